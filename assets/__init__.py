@@ -1,0 +1,1 @@
+"""Icons, printable targets and the fitted face model."""

@@ -1,0 +1,1 @@
+"""Calibration of the camera, the lights and their timing."""

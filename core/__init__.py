@@ -1,0 +1,1 @@
+"""Trilume's use cases and the values that pass between them."""

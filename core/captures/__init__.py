@@ -1,0 +1,1 @@
+"""Captures and photos, and the files that hold them."""

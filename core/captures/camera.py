@@ -1,0 +1,34 @@
+"""The geometry of a camera."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from trilume.core.arrays import Array, Box
+
+
+@dataclass(frozen=True, eq=False)
+class Camera:
+    """OpenCV's camera model. `size` is the (width, height) that it was calibrated at, where known."""
+
+    matrix: Array
+    distortion: Array = field(default_factory=lambda: np.zeros(5))
+    size: tuple[int, int] | None = None
+
+    @property
+    def focal_px(self) -> float:
+        """The mean of the two focal lengths."""
+        return float(self.matrix[0, 0] + self.matrix[1, 1]) / 2
+
+    def view(self, box: Box, size: tuple[int, int]) -> "Camera":
+        """The camera that sees only `box`, resampled to `size` (width, height)."""
+        sx, sy = size[0] / box.width, size[1] / box.height
+        change = np.array([[sx, 0, (0.5 - box.left) * sx - 0.5], [0, sy, (0.5 - box.top) * sy - 0.5], [0, 0, 1]])
+        return replace(self, matrix=change @ self.matrix, size=size)
+
+    def rays(self, columns: Array, rows: Array) -> Array:
+        """The point at depth 1 behind each undistorted pixel: x right, y up, z = -1."""
+        x = (columns - float(self.matrix[0, 2])) / float(self.matrix[0, 0])
+        y = (float(self.matrix[1, 2]) - rows) / float(self.matrix[1, 1])
+        x, y = np.broadcast_arrays(x, y)
+        return np.stack([x, y, -np.ones_like(x)], -1)

@@ -1,0 +1,67 @@
+"""What each lamp alone contributes to a capture: the input of photometric stereo."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from trilume.core.arrays import Array, Box
+from trilume.core.captures.camera import Camera
+from trilume.core.captures.capture import Capture
+from trilume.core.captures.lights import Lights
+
+
+@dataclass(frozen=True, eq=False)
+class Shading:
+    """Linear grey images less the ambient light, free of lens distortion and of the flat field."""
+
+    images: Array
+    """float32 (lights, rows, columns); 1 is the sensor's white. Not divided by the lights' strengths."""
+    clipped: Array
+    """bool, the same shape: the true value is at least the recorded one."""
+    lights: Lights
+    camera: Camera | None
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Rows and columns of each image."""
+        return self.images.shape[1], self.images.shape[2]
+
+    def view(self, box: Box, scale: float = 1) -> "Shading":
+        """The part inside `box`, resampled by `scale`."""
+        size = max(round(box.width * scale), 1), max(round(box.height * scale), 1)
+        images = np.stack([resized(image[box.slices], size) for image in self.images])
+        clipped = np.stack([resized(mask[box.slices].view(np.uint8), size) > 0 for mask in self.clipped])
+        return Shading(images, clipped, self.lights, self.camera and self.camera.view(box, size))
+
+
+def resized(image: Array, size: tuple[int, int]) -> Array:
+    """`image` at `size` (width, height), averaged where that is smaller."""
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if size[0] < image.shape[1] else cv2.INTER_LINEAR)
+
+
+def undistorted(images: Array, camera: Camera | None) -> Array:
+    """A stack of images as a pinhole with the same matrix would have seen them."""
+    if camera is None or not camera.distortion.any():
+        return images
+    size = images.shape[2], images.shape[1]
+    maps = cv2.initUndistortRectifyMap(camera.matrix, camera.distortion, np.eye(3), camera.matrix, size, cv2.CV_16SC2)
+    return np.stack([cv2.remap(image, *maps, cv2.INTER_LINEAR) for image in images])
+
+
+def shading_of(capture: Capture) -> Shading:
+    """Linearise first: light adds up, pixel values do not."""
+    response, camera, lights = capture.response, capture.camera, capture.lights
+    images = np.stack([response.linearise(frame) for frame in capture.frames])
+    clipped = np.stack([response.clipped(frame) for frame in capture.frames])
+    if capture.ambient is not None:
+        images -= response.linearise(capture.ambient)
+    if lights.flat_field is not None:
+        for image, gain in zip(images, lights.flat_field, strict=True):
+            image /= resized(gain.astype(np.float32), capture.shape[::-1])
+    return Shading(
+        undistorted(images, camera),
+        undistorted(clipped.view(np.uint8), camera).view(bool),
+        replace(lights, flat_field=None),
+        camera and replace(camera, distortion=np.zeros(5)),
+    )

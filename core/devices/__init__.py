@@ -1,0 +1,1 @@
+"""Cameras, lamps and the sequence that makes a capture from them."""

@@ -1,0 +1,33 @@
+"""What every camera and lamp driver offers."""
+
+from collections.abc import Collection
+from typing import Protocol
+
+from trilume.core.arrays import Array
+
+
+class Webcam(Protocol):
+    """A source of frames. Any call may raise `DeviceError`."""
+
+    name: str
+
+    def read(self) -> Array:
+        """Wait for the next frame: uint8, grey or RGB. It may show the scene as it was a few frames ago."""
+
+    def request_exposure(self, stops: float | None) -> None:
+        """Ask for a fixed exposure, or with None for an automatic one. Only the pixels show whether it obeyed."""
+
+    def close(self) -> None:
+        """Release the device."""
+
+
+class Lamps(Protocol):
+    """Switched lights, dark when opened and when closed. Any call may raise `DeviceError`."""
+
+    count: int
+
+    def show(self, lit: Collection[int]) -> None:
+        """Light just these lamps, counted from 0."""
+
+    def close(self) -> None:
+        """Go dark and release the device."""

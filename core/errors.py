@@ -1,0 +1,29 @@
+"""Errors whose message is one line that a user can act on."""
+
+
+class TrilumeError(Exception):
+    """Anything that is shown to the user as it is, without a traceback."""
+
+
+class InputError(TrilumeError):
+    """A file or value cannot be used; the message names it and the cause."""
+
+
+class GalleryError(TrilumeError):
+    """The gallery cannot be opened or changed; it is left as it was."""
+
+
+class DeviceError(TrilumeError):
+    """A camera or lamp is missing or has stopped answering."""
+
+
+class CalibrationError(TrilumeError):
+    """A calibration would mislead, or a profile no longer fits its rig."""
+
+
+class RetakeError(TrilumeError):
+    """A capture is too poor to use; the message says what to change."""
+
+
+class CancelledError(TrilumeError):
+    """Raised by a progress callback to stop the work that called it."""

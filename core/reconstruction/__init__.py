@@ -1,0 +1,1 @@
+"""Photometric stereo: from a capture to normals, albedo and depth."""
