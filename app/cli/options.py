@@ -1,0 +1,123 @@
+"""Options that several commands share. Nothing heavy is imported until a command runs, so help comes at once."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from dataclasses import fields
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from trilume.app.cli import output
+from trilume.core.recognition.decision import BANDS, METHODS, Settings
+
+if TYPE_CHECKING:
+    from trilume.core.gallery.gallery import Gallery
+
+Command = Callable[..., Any]
+
+# The readers report a missing or unreadable file themselves, in one line and without stopping a batch.
+PATH = click.Path(path_type=Path, readable=False)
+
+gallery_option = click.option(
+    "--gallery", "gallery_path", type=PATH, metavar="FILE", help="The gallery file, if not your default one."
+)
+camera_option = click.option(
+    "--camera", type=PATH, metavar="FILE", help="OpenCV YAML or a 3x3 matrix. Without it the view is orthographic."
+)
+lamps_option = click.option(
+    "--lamps", type=PATH, metavar="FILE", help="Where near lamps are: one 'x y z' row each, in mm from the lens."
+)
+response_option = click.option(
+    "--response",
+    type=click.Choice(["linear", "srgb"]),
+    help="How pixel values stand for light. By default 8-bit files are sRGB and deeper ones linear.",
+)
+photo_option = click.option("--photo", is_flag=True, help="The inputs are single photos, not captures.")
+profile_option = click.option("--profile", metavar="NAME|FILE", help="The rig profile, if not the active one.")
+live_option = click.option("--live", is_flag=True, help="Take the capture with the rig.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print results as JSON.")
+method_option = click.option(
+    "--method", type=click.Choice(METHODS), default="default", help="How to match; none needs a new enrolment."
+)
+
+
+def reader_options(command: Command) -> Command:
+    """Add --camera, --lamps and --response; the command receives them as `reader`, an `inputs.Reader`."""
+
+    @wraps(command)
+    def with_reader(*args: Any, camera: Path | None, lamps: Path | None, response: str | None, **rest: Any) -> Any:
+        from trilume.app.cli.inputs import Reader
+
+        return command(*args, reader=Reader(camera, lamps, response), **rest)
+
+    return camera_option(lamps_option(response_option(with_reader)))
+
+
+_SETTINGS = [
+    click.option(
+        "--cues",
+        type=click.Choice(["all", "shape", "photo"]),
+        help="shape leaves albedo out; photo gives the wavelet PCA methods a plain picture in place of depth.",
+    ),
+    click.option(
+        "--false-accept-rate",
+        "--strictness",
+        type=click.FloatRange(0, 1, min_open=True, max_open=True),
+        metavar="RATE",
+        help=f"The share of strangers that may be given a name.  [default: {Settings.false_accept_rate}]",
+    ),
+    click.option(
+        "--align", type=click.Choice(["frontal", "none"]), help="none leaves the pose in, as the method was published."
+    ),
+    click.option("--wavelet", metavar="NAME", help="A PyWavelets name, such as db4 or sym8."),
+    click.option("--stage", type=click.IntRange(1), metavar="N", help="How many times the wavelet halves the image."),
+    click.option("--components", type=click.IntRange(1), metavar="N", help="How many principal components to keep."),
+    click.option("--equalise/--no-equalise", default=None, help="For subbands: equalise the histogram first."),
+    click.option(
+        "--distance",
+        type=click.Choice(["whitened", "printed"]),
+        help="For subbands: unit-length whitened vectors, or the formula as published.",
+    ),
+    click.option("--band", type=click.Choice(BANDS), help="For subbands: score one band alone."),
+]
+
+
+def settings_options(command: Command) -> Command:
+    """Add the matching options; the command receives them, and any other named after a setting, as `settings`."""
+
+    @wraps(command)
+    def with_settings(*args: Any, **rest: Any) -> Any:
+        given = {field.name: rest.pop(field.name, None) for field in fields(Settings)}
+        return command(*args, settings=Settings(**{k: v for k, v in given.items() if v is not None}), **rest)
+
+    decorated: Command = with_settings
+    for option in reversed(_SETTINGS):
+        decorated = option(decorated)
+    return decorated
+
+
+def interactive() -> bool:
+    """Whether there is a person at a terminal to ask."""
+    return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def ask_passphrase(prompt: str, *, new: bool = False) -> str:
+    """Read a passphrase without showing it; a new one is typed twice."""
+    return click.prompt(prompt, hide_input=True, confirmation_prompt=new, err=True)
+
+
+def open_gallery(path: Path | None, *, create: bool = False) -> Gallery:
+    """Open the gallery, asking for its passphrase if neither TRILUME_PASSPHRASE nor the keyring has it."""
+    from trilume.core.gallery.gallery import Gallery, PassphraseNeededError
+
+    try:
+        return Gallery.open(path, create=create)
+    except PassphraseNeededError as needed:
+        if not interactive():
+            raise
+        output.note(str(needed))
+    return Gallery.open(path, ask_passphrase("Passphrase", new=create), create=create)

@@ -1,0 +1,88 @@
+"""Results go to standard output; progress, notes and errors go to standard error."""
+
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from trilume.core.progress import Progress, silent
+from trilume.core.text import terminal_text
+
+REFUSED = 1
+"""Exit status: some input did not match, or was refused."""
+UNUSABLE = 2
+"""Exit status: unreadable input or wrong usage."""
+
+
+def result(line: str) -> None:
+    """One line of results. Names and paths in it cannot send the terminal commands."""
+    print(terminal_text(line), flush=True)
+
+
+def json_line(value: Any) -> None:
+    """One result for another program, in ASCII, sent at once."""
+    print(json.dumps(value, allow_nan=False), flush=True)
+
+
+def table(rows: Sequence[Sequence[str]]) -> None:
+    """Rows of results in columns, the first aligned left and the rest right."""
+    cells = [[terminal_text(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for first, *rest in cells:
+        result("  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]))
+
+
+def note(line: str) -> None:
+    """One line for the person at the terminal."""
+    print(terminal_text(line), file=sys.stderr, flush=True)
+
+
+def warn(line: str) -> None:
+    """Something that did not stop the work."""
+    note(f"Warning: {line}")
+
+
+def error(cause: Exception | str) -> None:
+    """Something that stopped the work, or one input of it."""
+    note(f"Error: {describe(cause)}")
+
+
+def describe(cause: Exception | str) -> str:
+    """An error in words, with the file's name where the system gave one."""
+    if isinstance(cause, OSError) and cause.strerror:
+        return f"{cause.filename}: {cause.strerror}" if cause.filename else cause.strerror
+    return str(cause)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Progress]:
+    """A progress callback that draws a bar on a terminal, from its first call with work left until the block ends."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
+
+    from rich import console, progress
+
+    bar = progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(),
+        console=console.Console(stderr=True, soft_wrap=True),
+        transient=True,
+        # Redirected lines come out above the bar, on standard error: only right when both go to the terminal.
+        redirect_stdout=sys.stdout.isatty(),
+    )
+    task = bar.add_task(terminal_text(label))
+
+    def advance(done: int, total: int) -> None:
+        bar.update(task, completed=done, total=total)
+        if done < total:
+            bar.start()
+
+    try:
+        yield advance
+    finally:
+        if bar.live.is_started:
+            bar.stop()
