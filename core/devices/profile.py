@@ -1,0 +1,134 @@
+"""Rig profiles: which devices make a rig, their calibration, and the profiles that a user has saved."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from trilume.core.captures.camera import Camera
+from trilume.core.captures.lights import Lights
+from trilume.core.captures.response import Response
+from trilume.core.captures.writing import write_atomically
+from trilume.core.errors import CalibrationError, InputError
+from trilume.core.text import clean_name, file_name
+
+SIMULATED = "simulated"
+"""The name of the simulated rig's camera and of its lamp driver."""
+
+_SUFFIX = ".toml"
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """A rig. It starts as a choice of devices, and each calibration step fills in some more."""
+
+    name: str
+    webcam: str
+    """The camera's name, since its index changes between runs."""
+    size: tuple[int, int]
+    """Width and height of the frames."""
+    lamp_driver: str
+    lamp_options: Mapping[str, Any] = field(default_factory=dict)
+    """What the driver needs, such as a port and pins: text, numbers, booleans, or lists of them."""
+    lamp_count: int = 3
+    infrared: bool = False
+    """The lamps cannot be seen, so they may flash faster than the seizure limit."""
+    camera: Camera | None = None
+    lights: Lights | None = None
+    response: Response = field(default_factory=Response)
+    delay_frames: int | None = None
+    """How many frames to discard after switching a lamp: the next one shows the new light alone."""
+    distance_mm: float | None = None
+    """How far from the lens the lights' directions were taken."""
+    rough: bool = False
+    """The lights were estimated from a face, not measured."""
+
+    @property
+    def missing(self) -> tuple[str, ...]:
+        """The calibration steps without which the rig cannot capture."""
+        return tuple(step for step, value in (("delay", self.delay_frames), ("lights", self.lights)) if value is None)
+
+
+def read_profile(path: Path) -> Profile:
+    """The profile in a file, as saved or as edited by hand."""
+    from trilume.core.devices import profile_format  # pydantic is slow to import
+
+    try:
+        return profile_format.parse(path.read_text("utf-8-sig"), path.stem)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: this is not UTF-8 text; save it as UTF-8") from error
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def write_profile(path: Path, profile: Profile) -> None:
+    """Write a profile, unless it is one that could not be read again."""
+    from trilume.core.devices import profile_format
+
+    try:
+        text = profile_format.text_of(profile)
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from error
+    write_atomically(path, text.encode())
+
+
+def profile_path(name: str) -> Path:
+    """Where the profile of this name is saved; a name that ends in `.toml` is a path already."""
+    if name.lower().endswith(_SUFFIX):
+        return Path(name)
+    return _folder() / (file_name(clean_name(name)) + _SUFFIX)
+
+
+def saved_profiles() -> dict[str, Path]:
+    """The user's profiles by name."""
+    return {path.stem: path for path in sorted(_folder().glob(f"[!.]*{_SUFFIX}"))}
+
+
+def save_profile(profile: Profile) -> Path:
+    """Save a profile under its name and make it the active one."""
+    path = profile_path(profile.name)
+    _folder().mkdir(parents=True, exist_ok=True)
+    write_profile(path, profile)
+    activate(profile.name)
+    return path
+
+
+def activate(name: str) -> None:
+    """Use this profile whenever none is named."""
+    path = profile_path(name)
+    read_profile(path)
+    _folder().mkdir(parents=True, exist_ok=True)
+    write_atomically(_folder() / "active", str(path.resolve()).encode())
+
+
+def active_path() -> Path | None:
+    """The file of the profile that is used when none is named."""
+    pointer = _folder() / "active"
+    return Path(pointer.read_text("utf-8").strip()) if pointer.exists() else None
+
+
+def active_profile() -> Profile | None:
+    """The profile that is used when none is named."""
+    path = active_path()
+    return None if path is None else read_profile(path)
+
+
+def chosen_path(name: str | None) -> Path:
+    """The file of the profile that a user names, or with None of the active one."""
+    path = active_path() if name is None else profile_path(name)
+    if path is None:
+        raise CalibrationError("there is no rig profile yet; make one with `trilume calibrate rig`")
+    return path
+
+
+def find_profile(name: str | None) -> Profile:
+    """The profile that a user names by its name or its file, or with None the active one."""
+    return read_profile(chosen_path(name))
+
+
+def _folder() -> Path:
+    return platformdirs.user_config_path("trilume", appauthor=False) / "profiles"

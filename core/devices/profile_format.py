@@ -1,0 +1,210 @@
+"""The TOML form of a rig profile. Both functions raise `ValueError` with a line that names the faulty entry."""
+
+import tomllib
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+import tomlkit
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from trilume.core.arrays import Array, unit
+from trilume.core.captures.camera import Camera
+from trilume.core.captures.lights import Lights
+from trilume.core.captures.response import Response
+from trilume.core.devices.profile import Profile
+
+FORMAT_VERSION = 1
+
+_Positive = Annotated[float, Field(gt=0)]
+_Side = Annotated[int, Field(gt=0, le=20_000)]
+_Vector = tuple[float, float, float]
+_Option = bool | int | float | str
+
+
+class _Table(BaseModel):
+    # A misspelt key must not quietly leave its default in place.
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class _Lens(_Table):
+    focal_px: tuple[_Positive, _Positive]
+    centre_px: tuple[float, float]
+    distortion: list[float] = [0.0] * 5
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if len(self.distortion) not in (4, 5, 8, 12, 14):
+            raise ValueError("distortion needs 4, 5, 8, 12 or 14 numbers")
+        return self
+
+
+class _Webcam(_Table):
+    name: str
+    size: tuple[_Side, _Side]
+    delay_frames: Annotated[int, Field(ge=0, le=120)] | None = None
+    response: Literal["linear", "srgb", "measured"] = "srgb"
+    white: Annotated[int, Field(gt=0, le=65535)] | None = None
+    curve: list[Annotated[float, Field(ge=0, le=1)]] = []
+    lens: _Lens | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        rising = len(self.curve) >= 2 and self.curve == sorted(self.curve) and self.curve[0] < self.curve[-1]
+        if self.response == "measured" and not rising:
+            raise ValueError("a measured response needs a curve that rises from black to white")
+        return self
+
+
+class _Lamps(_Table):
+    driver: str
+    count: Annotated[int, Field(ge=3, le=64)] = 3
+    infrared: bool = False
+    rough: bool = False
+    distance_mm: _Positive | None = None
+    options: dict[str, _Option | list[_Option]] = {}
+
+
+class _Light(_Table):
+    direction: _Vector
+    strength: _Positive | None = None
+    position_mm: _Vector | None = None
+    flat_field: list[Annotated[list[_Positive], Field(min_length=1)]] | None = Field(None, min_length=1)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not any(self.direction):
+            raise ValueError("the direction has no length")
+        return self
+
+
+class _File(_Table):
+    format_version: Literal[1]
+    name: str | None = None
+    webcam: _Webcam
+    lamps: _Lamps
+    light: list[_Light] = []
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.light and len(self.light) != self.lamps.count:
+            raise ValueError(f"lamps.count is {self.lamps.count}, but there are {len(self.light)} [[light]] tables")
+        for key in ("strength", "position_mm", "flat_field"):
+            if len({getattr(light, key) is None for light in self.light}) > 1:
+                raise ValueError(f"give {key} for every light or for none")
+        grids = {
+            (len(light.flat_field), len(row)) for light in self.light if light.flat_field for row in light.flat_field
+        }
+        if len(grids) > 1:
+            raise ValueError("every flat_field needs the same number of rows and columns")
+        return self
+
+
+def parse(text: str, default_name: str) -> Profile:
+    """The profile that `text` describes."""
+    tables = tomllib.loads(text)
+    version = tables.get("format_version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise ValueError(f"this profile has format version {version}; update Trilume to read it")
+    file = _validated(tables)
+    webcam, lamps = file.webcam, file.lamps
+    curve = tuple(webcam.curve) if webcam.response == "measured" else ()
+    return Profile(
+        name=file.name or default_name,
+        webcam=webcam.name,
+        size=webcam.size,
+        lamp_driver=lamps.driver,
+        lamp_options=lamps.options,
+        lamp_count=lamps.count,
+        infrared=lamps.infrared,
+        camera=webcam.lens and _camera(webcam.lens, webcam.size),
+        lights=_lights(file.light) if file.light else None,
+        response=Response(webcam.response, curve, webcam.white),
+        delay_frames=webcam.delay_frames,
+        distance_mm=lamps.distance_mm,
+        rough=lamps.rough,
+    )
+
+
+def text_of(profile: Profile) -> str:
+    """The text that `parse` turns back into `profile`."""
+    response = profile.response
+    tables = {
+        "format_version": FORMAT_VERSION,
+        "name": profile.name,
+        "webcam": {
+            "name": profile.webcam,
+            "size": profile.size,
+            "delay_frames": profile.delay_frames,
+            "response": response.name,
+            "white": response.white,
+            "curve": _rounded(response.curve, 6),
+            "lens": profile.camera and _lens_table(profile.camera),
+        },
+        "lamps": {
+            "driver": profile.lamp_driver,
+            "count": profile.lamp_count,
+            "infrared": profile.infrared,
+            "rough": profile.rough,
+            "distance_mm": _rounded(profile.distance_mm, 1),
+            "options": dict(profile.lamp_options),
+        },
+        "light": _light_tables(profile.lights) if profile.lights else [],
+    }
+    plain = _validated(tables).model_dump(mode="json", exclude_none=True)
+    if not response.curve:
+        del plain["webcam"]["curve"]
+    if not profile.lights:
+        del plain["light"]
+    document: Any = tomlkit.item(plain)
+    for light in document.get("light", ()):
+        if "flat_field" in light:
+            light["flat_field"].multiline(True)
+    return "# A Trilume rig profile. Axes: x right, y up, z towards the camera, origin at the lens.\n" + tomlkit.dumps(
+        document
+    )
+
+
+def _validated(tables: dict[str, Any]) -> _File:
+    try:
+        return _File.model_validate(tables)
+    except ValidationError as error:
+        # A misspelt key shows as two faults, of which the unknown key says more than the missing one.
+        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        place = ".".join(str(key + 1) if isinstance(key, int) else key for key in fault["loc"])
+        cause = "no such entry" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
+        raise ValueError(f"{place}: {cause}" if place else cause) from error
+
+
+def _camera(lens: _Lens, size: tuple[int, int]) -> Camera:
+    (fx, fy), (cx, cy) = lens.focal_px, lens.centre_px
+    return Camera(np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]]), np.array(lens.distortion), size)
+
+
+def _lens_table(camera: Camera) -> dict[str, Any]:
+    return {
+        "focal_px": _rounded(camera.matrix.diagonal()[:2], 3),
+        "centre_px": _rounded(camera.matrix[:2, 2], 3),
+        "distortion": _rounded(camera.distortion.ravel(), 6),
+    }
+
+
+def _lights(tables: list[_Light]) -> Lights:
+    def column(key: str) -> Array | None:
+        return None if getattr(tables[0], key) is None else np.array([getattr(table, key) for table in tables])
+
+    directions = unit(np.array([table.direction for table in tables]))
+    return Lights(directions, column("strength"), column("position_mm"), column("flat_field"))
+
+
+def _light_tables(lights: Lights) -> list[dict[str, Any]]:
+    columns = {
+        "direction": _rounded(lights.directions, 5),
+        "strength": _rounded(lights.strengths, 4),
+        "position_mm": _rounded(lights.positions_mm, 1),
+        "flat_field": _rounded(lights.flat_field, 3),
+    }
+    return [{key: rows and rows[index] for key, rows in columns.items()} for index in range(len(lights))]
+
+
+def _rounded(numbers: Any, decimals: int) -> Any:
+    return None if numbers is None else np.round(np.asarray(numbers, float), decimals).tolist()
