@@ -1,0 +1,85 @@
+"""Finding the files of a capture, whichever machine its `.lp` file was written on."""
+
+import unicodedata
+from pathlib import Path, PureWindowsPath
+
+from trilume.core.captures.images import IMAGE_SUFFIXES
+from trilume.core.captures.reading import entries
+from trilume.core.errors import InputError
+
+
+def is_lp(name: str) -> bool:
+    """Whether a file name is that of an `.lp` file."""
+    return name.lower().endswith(".lp")
+
+
+def find_lp(path: Path) -> tuple[Path, list[str]]:
+    """The `.lp` file of the capture at `path`, and the names in its folder."""
+    if is_lp(path.name) and not path.is_dir():
+        return path, entries(path.parent)
+    if path.is_file():
+        raise InputError(f"{path}: a capture is a folder or an .lp file; a single picture needs --photo")
+    beside = entries(path)
+    found = list(filter(is_lp, beside))
+    if not found:
+        raise InputError(f"{path}: holds no .lp file to say where the lights are")
+    if len(found) > 1:
+        raise InputError(f"{path}: holds several .lp files ({', '.join(found[:3])}); give the one to use")
+    return path / found[0], beside
+
+
+def find_ambient(folder: Path, beside: list[str]) -> Path | None:
+    """The frame with all lights off, if there is one."""
+    found = [name for name in beside if name[:7].lower() == "ambient" and name[7:].lower() in IMAGE_SUFFIXES]
+    if len(found) > 1:
+        raise InputError(f"{folder}: holds several ambient frames ({', '.join(found)}); keep one")
+    return folder / found[0] if found else None
+
+
+def find_frames(lp: Path, names: list[str], beside: list[str]) -> list[Path]:
+    """The file that each of the names in `lp` means."""
+    found = [lp.parent / name if name in beside else _nearby(lp.parent, name) for name in names]
+    # Absolute paths count only for an .lp kept apart from all its images. Otherwise a copied capture that
+    # lacks a frame would borrow it from the original. Network shares are never opened on a file's say-so.
+    if not any(found):
+        found = [Path(name) if _is_local_file(name) else None for name in names]
+    paths: list[Path] = []
+    for name, path in zip(names, found, strict=True):
+        if path is None:
+            raise InputError(f"{lp}: the image {name} is missing")
+        if path in paths:
+            raise InputError(f"{lp}: lists the image {path.name} twice")
+        paths.append(path)
+    return paths
+
+
+def _is_local_file(name: str) -> bool:
+    try:
+        return not name.replace("\\", "/").startswith("//") and Path(name).is_absolute() and Path(name).is_file()
+    except OSError:
+        return False
+
+
+def _nearby(folder: Path, name: str) -> Path | None:
+    """The longest end of the path `name` that exists under `folder`."""
+    parts = PureWindowsPath(name).parts[-8:]  # Windows paths split at either kind of slash.
+    return next(filter(None, (_follow(folder, parts[start:]) for start in range(len(parts)))), None)
+
+
+def _follow(path: Path, parts: tuple[str, ...]) -> Path | None:
+    for part in parts:
+        if not path.is_dir():
+            return None
+        names = ["..", *entries(path)]
+        alike = [part] if part in names else [name for name in names if _folded(name) == _folded(part)]
+        if len(alike) > 1:
+            raise InputError(f"{path}: {part} could be {alike[0]} or {alike[1]}; spell it as the file does")
+        if not alike:
+            return None
+        path /= alike[0]
+    return path
+
+
+def _folded(name: str) -> str:
+    # macOS hands out decomposed names, and Windows ignores case.
+    return unicodedata.normalize("NFC", name).casefold()

@@ -1,0 +1,36 @@
+"""A tree of people's captures (`DIR/PERSON/CAPTURE`) or photos (`DIR/PERSON/IMAGE`)."""
+
+from pathlib import Path
+
+from trilume.core.captures.frame_paths import is_lp
+from trilume.core.captures.images import IMAGE_SUFFIXES
+from trilume.core.captures.reading import entries
+from trilume.core.errors import InputError
+from trilume.core.text import normal_name
+
+
+def read_tree(path: Path | str, photo: bool = False) -> dict[str, list[Path]]:
+    """Each person's inputs, in the order of their names.
+
+    A person's folder with no input stands for itself, so that reading it reports the person and nobody is
+    left out in silence.
+    """
+    root = Path(path)
+    found = {folder: _inputs(folder, photo) for name in entries(root) if (folder := root / name).is_dir()}
+    if not any(found.values()):
+        layout = "photos as PERSON/IMAGE" if photo else "captures as PERSON/CAPTURE; a tree of pictures needs --photo"
+        raise InputError(f"{root}: holds no {layout}")
+    tree: dict[str, list[Path]] = {}
+    for folder, inputs in found.items():
+        tree.setdefault(normal_name(folder.name), []).extend(inputs or [folder])
+    return tree
+
+
+def _inputs(folder: Path, photo: bool) -> list[Path]:
+    try:
+        paths = [folder / name for name in entries(folder)]
+    except InputError:
+        return []
+    if photo:
+        return [path for path in paths if path.suffix.lower() in IMAGE_SUFFIXES]
+    return [path for path in paths if is_lp(path.name) or path.is_dir()]

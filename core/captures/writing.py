@@ -1,0 +1,37 @@
+"""Writing a file so that it is either whole or as it was before."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from trilume.core.errors import InputError
+
+
+@contextmanager
+def replacing(path: Path | str) -> Iterator[Path]:
+    """An empty file beside `path`, readable by its owner alone, that takes its place if the block succeeds."""
+    try:
+        target = Path(path).resolve()
+        if target.exists() and not target.is_file():
+            raise InputError(f"{path}: is a folder or a device; give the name of a file")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        handle, name = tempfile.mkstemp(dir=target.parent, prefix=".trilume-", suffix=".part")
+        os.close(handle)
+        draft = Path(name)
+        try:
+            yield draft
+            with draft.open("r+b") as file:
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror or error}") from error
+
+
+def write_atomically(path: Path | str, data: bytes) -> None:
+    """Write `data`, making the folders on the way."""
+    with replacing(path) as draft:
+        draft.write_bytes(data)
