@@ -9,6 +9,7 @@ from trilume.core.arrays import Array, Box
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.capture import Capture
 from trilume.core.captures.lights import Lights
+from trilume.core.filters import resized
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,11 +34,6 @@ class Shading:
         images = np.stack([resized(image[box.slices], size) for image in self.images])
         clipped = np.stack([resized(mask[box.slices].view(np.uint8), size) > 0 for mask in self.clipped])
         return Shading(images, clipped, self.lights, self.camera and self.camera.view(box, size))
-
-
-def resized(image: Array, size: tuple[int, int]) -> Array:
-    """`image` at `size` (width, height), averaged where that is smaller."""
-    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if size[0] < image.shape[1] else cv2.INTER_LINEAR)
 
 
 def undistorted(images: Array, camera: Camera | None) -> Array:

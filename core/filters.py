@@ -1,0 +1,16 @@
+"""Image filters that several stages share."""
+
+import cv2
+
+from trilume.core.arrays import Array
+
+
+def blurred(image: Array, sigma: float) -> Array:
+    """A Gaussian blur; `sigma` is in pixels."""
+    taps = 2 * int(2.5 * sigma + 0.5) + 1
+    return cv2.GaussianBlur(image, (taps, taps), sigma, borderType=cv2.BORDER_REFLECT)
+
+
+def resized(image: Array, size: tuple[int, int]) -> Array:
+    """`image` at `size` (width, height), averaged where that is smaller."""
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if size[0] < image.shape[1] else cv2.INTER_LINEAR)
