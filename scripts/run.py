@@ -1,0 +1,144 @@
+#!/usr/bin/env python3
+"""Set Trilume up in .venv, as far as that is not done yet, and run it. Needs nothing but Python 3.11 or later.
+
+    python3 scripts/run.py demo                   open the window on the simulated rig
+    python3 scripts/run.py test [PYTEST OPTIONS]  run the tests
+    python3 scripts/run.py benchmark [NAME...]    time Trilume against its baselines
+    python3 scripts/run.py COMMAND...             any other trilume command, such as window or doctor
+
+On Debian and its kin, missing system libraries are installed with apt-get, through sudo unless you are root.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import importlib.util
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+ENVIRONMENT = ROOT / ".venv"
+PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+PYTHON = PROGRAMS / "python"
+SOURCES = ["app", "assets", "calibration", "core"]
+EXTRAS = {"test": "[dev]", "benchmark": "[benchmark]"}
+
+# What Qt's wheels link against and do not bring, with the Debian package of each. Mesa draws the 3D view.
+LIBRARIES = {
+    "libEGL.so.1": "libegl1",
+    "libGL.so.1": "libgl1",
+    "libGLX_mesa.so.0": "libglx-mesa0",
+    "libX11-xcb.so.1": "libx11-xcb1",
+    "libdbus-1.so.3": "libdbus-1-3",
+    "libfontconfig.so.1": "libfontconfig1",
+    "libglib-2.0.so.0": "libglib2.0-0",
+    "libgssapi_krb5.so.2": "libgssapi-krb5-2",
+    "libwayland-cursor.so.0": "libwayland-cursor0",
+    "libxcb-cursor.so.0": "libxcb-cursor0",
+    "libxcb-icccm.so.4": "libxcb-icccm4",
+    "libxcb-keysyms.so.1": "libxcb-keysyms1",
+    "libxcb-randr.so.0": "libxcb-randr0",
+    "libxcb-shape.so.0": "libxcb-shape0",
+    "libxcb-sync.so.1": "libxcb-sync1",
+    "libxcb-xfixes.so.0": "libxcb-xfixes0",
+    "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
+}
+VIRTUAL_SCREEN = {"xvfb-run": "xvfb", "xauth": "xauth"}
+
+
+def step(*command: str | Path) -> None:
+    """Run one step of the set-up. Its output goes to standard error, away from the results of the command."""
+    words = [str(word) for word in command]
+    print("+", shlex.join(words), file=sys.stderr, flush=True)
+    if subprocess.run(words, cwd=ROOT, stdout=sys.stderr).returncode:
+        sys.exit(f"Set-up stopped, because this failed: {shlex.join(words)}")
+
+
+def loads(library: str) -> bool:
+    """Whether the system has a shared library."""
+    try:
+        ctypes.CDLL(library)
+    except OSError:
+        return False
+    return True
+
+
+def install_system_packages(virtual_screen: bool) -> None:
+    """Install what Linux lacks or, where that cannot be done from here, say what it is."""
+    missing = [package for library, package in LIBRARIES.items() if not loads(library)]
+    if virtual_screen:
+        missing += [package for program, package in VIRTUAL_SCREEN.items() if not shutil.which(program)]
+    if not ENVIRONMENT.exists() and not importlib.util.find_spec("ensurepip"):
+        missing.append(f"python3.{sys.version_info.minor}-venv")
+    if not missing:
+        return
+    as_root = [] if os.geteuid() == 0 else ["sudo"]
+    if not all(map(shutil.which, [*as_root, "apt-get"])):
+        print(f"If the next steps fail, install what Debian calls: {' '.join(missing)}", file=sys.stderr)
+        return
+    apt_get = [*as_root, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+    # One dead repository fails the update, though the others may well have all that is needed.
+    subprocess.run([*apt_get, "update"], stdout=sys.stderr)
+    step(*apt_get, "install", "--yes", "--no-install-recommends", *missing)
+
+
+def source_listing() -> str:
+    """What the installed package was linked from. Windows gets hard links, which an edit can break, so times count."""
+    files = sorted(path for name in SOURCES for path in (ROOT / name).rglob("*") if "__pycache__" not in path.parts)
+    return "\n".join(f"{path} {path.stat().st_mtime_ns if os.name == 'nt' else ''}" for path in files)
+
+
+def install_project(extra: str) -> None:
+    """Make the environment and link the source into it; again whenever files or requirements have changed."""
+    stamp = ENVIRONMENT / f"installed{extra}.txt"
+    state = (ROOT / "pyproject.toml").read_bytes() + os.fsencode(source_listing())
+    usable = shutil.which(str(PROGRAMS / "pip")) and shutil.which(str(PYTHON))
+    if usable and stamp.exists() and stamp.read_bytes() == state and any(ROOT.glob("build/__editable__*")):
+        return
+    if not usable:
+        venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
+    pip = [str(PYTHON), "-m", "pip", "--disable-pip-version-check", "install"]
+    # With its build tool in the environment, linking the source again needs no network.
+    step(*pip, "--quiet", "setuptools>=77")
+    step(*pip, "--no-build-isolation", "--config-settings", "editable_mode=strict", "--editable", f".{extra}")
+    stamp.write_bytes(state)
+
+
+def command_for(task: str, options: list[str]) -> list[str]:
+    """What to run once all is set up."""
+    if task not in EXTRAS:
+        return [str(PROGRAMS / "trilume"), task, *options]
+    command = [str(PYTHON), *(["-m", "pytest"] if task == "test" else ["benchmarks/run.py"]), *options]
+    if sys.platform == "linux" and shutil.which("xvfb-run"):
+        # Qt's offscreen platform has no OpenGL, and windows on the real screen would take the keyboard.
+        screen = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1920x1080x24"]
+        return [*screen, "env", "QT_QPA_PLATFORM=xcb", *command]
+    return command
+
+
+def main() -> None:
+    if sys.version_info < (3, 11):  # noqa: UP036 - this runs before anything has checked
+        sys.exit(f"Trilume needs Python 3.11 or later; this is {sys.version.split()[0]}.")
+    if len(sys.argv) < 2 or sys.argv[1] in ("-h", "--help"):
+        print(__doc__)
+        return
+    task, *options = sys.argv[1:]
+    if sys.platform == "linux":
+        install_system_packages(virtual_screen=task in EXTRAS)
+    install_project(EXTRAS.get(task, ""))
+    command = command_for(task, options)
+    if task in EXTRAS:
+        os.chdir(ROOT)
+    if os.name == "nt":
+        sys.exit(subprocess.run(command).returncode)
+    # In this process's place, so that Ctrl-C and SIGTERM reach the program that holds the lamps.
+    os.execvp(command[0], command)
+
+
+if __name__ == "__main__":
+    main()
