@@ -4,18 +4,23 @@ from collections.abc import Collection
 from typing import Protocol
 
 from trilume.core.arrays import Array
+from trilume.core.devices.clock import Clock
 
 
 class Webcam(Protocol):
     """A source of frames. Any call may raise `DeviceError`."""
 
     name: str
+    clock: Clock
 
     def read(self) -> Array:
         """Wait for the next frame: uint8, grey or RGB. It may show the scene as it was a few frames ago."""
 
     def request_exposure(self, stops: float | None) -> None:
-        """Ask for a fixed exposure, or with None for an automatic one. Only the pixels show whether it obeyed."""
+        """Ask for a fixed exposure of 2**stops / 64 seconds, or with None for an automatic one.
+
+        Only the pixels show whether it obeyed.
+        """
 
     def close(self) -> None:
         """Release the device."""

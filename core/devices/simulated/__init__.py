@@ -1,0 +1,1 @@
+"""A rig made of software, with the faults of real ones."""

@@ -1,0 +1,70 @@
+"""A simulated camera and lamps, joined by the scene that they share."""
+
+import math
+
+from trilume.core.arrays import Array
+from trilume.core.devices.clock import Clock, VirtualClock, WallClock
+from trilume.core.devices.profile import SIMULATED, Profile
+from trilume.core.devices.simulated.devices import FRAME_S, SimulatedLamps, SimulatedWebcam
+from trilume.core.devices.simulated.faults import Faults
+from trilume.core.devices.simulated.renderer import render
+from trilume.core.devices.simulated.scenes import Scene, Visitor
+from trilume.core.devices.simulated.sheet import DISTANCE_MM
+from trilume.core.devices.simulated.stage import true_camera, true_lights, true_response, wired_lamps
+
+_NO_FAULTS = Faults()
+
+
+class SimulatedRig:
+    """The generated person `seed` sits before it until `scene` is set, which any thread may do.
+
+    Unless it is `realtime`, nothing ever waits: time passes on a virtual clock.
+    """
+
+    def __init__(
+        self,
+        faults: Faults = _NO_FAULTS,
+        seed: int = 0,
+        size: tuple[int, int] = (640, 480),
+        realtime: bool = False,
+        lamp_count: int = 3,
+    ) -> None:
+        self.size = size
+        self.scene: Scene = Visitor(seed)
+        self.clock: Clock = WallClock() if realtime else VirtualClock()
+        self.lamps = SimulatedLamps(lamp_count, self.clock)
+        self.webcam = SimulatedWebcam(self.layers, self.lamps, faults, self.clock, seed)
+        self._drawn: tuple[Scene, Faults, Array] | None = None
+
+    @property
+    def faults(self) -> Faults:
+        """They can be changed while the rig runs."""
+        return self.webcam.faults
+
+    @faults.setter
+    def faults(self, faults: Faults) -> None:
+        self.webcam.faults = faults
+
+    def layers(self) -> Array:
+        """The scene's light as `renderer.render` gives it, drawn again only after a change."""
+        scene, faults = self.scene, self.faults
+        if self._drawn is None or self._drawn[:2] != (scene, faults):
+            lamps = wired_lamps(self.lamps.count, faults)
+            self._drawn = scene, faults, render(scene.sheet(), true_camera(self.size, faults), self.size, lamps)
+        return self._drawn[2]
+
+    def true_profile(self) -> Profile:
+        """What a perfect calibration would have found before any lamp was moved or swapped, less the flat field."""
+        faults = self.faults
+        return Profile(
+            name=SIMULATED,
+            webcam=SIMULATED,
+            size=self.size,
+            lamp_driver=SIMULATED,
+            lamp_count=self.lamps.count,
+            camera=true_camera(self.size, faults),
+            lights=true_lights(self.lamps.count, faults),
+            response=true_response(faults),
+            delay_frames=faults.delay_frames + faults.rolling_shutter + math.ceil(faults.lamp_lag_s / FRAME_S),
+            distance_mm=DISTANCE_MM,
+        )
