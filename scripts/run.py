@@ -73,7 +73,7 @@ def install_system_packages(virtual_screen: bool) -> None:
     missing = [package for library, package in LIBRARIES.items() if not loads(library)]
     if virtual_screen:
         missing += [package for program, package in VIRTUAL_SCREEN.items() if not shutil.which(program)]
-    if not ENVIRONMENT.exists() and not importlib.util.find_spec("ensurepip"):
+    if not (PROGRAMS / "pip").exists() and not importlib.util.find_spec("ensurepip"):
         missing.append(f"python3.{sys.version_info.minor}-venv")
     if not missing:
         return
