@@ -11,6 +11,7 @@ from trilume.core.captures.writing import write_atomically
 from trilume.core.errors import InputError
 
 MAX_NAME_LENGTH = 200
+MAX_NOTE_LENGTH = 10_000
 _MAX_FILE_NAME_BYTES = 120
 # Zero-width spaces, direction marks and byte-order marks come along when a name is pasted.
 _INVISIBLE = "\u200b\u200e\u200f\u202a\u202b\u202c\u2060\ufeff"
@@ -38,6 +39,13 @@ def clean_name(name: str) -> str:
     return name
 
 
+def clean_note(note: str) -> str:
+    """A free note, such as that of consent, as it is stored."""
+    if len(note) > MAX_NOTE_LENGTH:
+        raise InputError(f"the note has {len(note)} characters; the limit is {MAX_NOTE_LENGTH}")
+    return note.strip().encode(errors="replace").decode()
+
+
 def terminal_text(text: str) -> str:
     """`text` on one line, with escapes spelt out in place of whatever would steer a terminal."""
     return re.sub(f"[{_CONTROLS}{_REORDERING}]", lambda found: ascii(found[0])[1:-1], text)
@@ -59,13 +67,8 @@ def csv_cell(value: object) -> str:
     return re.sub(r"(?:^|(?<=[;\t\r\n]))(?=[ \"]*[=+\-@\uff1d\uff0b\uff0d\uff20])", "'", text)
 
 
-def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
-    """A CSV file, with the byte-order mark without which Excel garbles names that are not ASCII."""
+def write_csv(path: Path | str, rows: Iterable[Iterable[object]]) -> None:
+    """Write `rows`, with the byte-order mark without which Excel garbles names that are not ASCII."""
     text = io.StringIO()
     csv.writer(text).writerows(map(csv_cell, row) for row in rows)
-    return text.getvalue().encode("utf-8-sig", errors="backslashreplace")
-
-
-def write_csv(path: Path | str, rows: Iterable[Iterable[object]]) -> None:
-    """Write `rows`, the header first."""
-    write_atomically(path, csv_bytes(rows))
+    write_atomically(path, text.getvalue().encode("utf-8-sig", errors="backslashreplace"))

@@ -1,0 +1,113 @@
+"""Backing up, restoring and changing the passphrase: each copies a gallery under a new key."""
+
+import os
+import time
+from contextlib import closing
+from itertools import count
+from pathlib import Path
+
+from trilume.core.errors import GalleryError
+from trilume.core.gallery.database import Database
+from trilume.core.gallery.drafts import drafted, journal_of, place_new, second_name
+from trilume.core.gallery.gallery import Gallery, default_path
+from trilume.core.gallery.keys import PassphraseNeededError, keyring_key, new_key, passphrase_key
+from trilume.core.progress import Progress, silent
+
+
+def back_up(
+    gallery: Gallery, path: Path | str, passphrase: str, *, overwrite: bool = False, progress: Progress = silent
+) -> None:
+    """Write a copy that opens on any machine with `passphrase` alone."""
+    target = Path(path).resolve()
+    if target.exists():
+        if gallery.path and target.samefile(gallery.path):
+            raise GalleryError(f"{path}: is the gallery itself; back it up to another file")
+        if not target.is_file() or journal_of(target).exists():
+            raise GalleryError(f"{path}: is a folder, or a gallery in use; give another name")
+        if not overwrite:
+            raise GalleryError(f"{path}: exists; give another name, or overwrite it (--overwrite)")
+    key = passphrase_key(passphrase)
+    gallery.history(limit=0)  # Writes the decisions that are waiting.
+    with drafted(target, key, gallery.database, progress) as draft:
+        if overwrite:
+            draft.replace(target)
+        else:
+            _place(draft, target)
+
+
+def restore(
+    backup: Path | str,
+    backup_passphrase: str,
+    path: Path | str | None = None,
+    passphrase: str | None = None,
+    *,
+    replace: bool = False,
+    progress: Progress = silent,
+) -> Path | None:
+    """Make the gallery at `path` from a backup. Close that gallery first, and open it afterwards.
+
+    It is locked as a new gallery would be or, with neither passphrase nor keyring, by the backup's passphrase.
+    A file already there needs `replace`, and is kept under the name that is returned.
+    """
+    backup, target = Path(backup), Path(path or default_path()).resolve()
+    if not backup.is_file():
+        raise GalleryError(f"{backup}: there is no such backup file")
+    if target.exists():
+        if not target.is_file() or target.samefile(backup):
+            raise GalleryError(f"{target}: is a folder, or the backup itself; restore to another file")
+        if not replace:
+            raise GalleryError(f"{target}: exists; restore to another file, or set this one aside (--replace)")
+    with closing(Database.unlock(backup, backup_passphrase)) as source:
+        try:
+            key = new_key(target, passphrase)
+        except PassphraseNeededError:
+            key = passphrase_key(backup_passphrase)
+        with drafted(target, key, source, progress) as draft:
+            if not (replace and target.exists()):
+                _place(draft, target)
+                return None
+            aside = _set_aside(target)
+            draft.replace(target)
+            return aside
+
+
+def change_passphrase(gallery: Gallery, passphrase: str | None, progress: Progress = silent) -> None:
+    """Lock the gallery with `passphrase` or, for None, with a new key in the keyring.
+
+    `gallery` stays open; other programs have to open it again. An old keyring entry stays, as copies may need it.
+    """
+    database, path = gallery.database, gallery.path
+    if path is None:
+        raise GalleryError("a gallery in memory has no passphrase")
+    key = keyring_key() if passphrase is None else passphrase_key(passphrase)
+    if key is None:
+        raise GalleryError(f"{path}: no system keyring is available to hold its key")
+    # SQLCipher's own rekey keeps the salt, which says what kind of key the file has. It also cannot copy from a
+    # connection that is writing, so a second one keeps other writers out until the copy is in place.
+    with database.lock, closing(Database(path, database.key)) as guard, guard.connection() as sql:
+        sql.execute("BEGIN IMMEDIATE")
+        with drafted(path, key, database, progress) as draft:
+            database.close()
+            if os.name == "nt":
+                guard.close()  # Windows replaces no file that any program has open, which guards it as well.
+            try:
+                draft.replace(path)
+            except OSError as error:
+                database.reconnect(database.key)
+                raise GalleryError(f"{path}: cannot be replaced; close the other programs that use it") from error
+            database.reconnect(key)
+
+
+def _place(draft: Path, path: Path) -> None:
+    if not place_new(draft, path):
+        raise GalleryError(f"{path}: was made by another program meanwhile")
+
+
+def _set_aside(path: Path) -> Path:
+    """Give the file a second name, so that `path` never stands empty. Its journal goes with it."""
+    stem = f"{path.name}.replaced-{time.strftime('%Y%m%d')}"
+    names = (path.with_name(f"{stem}-{number}") for number in count(1))
+    aside = next(name for name in names if second_name(path, name))
+    if journal_of(path).exists():
+        journal_of(path).replace(journal_of(aside))
+    return aside

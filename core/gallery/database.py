@@ -1,0 +1,165 @@
+"""One connection to a gallery file: its transactions, and its failures in words."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from threading import RLock
+from typing import Any
+from weakref import WeakValueDictionary
+
+import sqlcipher3
+from sqlcipher3 import Connection
+
+from trilume.core.errors import GalleryError
+from trilume.core.gallery.keys import PAGE_BYTES, SALT_BYTES, Key, WrongPassphraseError, key_for
+from trilume.core.gallery.schema import VERSION
+
+WAIT_SECONDS = 60.0
+"""How long to wait for another writer."""
+_DAMAGED = "is damaged; restore a backup"
+_CAUSES = {
+    "BUSY": "another program is keeping it busy; try again when that has finished",
+    "FULL": "the disk is full; nothing was changed",
+    "IOERR": "the disk is full or failing; the change was not made",
+    "READONLY": "cannot be changed: the file or its folder is read-only",
+    "CANTOPEN": "cannot be opened; check the permissions of the file and its folder",
+    "CORRUPT": _DAMAGED,
+    "NOTADB": _DAMAGED,
+}
+
+# On POSIX, closing any handle of a file drops the locks that the process holds on it. So everything in this process
+# that touches one file takes turns.
+_turns: WeakValueDictionary[Path | None, RLock] = WeakValueDictionary()
+_turns_lock = RLock()
+
+
+class Database:
+    """Safe to share between threads. A `path` of None is in memory."""
+
+    def __init__(self, path: Path | None, key: Key) -> None:
+        self.path, self.lock = path, _turn(path)
+        self._sql: Connection | None = None
+        self.reconnect(key)
+
+    def reconnect(self, key: Key) -> None:
+        """Connect to the file that is at the path now."""
+        with self.lock, worded(self.path):
+            self.close()
+            self.key, self._identity = key, self.path and self.path.stat()
+            self._sql = connect(self.path, key)
+
+    @classmethod
+    def unlock(cls, path: Path, passphrase: str | None) -> Database:
+        """Open an existing gallery, or say why that cannot be done. Nothing is written to a file that fails."""
+        if not path.is_file():
+            raise GalleryError(f"{path}: {'is not a file' if path.exists() else 'there is no gallery here yet'}")
+        path = path.resolve()
+        with _turn(path), worded(path), path.open("rb") as file:
+            start = file.read(8 * PAGE_BYTES)
+        key = key_for(path, start[:SALT_BYTES], passphrase)
+        pages = [start[offset : offset + PAGE_BYTES] for offset in range(0, len(start), PAGE_BYTES)]
+        # SQLCipher answers a wrong key and a damaged first page alike; the pages after it tell them apart.
+        if len(start) == 8 * PAGE_BYTES and not any(key.signs(page, n) for n, page in enumerate(pages[1:], 2)):
+            if key.from_passphrase:
+                raise WrongPassphraseError(f"{path}: wrong passphrase")
+            raise GalleryError(f"{path}: the key in the system keyring does not open it; restore a backup")
+        database = cls(path, key)
+        try:
+            version = database.value("PRAGMA user_version")
+            if version > VERSION:
+                raise GalleryError(f"{path}: has the newer format version {version}; update Trilume to open it")
+        except BaseException:
+            database.close()
+            raise
+        return database
+
+    @contextmanager
+    def connection(self) -> Iterator[Connection]:
+        """The connection, for statements that each stand alone."""
+        with self.lock, worded(self.path):
+            if self._sql is None:
+                raise GalleryError(f"{self.path or 'gallery'}: is closed")
+            self._check_in_place()
+            yield self._sql
+
+    @contextmanager
+    def transaction(self, *, write: bool = True) -> Iterator[Connection]:
+        """All or nothing. One inside another becomes part of it, and can fail alone."""
+        with self.connection() as sql:
+            inner = sql.in_transaction
+            try:
+                sql.execute("SAVEPOINT part" if inner else "BEGIN IMMEDIATE" if write else "BEGIN")
+                self._check_in_place()  # It may have been replaced during the wait for the lock.
+                yield sql
+                if not sql.in_transaction:
+                    raise GalleryError(f"{self.path}: {_CAUSES['IOERR']}")
+                sql.execute("RELEASE part" if inner else "COMMIT")
+            except BaseException:
+                # After a full disk SQLite has rolled back by itself.
+                if self._sql and sql.in_transaction:
+                    for statement in ("ROLLBACK TO part", "RELEASE part") if inner else ("ROLLBACK",):
+                        sql.execute(statement)
+                raise
+
+    def rows(self, query: str, *values: object) -> list[Any]:
+        """Every row of one query."""
+        with self.connection() as sql:
+            return sql.execute(query, values).fetchall()
+
+    def value(self, query: str, *values: object) -> Any:
+        """The first value of one query; None where it has no rows."""
+        rows = self.rows(query, *values)
+        return rows[0][0] if rows else None
+
+    def close(self) -> None:
+        """Let go of the file."""
+        with self.lock:
+            if self._sql:
+                self._sql.close()
+            self._sql = None
+
+    def _check_in_place(self) -> None:
+        # The old file stays open and readable, but what was written to it would be lost.
+        if (
+            self.path
+            and self._identity
+            and not (self.path.exists() and os.path.samestat(self.path.stat(), self._identity))
+        ):
+            raise GalleryError(f"{self.path}: was moved or replaced while it was open; open it again")
+
+
+def connect(path: Path | None, key: Key) -> Connection:
+    """A connection to a file that exists, if only empty."""
+    sql = sqlcipher3.connect(str(path or ":memory:"), WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+    try:
+        sql.execute("PRAGMA cipher_log_level = NONE")  # It would print to standard error.
+        sql.execute(f"PRAGMA key = \"x'{key.secret.hex()}{key.salt.hex()}'\"")
+        # The rollback journal, SQLite's default, leaves the gallery one file that can be copied. Deleting the journal
+        # is what commits, and only EXTRA syncs that. On macOS, only `fullfsync` reaches the disk.
+        for setting in ("secure_delete = ON", "temp_store = MEMORY", "synchronous = EXTRA", "fullfsync = ON"):
+            sql.execute(f"PRAGMA {setting}")
+        sql.execute("PRAGMA trusted_schema = OFF")
+    except BaseException:
+        sql.close()
+        raise
+    return sql
+
+
+@contextmanager
+def worded(path: Path | None) -> Iterator[None]:
+    """Turn the errors of SQLite and of the system into one line about `path`."""
+    try:
+        yield
+    except sqlcipher3.DatabaseError as error:
+        code = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").partition("_")[0]
+        raise GalleryError(f"{path or 'gallery'}: {_CAUSES.get(code, error)}") from error
+    except OSError as error:
+        raise GalleryError(f"{path}: {error.strerror or error}") from error
+
+
+def _turn(path: Path | None) -> RLock:
+    with _turns_lock:
+        return _turns.setdefault(path, RLock()) if path else RLock()

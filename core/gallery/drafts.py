@@ -1,0 +1,93 @@
+"""A gallery file is built under another name and then put in place, so that none is ever seen half made."""
+
+import glob
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from trilume.core.errors import GalleryError
+from trilume.core.gallery.database import Database, connect, worded
+from trilume.core.gallery.keys import Key
+from trilume.core.gallery.schema import TABLES
+from trilume.core.progress import Progress, silent
+
+_PAGES_A_STEP = 2048
+
+
+def journal_of(path: Path) -> Path:
+    """Where SQLite keeps what undoes a change in progress."""
+    return path.with_name(f"{path.name}-journal")
+
+
+@contextmanager
+def drafted(path: Path, key: Key, source: Database | None = None, progress: Progress = silent) -> Iterator[Path]:
+    """A finished file beside `path` under `key`: an empty gallery, or a copy of `source`. The block moves it."""
+    with worded(path):
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        handle, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".draft")
+        os.close(handle)
+        draft = Path(name)
+        try:
+            with closing(connect(draft, key)) as sql:
+                sql.execute("PRAGMA journal_mode = OFF")
+                if source is None:
+                    sql.executescript(f"BEGIN; {TABLES} COMMIT;")
+                else:
+                    _copy(source, sql, path, progress)
+            yield draft
+            _sync_folder(path.parent)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def place_new(draft: Path, path: Path) -> bool:
+    """Put `draft` at `path`, unless something is there or gets there first."""
+    if journal_of(path).exists() and not path.exists():
+        raise GalleryError(
+            f"{journal_of(path)}: belongs to a gallery that was here; move it to where that is now, or delete it"
+        )
+    return second_name(draft, path)
+
+
+def second_name(file: Path, name: Path) -> bool:
+    """Link `name` to `file`, or move it there on a disk that has no links. False where the name is taken."""
+    try:
+        name.hardlink_to(file)
+    except OSError:
+        if name.exists():
+            return False
+        file.rename(name)
+    return True
+
+
+def discard_drafts(path: Path) -> None:
+    """Delete the copies that a killed restore or change of passphrase left beside `path`."""
+    for draft in path.parent.glob(f".{glob.escape(path.name)}.{'?' * 8}.draft"):
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _copy(source: Database, target: object, path: Path, progress: Progress) -> None:
+    # In one read transaction, or each write by another process would start the copy again.
+    with source.transaction(write=False) as sql:
+        sql.execute("SELECT * FROM state").fetchall()
+        try:
+            with worded(path):
+                sql.backup(target, pages=_PAGES_A_STEP, progress=lambda _, left, total: progress(total - left, total))
+        except GalleryError as error:
+            # Only the source is read, so damage is its own.
+            if getattr(error.__cause__, "sqlite_errorname", "") in ("SQLITE_CORRUPT", "SQLITE_ERROR"):
+                raise GalleryError(f"{source.path}: is damaged, so it was not copied") from error
+            raise
+
+
+def _sync_folder(folder: Path) -> None:
+    # Windows and some network disks cannot.
+    with suppress(OSError):
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)

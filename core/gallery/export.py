@@ -1,0 +1,87 @@
+"""Taking data out of a gallery, as ordinary files that are not encrypted."""
+
+import json
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+from zipfile import ZipFile
+
+from trilume.core.captures.writing import replacing, write_atomically
+from trilume.core.errors import InputError
+from trilume.core.gallery.gallery import Gallery
+from trilume.core.gallery.records import Event
+from trilume.core.text import file_name, write_csv
+
+
+def local_time(time: datetime) -> str:
+    """ISO 8601 to the second, in this machine's time zone."""
+    return time.astimezone().isoformat(timespec="seconds")
+
+
+def export_history(gallery: Gallery, path: Path | str) -> None:
+    """Write the history as CSV, the newest event first."""
+    if gallery.path and Path(path).resolve() == gallery.path:
+        raise InputError(f"{path}: is the gallery itself; export to another file")
+    write_csv(path, _history_rows(gallery.history()))
+
+
+def export_person(gallery: Gallery, person_id: int, folder: Path | str) -> Path:
+    """Write everything held about one person to a new folder inside `folder`, and return that.
+
+    `folder` becomes a tree that `enroll --tree` reads, for captures and for photos alike.
+    """
+    from trilume.core.captures.capture import Photo
+    from trilume.core.captures.folder import save_capture
+    from trilume.core.gallery.sources import files_of
+
+    person, samples = gallery.person(person_id), gallery.samples(person_id)
+    target = _new_folder(Path(folder), file_name(person.name))
+    described = []
+    for number, sample in enumerate(samples, 1):
+        source, stem = gallery.source(sample.id), f"sample{number}"
+        if isinstance(source, Photo):
+            files = files_of(source)
+            write_atomically(target / f"{stem}.png", files["photo.png"])
+            write_atomically(target / f"{stem}.json", files["calibration.json"])
+        else:
+            save_capture(source, target / stem)
+        derived = {"thumbnail.png": gallery.sample_thumbnail(sample.id)}
+        for index, kind in enumerate(gallery.kinds(), 1):
+            if (template := gallery.template(kind, sample.id)) is not None:
+                derived[f"template{index}-{file_name(kind)}.bin"] = template
+        _write_zip(target / f"{stem}-derived.zip", derived)
+        described.append(
+            {"name": stem, "photo": sample.photo, "enrolled": local_time(sample.taken), "poor": sample.poor}
+        )
+    write_csv(target / "history.csv", _history_rows(gallery.history(person_id=person.id)))
+    record = {"id": person.id, "name": person.name, "consent": person.consent, "enrolled": local_time(person.enrolled)}
+    text = json.dumps(record | {"samples": described}, indent=2, ensure_ascii=False)
+    write_atomically(target / "person.json", f"{text}\n".encode())
+    return target
+
+
+def _history_rows(events: Iterable[Event]) -> Iterator[tuple[object, ...]]:
+    yield "time", "event", "person_id", "person", "score", "live", "reason"
+    for event in events:
+        score = None if event.score is None else round(event.score, 4)
+        yield local_time(event.time), event.kind, event.person_id, event.person, score, event.live, event.reason
+
+
+def _new_folder(parent: Path, name: str) -> Path:
+    """Namesakes, and names that differ only in what a file name cannot hold, get a folder each."""
+    for number in count(1):
+        folder = parent / (name if number == 1 else f"{name} ({number})")
+        try:
+            if not folder.exists():
+                folder.mkdir(mode=0o700, parents=True)
+                break
+        except OSError as error:
+            raise InputError(f"{folder}: cannot be made: {error.strerror}") from error
+    return folder
+
+
+def _write_zip(path: Path, files: dict[str, bytes]) -> None:
+    with replacing(path) as draft, ZipFile(draft, "w") as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)

@@ -1,0 +1,86 @@
+"""The tables of a gallery, and how rows leave them without a trace.
+
+`secure_delete` zeroes a deleted row, but not the stale copies that SQLite left behind when it moved the row between
+pages. So frames and templates go in tables whose rows never move: they are only appended, and emptied in place of
+being deleted. The other tables are small, and are written afresh after a removal.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sqlcipher3 import Connection
+
+VERSION = 1
+DEFAULT_RETENTION_DAYS = 90
+
+# Times are seconds since 1970. People lie in the order in which they are listed, so a page is one short read.
+TABLES = f"""
+CREATE TABLE state (
+    people INTEGER NOT NULL, last_person_id INTEGER NOT NULL, additions INTEGER NOT NULL, removals INTEGER NOT NULL,
+    retention_days INTEGER NOT NULL
+);
+INSERT INTO state VALUES (0, 0, 0, 0, {DEFAULT_RETENTION_DAYS});
+CREATE TABLE people (
+    folded TEXT, id INTEGER UNIQUE, name TEXT NOT NULL, consent TEXT NOT NULL, enrolled REAL NOT NULL,
+    samples INTEGER NOT NULL, PRIMARY KEY (folded, id)
+) WITHOUT ROWID;
+CREATE TABLE samples (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, person_id INTEGER NOT NULL, photo INTEGER NOT NULL, poor TEXT,
+    taken REAL NOT NULL
+);
+CREATE INDEX samples_by_person ON samples (person_id);
+CREATE TABLE files (slot INTEGER PRIMARY KEY, sample_id INTEGER, name TEXT, data BLOB);
+CREATE INDEX files_by_sample ON files (sample_id, name);
+CREATE TABLE kinds (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
+CREATE TABLE history (
+    id INTEGER PRIMARY KEY, time REAL NOT NULL, kind TEXT NOT NULL, person_id INTEGER, score REAL, live INTEGER,
+    reason TEXT
+);
+CREATE INDEX history_by_time ON history (time);
+PRAGMA user_version = {VERSION};
+"""
+
+
+def template_tables(sql: Connection) -> dict[str, str]:
+    """The table of each kind of template. With one each, a scan of one kind reads no other."""
+    return {name: f"templates_{int(number)}" for number, name in sql.execute("SELECT id, name FROM kinds")}
+
+
+def put_templates(sql: Connection, sample_id: int, person_id: int, templates: dict[str, bytes]) -> None:
+    """Store a sample's templates, in place of any of the same kinds."""
+    tables = template_tables(sql)
+    for kind, data in templates.items():
+        table = tables.get(kind) or _new_template_table(sql, kind)
+        _empty(sql, table, sample_id)
+        sql.execute(f"INSERT INTO {table} VALUES (NULL, ?, ?, ?)", (sample_id, person_id, data))
+
+
+def erase_sample(sql: Connection, sample_id: int) -> None:
+    """Remove a sample with its files and templates."""
+    for table in ("files", *template_tables(sql).values()):
+        _empty(sql, table, sample_id)
+    sql.execute("DELETE FROM samples WHERE id = ?", (sample_id,))
+
+
+def rewrite(sql: Connection, *tables: str) -> None:
+    """Write tables and their indexes afresh, zeroing every page that they held."""
+    for table in tables:
+        sql.execute(f"CREATE TEMP TABLE kept AS SELECT * FROM {table}")
+        sql.execute(f"DELETE FROM {table}")
+        sql.execute(f"INSERT INTO {table} SELECT * FROM kept")
+        sql.execute("DROP TABLE kept")
+
+
+def _new_template_table(sql: Connection, kind: str) -> str:
+    table = f"templates_{sql.execute('INSERT INTO kinds (name) VALUES (?)', (kind,)).lastrowid}"
+    sql.execute(
+        f"CREATE TABLE {table} (slot INTEGER PRIMARY KEY, sample_id INTEGER UNIQUE, person_id INTEGER, data BLOB)"
+    )
+    return table
+
+
+def _empty(sql: Connection, table: str, sample_id: int) -> None:
+    label = "name" if table == "files" else "person_id"
+    sql.execute(f"UPDATE {table} SET sample_id = NULL, {label} = NULL, data = NULL WHERE sample_id = ?", (sample_id,))
