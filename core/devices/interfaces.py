@@ -34,5 +34,9 @@ class Lamps(Protocol):
     def show(self, lit: Collection[int]) -> None:
         """Light just these lamps, counted from 0."""
 
+    def rest(self) -> None:
+        """Go dark, with no more flashes to follow for now: a monitor can go back to being one."""
+        self.show(())
+
     def close(self) -> None:
         """Go dark and release the device."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from trilume.core.arrays import Array
 from trilume.core.devices.clock import Clock
+from trilume.core.devices.interfaces import Lamps
 from trilume.core.devices.profile import SIMULATED
 from trilume.core.devices.simulated.faults import Faults
 from trilume.core.devices.simulated.sheet import DISTANCE_MM
@@ -24,7 +25,7 @@ _ADAPTATION = 0.25
 _SWAY_HZ = 0.3
 
 
-class SimulatedLamps:
+class SimulatedLamps(Lamps):
     """Lamps that remember when they were switched."""
 
     def __init__(self, count: int, clock: Clock) -> None:

@@ -142,5 +142,5 @@ def _add_hair(rng: np.random.Generator, bust: Bust, points: Array, colour: Array
 
 def _add_shirt(rng: np.random.Generator, bust: Bust, colour: Array) -> None:
     neckline = -150 - 22 * np.exp(-((bust.points_mm[..., 0] / 48) ** 2))
-    cloth = rng.uniform(0.03, 0.12) * np.exp(rng.normal(0, 0.3, 3) + (-0.2, 0, 0.3))
+    cloth = rng.uniform(0.03, 0.12) * np.exp(rng.normal((-0.2, 0, 0.3), 0.3))
     _paint(colour, cloth, ramp(bust.points_mm[..., 1] - neckline, 2, -2))

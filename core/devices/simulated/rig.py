@@ -1,18 +1,22 @@
 """A simulated camera and lamps, joined by the scene that they share."""
 
 import math
+import re
+from collections.abc import Sequence
 
 from trilume.core.arrays import Array
 from trilume.core.devices.clock import Clock, VirtualClock, WallClock
+from trilume.core.devices.drivers import Driver, Option, lamp_options
 from trilume.core.devices.profile import SIMULATED, Profile
 from trilume.core.devices.simulated.devices import FRAME_S, SimulatedLamps, SimulatedWebcam
-from trilume.core.devices.simulated.faults import Faults
+from trilume.core.devices.simulated.faults import ORDINARY, Faults
 from trilume.core.devices.simulated.renderer import render
-from trilume.core.devices.simulated.scenes import Scene, Visitor
+from trilume.core.devices.simulated.scenes import Empty, Scene, Visitor
 from trilume.core.devices.simulated.sheet import DISTANCE_MM
 from trilume.core.devices.simulated.stage import true_camera, true_lights, true_response, wired_lamps
 
 _NO_FAULTS = Faults()
+_VISIT_S, _TURN_S = 8, 11
 
 
 class SimulatedRig:
@@ -31,9 +35,12 @@ class SimulatedRig:
     ) -> None:
         self.size = size
         self.scene: Scene = Visitor(seed)
+        self.queue: Sequence[int] = ()
+        """People who take the scene in turn, round and round, with a gap after each."""
         self.clock: Clock = WallClock() if realtime else VirtualClock()
         self.lamps = SimulatedLamps(lamp_count, self.clock)
         self.webcam = SimulatedWebcam(self.layers, self.lamps, faults, self.clock, seed)
+        self._started = self.clock.now()
         self._drawn: tuple[Scene, Faults, Array] | None = None
 
     @property
@@ -47,6 +54,9 @@ class SimulatedRig:
 
     def layers(self) -> Array:
         """The scene's light as `renderer.render` gives it, drawn again only after a change."""
+        if self.queue:
+            turn, seconds = divmod(self.clock.now() - self._started, _TURN_S)
+            self.scene = Visitor(self.queue[int(turn) % len(self.queue)]) if seconds < _VISIT_S else Empty()
         scene, faults = self.scene, self.faults
         if self._drawn is None or self._drawn[:2] != (scene, faults):
             lamps = wired_lamps(self.lamps.count, faults)
@@ -68,3 +78,34 @@ class SimulatedRig:
             delay_frames=faults.delay_frames + faults.rolling_shutter + math.ceil(faults.lamp_lag_s / FRAME_S),
             distance_mm=DISTANCE_MM,
         )
+
+
+def simulation_of(profile: Profile) -> SimulatedRig:
+    """The rig that a simulated profile stands for: an ordinary one, the same each time."""
+    options = lamp_options(_DRIVER, profile.lamp_options)
+    people = options["people"]
+    rig = SimulatedRig(ORDINARY, people[0], profile.size, options["realtime"], profile.lamp_count)
+    rig.queue = people if len(people) > 1 else ()
+    return rig
+
+
+def _seeds(text: str) -> list[int]:
+    if not (seeds := re.findall(r"\d+", text)):
+        raise ValueError("one or more whole numbers")
+    return [int(seed) for seed in seeds]
+
+
+def _truth(text: str) -> bool:
+    if text.lower() not in ("true", "false"):
+        raise ValueError("true or false")
+    return text.lower() == "true"
+
+
+_DRIVER = Driver(
+    "Simulated rig",
+    (
+        Option("people", "0", "The generated person who sits there, or several who come in turn", _seeds),
+        Option("realtime", "true", "Whether frames come at the pace of a camera", _truth),
+    ),
+    SimulatedLamps,
+)

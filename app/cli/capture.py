@@ -1,0 +1,27 @@
+"""`trilume capture`."""
+
+from pathlib import Path
+
+import click
+
+from trilume.app.cli import output
+from trilume.app.cli.options import PATH, profile_option
+from trilume.core.errors import RetakeError
+
+
+@click.command()
+@click.option("-o", "--output", "folder", type=PATH, metavar="DIR", required=True, help="The folder to save it in.")
+@profile_option
+def capture(folder: Path, profile: str | None) -> None:
+    """Take a capture with the rig and save it, with its calibration and an .lp file.
+
+    A poor capture is not saved: the reason is printed and the exit status is 1.
+    """
+    from trilume.app.cli.live import live_captures
+    from trilume.core.captures.folder import save_capture
+
+    (taken,) = live_captures(profile, watch=False)
+    if isinstance(taken, RetakeError):
+        raise taken
+    save_capture(taken, folder)
+    output.result(f"Saved {len(taken.frames)} lit frames and the ambient frame in {folder}")

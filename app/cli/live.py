@@ -1,0 +1,48 @@
+"""Captures from the rig, for the commands that take them live."""
+
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+
+import click
+
+from trilume.app.cli import output
+from trilume.app.cli.options import interactive
+from trilume.app.lamp_drivers import all_drivers
+from trilume.core.captures.capture import Capture
+from trilume.core.devices.flashes import FLASH_NOTICE
+from trilume.core.devices.profile import Profile, find_profile
+from trilume.core.devices.rig import Rig, open_rig
+from trilume.core.devices.watching import watched
+from trilume.core.errors import DeviceError, RetakeError
+
+
+@contextmanager
+def terminal_rig(profile: Profile) -> Iterator[Rig]:
+    """The profile's rig, with the warning about flashes given and any prompts going to the terminal."""
+    with open_rig(profile, all_drivers(_prompt)) as rig:
+        if not profile.infrared:
+            output.note(FLASH_NOTICE)
+        yield rig
+
+
+def live_captures(profile: str | None, watch: bool) -> Generator[Capture | RetakeError, None, None]:
+    """One capture now or, with `watch`, one for each visitor until interrupted. A poor one is given as its reason."""
+    chosen = find_profile(profile)
+    with terminal_rig(chosen) as rig:
+        rig.check_profile()
+        if chosen.rough:
+            output.warn("the lights are only roughly calibrated; a ball gives better results")
+        if watch:
+            output.note("Watching for visitors; press Ctrl-C to stop.")
+            yield from watched(rig)
+            return
+        try:
+            yield rig.capture()
+        except RetakeError as retake:
+            yield retake
+
+
+def _prompt(instruction: str) -> None:
+    if not interactive():
+        raise DeviceError("lamps that are switched by hand need someone at the terminal")
+    click.prompt(f"{instruction} Then press Enter", default="", show_default=False, prompt_suffix=".", err=True)

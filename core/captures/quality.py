@@ -1,0 +1,89 @@
+"""Whether a capture is fit to use, and what a person should change if it is not."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from trilume.core.arrays import Array, Box
+from trilume.core.captures.capture import Capture
+
+_SAMPLES_ACROSS = 48
+_DEAD = 0.04
+"""Of the strongest lamp's light."""
+_UNANSWERED = 0.06
+_DAYLIGHT = 0.25
+"""Both are the lamps' light as a share of the room's."""
+_FEWEST_LEVELS = 12
+_DARK = 0.004
+_CLIPPED = 0.3
+_MOVED = 0.05
+"""Of the face's width. Beyond it the head has also turned, which registration cannot undo."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Levels:
+    added: Array
+    """The mean light that each lamp adds."""
+    room: float
+    steps: float
+    """By how many pixel values the lamps raise the well-lit parts."""
+    clipped: float
+    """The share of pixels that are left with fewer than three unclipped frames."""
+    repeated: bool
+
+
+def inner(box: Box, shape: tuple[int, ...]) -> Box:
+    """A face's box without its rim, where hair and background show."""
+    across, down = box.width // 8, box.height // 8
+    return Box(box.left + across, box.top + down, box.width - 2 * across, box.height - 2 * down).within(shape)
+
+
+def answers_lamps(capture: Capture, box: Box) -> bool:
+    """Whether the lamps make any real difference in `box`; a screen shines by itself and they make none."""
+    levels = _levels(capture, box)
+    return bool(levels.added.max() > _UNANSWERED * levels.room)
+
+
+def fault_in(capture: Capture, box: Box) -> str | None:
+    """Why the part of the capture in `box` has to be taken again, or None."""
+    levels = _levels(capture, box)
+    if levels.repeated:
+        return "The camera sent the same picture twice. Unplug it and plug it in again."
+    if levels.clipped > _CLIPPED:
+        return "The picture is too bright. Move back a little, or dim the lamps."
+    if levels.added.max() < _DAYLIGHT * levels.room:
+        return "There is too much daylight. Draw the curtains, dim the room, or come closer to the lamps."
+    if levels.added.max() < _DARK or levels.steps < _FEWEST_LEVELS:
+        return "The picture is too dark. Come closer, or use brighter lamps."
+    if levels.added.min() < _DEAD * levels.added.max():
+        return dead_lamp(int(levels.added.argmin()))
+    return None
+
+
+def motion_fault(moved_px: float, face_width_px: float) -> str | None:
+    """Why a face that moved this far between frames has to be taken again, or None."""
+    return "You moved. Hold still until the lamps are dark." if moved_px > _MOVED * face_width_px else None
+
+
+def dead_lamp(lamp: int) -> str:
+    """The reason for a retake when a lamp, counted from 0, adds nothing."""
+    return f"Lamp {lamp + 1} gave no light. Check its power and wiring, and that nothing covers it."
+
+
+def _levels(capture: Capture, box: Box) -> _Levels:
+    box, response = inner(box, capture.shape), capture.response
+    if not (box.width and box.height):
+        box = Box(0, 0, *capture.shape[::-1])
+    step = max(box.width // _SAMPLES_ACROSS, 1)
+    frames = [np.ascontiguousarray(frame[box.slices][::step, ::step]) for frame in capture.frames]
+    dark = np.zeros_like(frames[0]) if capture.ambient is None else capture.ambient[box.slices][::step, ::step].copy()
+    room = float(response.linearise(dark).mean())
+    clipped = np.sum([response.clipped(frame) for frame in frames], 0) > len(frames) - 3
+    distinct = {frame.tobytes() for frame in frames if frame.min() < frame.max()}
+    return _Levels(
+        added=np.array([response.linearise(frame).mean() for frame in frames]) - room,
+        room=room,
+        steps=float(np.percentile(np.max(frames, 0).astype(np.int32) - dark, 75)),
+        clipped=float(clipped.mean()),
+        repeated=len(distinct) < sum(frame.min() < frame.max() for frame in frames),
+    )

@@ -1,0 +1,1 @@
+"""Lamp drivers, one to a file."""

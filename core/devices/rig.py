@@ -1,0 +1,133 @@
+"""A calibrated camera and lamps: from them to a judged capture."""
+
+import atexit
+import signal
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+
+from trilume.core.arrays import Array, Box
+from trilume.core.captures import quality
+from trilume.core.captures.capture import Capture
+from trilume.core.captures.motion import registered
+from trilume.core.captures.shading import Shading, shading_of
+from trilume.core.devices.drivers import LAMP_DRIVERS, Driver, lamp_options
+from trilume.core.devices.fit import check_devices, check_lamps
+from trilume.core.devices.profile import SIMULATED, Profile
+from trilume.core.devices.recorder import Recorder
+from trilume.core.devices.webcams import OpenCvWebcam
+from trilume.core.errors import CalibrationError, InputError, RetakeError
+from trilume.core.progress import Progress, silent
+from trilume.core.recognition.pose import Pose
+
+if TYPE_CHECKING:
+    from trilume.core.devices.simulated.rig import SimulatedRig
+
+_JUDGED_WIDTH = 128
+_ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
+
+
+class Rig(Recorder):
+    """A recorder that knows faces and its own calibration."""
+
+    simulation: "SimulatedRig | None" = None
+    """What stands behind the devices, when `open_rig` opened a simulated profile."""
+
+    def check_profile(self) -> None:
+        """Raise `CalibrationError` if the profile is unfinished, or was made for other devices."""
+        profile = self.profile
+        if profile.missing:
+            raise CalibrationError(f"the profile '{profile.name}' is unfinished; calibrate its {profile.missing[0]}")
+        check_devices(profile, self.webcam.name, self.webcam.read(), self.lamps.count)
+
+    def capture(self, progress: Progress = silent) -> Capture:
+        """A capture exposed for the face in view or, with none, for whatever the lamps light most.
+
+        Raises `RetakeError`, `DeviceError` or `CalibrationError`. A print or a screen is for recognition to refuse.
+        """
+        from trilume.core.recognition.finding import sight_face
+
+        self.check_profile()
+        profile = self.profile
+        assert profile.lights is not None
+        pose: Pose | None = None
+        box = Box(0, 0, *profile.size)
+
+        def subject(lit: Array, dark: Array) -> Box:
+            nonlocal pose, box
+            light = np.mean([profile.response.linearise(frame) for frame in lit], 0)
+            pose = sight_face(light, profile.camera)
+            box = pose.box.within(dark.shape) if pose else _most_lit(light - profile.response.linearise(dark))
+            return quality.inner(box, dark.shape)
+
+        lit, dark = self.take(subject, progress)
+        capture = Capture(lit, profile.lights, dark, profile.camera, profile.response)
+        if quality.answers_lamps(capture, box) or not pose:
+            if fault := quality.fault_in(capture, box):
+                raise RetakeError(fault)
+            if pose:
+                shading = shading_of(capture)
+                _check_stillness(shading, box)
+                check_lamps(profile, shading, pose)
+        return capture
+
+
+def _most_lit(added: Array) -> Box:
+    coarse = cv2.blur(added, (9, 9))
+    box = Box(*cv2.boundingRect((coarse >= 0.4 * coarse.max()).view(np.uint8)))
+    return box if box.width else Box(0, 0, *added.shape[::-1])
+
+
+def _check_stillness(shading: Shading, box: Box) -> None:
+    face = shading.view(box, min(_JUDGED_WIDTH / box.width, 1))
+    if fault := quality.motion_fault(registered(face)[1], face.shape[1]):
+        raise RetakeError(fault)
+
+
+@contextmanager
+def open_rig(profile: Profile, drivers: Mapping[str, Driver] = LAMP_DRIVERS) -> Iterator[Rig]:
+    """The profile's devices, whose lamps are dark again after any error, Ctrl-C or request to end the program."""
+    with ExitStack() as stack:
+        stack.enter_context(_exit_on_signals())
+        if profile.lamp_driver == SIMULATED:
+            from trilume.core.devices.simulated.rig import simulation_of
+
+            simulation = simulation_of(profile)
+            rig = Rig(stack.enter_context(closing(simulation.webcam)), simulation.lamps, profile)
+            rig.simulation = simulation
+        elif driver := drivers.get(profile.lamp_driver):
+            # The lamps first, since a crash may have left one on.
+            lamps = stack.enter_context(closing(driver.open(**lamp_options(driver, profile.lamp_options))))
+            rig = Rig(stack.enter_context(closing(OpenCvWebcam(profile.webcam, profile.size))), lamps, profile)
+        else:
+            known = ", ".join([*drivers, SIMULATED])
+            raise InputError(f"the profile '{profile.name}' names the lamp driver '{profile.lamp_driver}'; use {known}")
+        # A daemon thread never leaves this block when the program ends.
+        atexit.register(rig.lamps.close)
+        stack.callback(atexit.unregister, rig.lamps.close)
+        stack.callback(rig.lamps.close)
+        yield rig
+
+
+@contextmanager
+def _exit_on_signals() -> Iterator[None]:
+    """Left to their default, these signals end the process at once, with the lamps as they are."""
+
+    def leave(number: int, frame: object) -> None:
+        for other in taken:  # A second signal must not cut the switching off short.
+            signal.signal(other, signal.SIG_IGN)
+        raise SystemExit(128 + number)
+
+    on_main = threading.current_thread() is threading.main_thread()
+    taken = [number for number in _ENDING_SIGNALS if on_main and signal.getsignal(number) == signal.SIG_DFL]
+    for number in taken:
+        signal.signal(number, leave)
+    try:
+        yield
+    finally:
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)
