@@ -1,0 +1,115 @@
+"""Try each device of a rig, and say what to fix."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from trilume.calibration.live import check_fit, measure_delay, photograph
+from trilume.calibration.report import listed
+from trilume.core.devices.profile import Profile
+from trilume.core.devices.rig import Rig
+from trilume.core.errors import CalibrationError, DeviceError, RetakeError
+
+Status = Literal["ok", "warning", "fault"]
+
+_TIMED_FRAMES = 15
+_SLOW_FPS = 12
+_STRONG_ROOM = 1.0  # of the weakest lamp
+
+
+@dataclass(frozen=True)
+class Check:
+    """One thing that was tried. A fault keeps the rig from capturing; a warning makes its captures worse."""
+
+    subject: str
+    status: Status
+    message: str
+
+
+def check_profile(profile: Profile) -> Iterator[Check]:
+    """What the profile lacks. No device is opened."""
+    for step in profile.missing:
+        yield Check("Profile", "fault", f"'{profile.name}' is unfinished; run `trilume calibrate {step} --live`")
+    if not profile.missing:
+        yield Check("Profile", "ok", f"'{profile.name}' is complete")
+    if profile.rough:
+        yield Check("Profile", "warning", "the lights are rough; with a ball, run `trilume calibrate lights --live`")
+    if profile.camera is None:
+        yield Check("Profile", "warning", "the lens is not calibrated; run `trilume calibrate camera --live`")
+
+
+def check_rig(rig: Rig) -> Iterator[Check]:
+    """Try the camera, then the lamps, then both on a face. It stops at a fault, which would spoil what follows."""
+    trials: dict[str, Callable[[Rig], tuple[Status, str]]] = {
+        "Camera": _camera,
+        "Exposure": _exposure,
+        "Lamps": _lamps,
+        "Room light": _room,
+    }
+    if not rig.profile.missing:
+        trials["Lamp places"] = _places
+    for subject, trial in trials.items():
+        try:
+            check = Check(subject, *trial(rig))
+        except (CalibrationError, DeviceError, RetakeError) as error:
+            check = Check(subject, "fault", str(error))
+        yield check
+        if check.status == "fault":
+            return
+
+
+def _camera(rig: Rig) -> tuple[Status, str]:
+    check_fit(rig)
+    rig.record([()])  # notices a stuck picture, and empties the camera's queue
+    started = rig.webcam.clock.now()
+    for _ in range(_TIMED_FRAMES):
+        rig.webcam.read()
+    rate = _TIMED_FRAMES / max(rig.webcam.clock.now() - started, 1e-3)
+    found = "'{}' sends {}x{} at {:.0f} frames a second".format(rig.webcam.name, *rig.profile.size, rate)
+    if rate < _SLOW_FPS:
+        return "warning", f"{found}, so heads move between frames; choose a smaller size or another USB port"
+    return "ok", found
+
+
+def _exposure(rig: Rig) -> tuple[Status, str]:
+    with rig.exposed_for([(0,)]) as locked:
+        if locked:
+            return "ok", "the camera holds the exposure that it is given"
+    return (
+        "warning",
+        "the camera sets its own exposure, which has to be undone; switch that off in its settings if you can",
+    )
+
+
+def _lamps(rig: Rig) -> tuple[Status, str]:
+    measured, stored = measure_delay(rig).delay_frames, rig.profile.delay_frames
+    found = f"all {rig.lamps.count} answer, with a delay of {measured} frames"
+    if stored is not None and measured > stored + 1:
+        return "warning", f"{found}, but the profile says {stored}; run `trilume calibrate delay --live`"
+    return "ok", found
+
+
+def _room(rig: Rig) -> tuple[Status, str]:
+    shots = photograph(rig)
+    total = shots.images.sum(0)
+    subject = total >= np.percentile(total, 90)
+    lamps, room = shots.images[:, subject].mean(1), shots.ambient[subject].mean()
+    outshone = np.flatnonzero(room > _STRONG_ROOM * lamps) + 1
+    if len(outshone):
+        return "warning", f"it is brighter than lamp {listed(outshone)}; draw the curtains or bring the lamps closer"
+    return "ok", f"it is {room / lamps.min():.0%} as bright as the weakest lamp"
+
+
+def _places(rig: Rig) -> tuple[Status, str]:
+    from trilume.core.recognition.finding import sight_face  # its kernels are slow to import
+
+    unchecked = "not checked; sit before the rig and run this again"
+    try:
+        capture = rig.capture()
+    except RetakeError as retake:
+        return "warning", f"{unchecked}. {retake}"
+    if sight_face(np.mean([capture.response.linearise(frame) for frame in capture.frames], 0), capture.camera) is None:
+        return "warning", unchecked
+    return "ok", "the face in view is lit as the profile says"

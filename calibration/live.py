@@ -1,0 +1,112 @@
+"""The calibration steps that switch the lamps. The rig keeps the flash limit and locks the exposure."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from trilume.calibration.delay import DelayCalibration, delay_of, glimpse, settling_frames
+from trilume.calibration.report import listed
+from trilume.calibration.response import ResponseCalibration, response_from_lamps
+from trilume.calibration.shots import Shots, shots_of
+from trilume.core.arrays import Array, Box
+from trilume.core.devices.fit import check_devices
+from trilume.core.devices.profile import Profile
+from trilume.core.devices.rig import Rig
+from trilume.core.errors import CalibrationError
+from trilume.core.filters import resized
+from trilume.core.progress import Progress, silent
+
+_FRAMES_PER_SWITCH, _MOST_FRAMES_PER_SWITCH = 24, 72
+_QUEUED_FRAMES = 6
+_COMBINATIONS = [(), (0,), (1,), (0, 1), (2,), (1, 2), (0, 2), (0, 1, 2)]
+_MOST_FLICKER = 0.005  # of the light of all lamps
+_METERED_WIDTH = 320
+_METERED_SHARE = 0.1
+
+
+def as_connected(rig: Rig) -> Profile:
+    """The rig's new profile with the frame size that the camera really sends, which may not be the one asked for."""
+    rows, columns = rig.webcam.read().shape[:2]
+    return replace(rig.profile, size=(columns, rows), lamp_count=rig.lamps.count)
+
+
+def measure_delay(rig: Rig, progress: Progress = silent) -> DelayCalibration:
+    """Switch each lamp on and off, and count the frames until the picture has followed. Any still scene will do."""
+    check_fit(rig)
+    lamps = range(rig.lamps.count)
+    counts: list[int] = []
+    unseen = []
+    with rig.exposed_for([(lamp,) for lamp in lamps]) as locked:
+        for lamp in lamps:
+            progress(lamp, len(lamps))
+            seen = [count for lit in ((lamp,), ()) if (count := _frames_to_follow(rig, lit, not locked)) is not None]
+            counts += seen
+            if not seen:
+                unseen.append(lamp + 1)
+    progress(len(lamps), len(lamps))
+    if unseen:
+        raise CalibrationError(
+            f"the camera sees no change when lamp{'s' * (len(unseen) > 1)} {listed(unseen)} "
+            f"switch{'es' * (len(unseen) == 1)}; check power and wires, dim the room, and keep something pale still in view"
+        )
+    return delay_of(counts)
+
+
+def measure_response(rig: Rig, progress: Progress = silent) -> ResponseCalibration:
+    """Light a still scene with lamps alone and together. A matte ball or a sheet of crumpled paper suits it."""
+    check_fit(rig)
+    # Exposed for single lamps, so that their sums reach all the way to white.
+    with rig.exposed_for([(0,), (1,), (2,)]) as locked:
+        if not locked:
+            raise CalibrationError("this camera will not hold its exposure, so its tone curve cannot be measured")
+        frames = rig.record(_COMBINATIONS, progress)
+        room = np.array([glimpse(rig.webcam.read(), rig.profile.response) for _ in range(2 * _QUEUED_FRAMES)])
+    flicker = np.median(np.abs(np.diff(room, axis=0))[-_QUEUED_FRAMES:].mean((1, 2)))
+    if flicker > _MOST_FLICKER * glimpse(frames[-1], rig.profile.response).mean():
+        raise CalibrationError("the room's light flickers, or something moves; switch that light off for this step")
+    return response_from_lamps(frames, _COMBINATIONS)
+
+
+def photograph(rig: Rig, progress: Progress = silent) -> Shots:
+    """A ball, a card or a face under each lamp, exposed for whatever the lamps light most."""
+    check_fit(rig)
+    lit, dark = rig.take(_most_lit, progress)
+    return shots_of(lit, dark, rig.profile.response, rig.profile.camera)
+
+
+def check_fit(rig: Rig) -> None:
+    """Raise `CalibrationError` unless these are the profile's devices, so that no step mixes two rigs."""
+    check_devices(rig.profile, rig.webcam.name, rig.webcam.read(), rig.lamps.count)
+
+
+def _frames_to_follow(rig: Rig, lit: Collection[int], drifting: bool) -> int | None:
+    def look() -> Array:
+        return glimpse(rig.webcam.read(), rig.profile.response)
+
+    # Frames are read all the while, as in a capture: any that queued up in a pause would count as delay.
+    for _ in range(_QUEUED_FRAMES):
+        glimpses = [look()]
+    while rig.lamps.wait_s(rig.lamps.flashes(lit)):
+        glimpses = [look()]
+    rig.lamps.show(lit)
+    count = None
+    while count is None and len(glimpses) < _MOST_FRAMES_PER_SWITCH:
+        glimpses += [look() for _ in range(_FRAMES_PER_SWITCH)]
+        count = settling_frames(glimpses, drifting)
+    return count
+
+
+def _most_lit(lit: Array, dark: Array) -> Box:
+    """A small box, so that a small ball is not burnt out. The median takes out glints, which may be."""
+    rows, columns = dark.shape[:2]
+    size = _METERED_WIDTH, round(_METERED_WIDTH * rows / columns)
+    brightest, room = (np.atleast_3d(resized(frame, size)).max(2) for frame in (lit.max(0), dark))
+    answering = brightest * (cv2.subtract(brightest, room) > brightest // 8)
+    # Of several equally bright places, the one nearest the middle.
+    y, x = np.ogrid[-1 : 1 : size[1] * 1j, -1 : 1 : size[0] * 1j]
+    score = cv2.medianBlur(answering, 7) * (1 - 0.1 * (x * x + y * y))
+    row, column = np.array(np.unravel_index(score.argmax(), score.shape)) * columns / size[0]
+    side = round(_METERED_SHARE * columns)
+    return Box(round(column - side / 2), round(row - side / 2), side, side).within(dark.shape)

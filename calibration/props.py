@@ -1,0 +1,45 @@
+"""What a person would hold before the rig while calibrating it, as scenes for the simulated rig."""
+
+import numpy as np
+
+from trilume.calibration.balls import Finish
+from trilume.calibration.boards import Board
+from trilume.core.devices.simulated import scenes
+from trilume.core.devices.simulated.sheet import DISTANCE_MM, Placement
+
+_BALL_CENTRES_MM = ((0, 0, -DISTANCE_MM), (-120, 50, -460), (140, -70, -500), (110, 80, -480), (-150, -80, -620))
+# Yaw, pitch and roll in degrees, then x, y and the distance in widths of the board.
+_BOARD_POSES = (
+    (30, 0, 0, 0, 0, 1.7),
+    (-30, 10, 5, 0, 0, 1.7),
+    (0, 30, -5, 0, 0, 1.6),
+    (10, -30, 0, 0, 0, 1.6),
+    (20, -15, 0, -0.5, 0.35, 2.3),
+    (-20, -15, 0, 0.5, 0.35, 2.3),
+    (20, 15, 0, -0.5, -0.35, 2.3),
+    (-20, 15, 0, 0.5, -0.35, 2.3),
+    (-25, -20, 15, -0.3, 0, 2.0),
+    (25, 20, -15, 0.3, 0, 2.0),
+    (0, 25, 0, 0, 0.3, 2.0),
+    (0, -25, 0, 0, -0.3, 2.0),
+)
+
+
+def ball_scene(finish: Finish, place: int = 0, diameter_mm: float | None = None) -> scenes.Ball:
+    """A ball where a face will be or, for a later `place`, well away from there."""
+    return scenes.Ball(finish, _BALL_CENTRES_MM[place % len(_BALL_CENTRES_MM)], diameter_mm or scenes.Ball.diameter_mm)
+
+
+def board_scenes(board: Board) -> list[scenes.Board]:
+    """The board in poses that cover the frame."""
+    square_px = 48 if board.charuco else 24
+    pattern = np.pad(board.pattern(square_px), square_px, constant_values=255)
+    span_mm = max(board.columns + 1, 1.4 * (board.rows + 1)) * board.square_mm
+    return [
+        scenes.Board(
+            pattern,
+            (board.columns + 3) * board.square_mm,
+            Placement(yaw, pitch, roll, (x * span_mm, y * span_mm, -distance * span_mm)),
+        )
+        for yaw, pitch, roll, x, y, distance in _BOARD_POSES
+    ]

@@ -1,0 +1,161 @@
+"""A camera's tone curve, from frames whose light is known to add up: lamps in combination, or known exposures."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from trilume.calibration.report import Report
+from trilume.core.arrays import Array
+from trilume.core.captures.response import Response
+from trilume.core.devices.profile import Profile
+from trilume.core.errors import CalibrationError, InputError
+
+_LEVELS = np.linspace(0, 1, 256)
+_STORED_POINTS = 86  # every third level
+_KNOTS = 9
+_STIFFNESS = 6.0
+_BINS, _PER_BIN = 16, 80
+_BLACK, _WHITE = 0.02, 0.98
+_LEAST_STEP = 0.03
+_GOOD_ERROR, _WORST_ERROR = 1.0, 2.5  # in levels of 255
+_GOOD_TOP, _LEAST_TOP, _LEAST_BINS = 0.7, 0.4, 4
+
+
+@dataclass(frozen=True, eq=False)
+class ResponseCalibration:
+    """A measured tone curve."""
+
+    response: Response
+    report: Report
+
+    def applied(self, profile: Profile) -> Profile:
+        """`profile` with this curve."""
+        return replace(profile, response=self.response)
+
+
+class _Sum(NamedTuple):
+    """Pixel values, 0 to 1, whose light gives zero when weighted: `light(values) @ weights == 0`."""
+
+    values: Array
+    weights: Array
+
+
+def response_from_lamps(
+    frames: Sequence[Array], lit: Sequence[Collection[int]], white: int | None = None
+) -> ResponseCalibration:
+    """From a still scene at one exposure, with the lamps `lit` in each frame: none, each alone, and some together."""
+    if len(frames) != len(lit):
+        raise InputError(f"there are {len(frames)} images, but the lamps of {len(lit)} were given")
+    index = {frozenset(lamps): number for number, lamps in enumerate(lit)}
+    together = [lamps for lamps in index if len(lamps) > 1]
+    parts = [frozenset(), *(frozenset([lamp]) for lamps in together for lamp in lamps)]
+    if not together or any(part not in index for part in parts):
+        raise InputError("it takes a frame with no lamp, one with two or more, and one with each of those alone")
+    patches = [_patches(frame, white) for frame in frames]
+    sums = []
+    for lamps in together:
+        chosen = [index[lamps], *(index[frozenset([lamp])] for lamp in lamps), index[frozenset()]]
+        sums.append(_sampled([patches[each] for each in chosen], [1, *[-1] * len(lamps), len(lamps) - 1]))
+    return _fitted(sums, white)
+
+
+def response_from_exposures(
+    frames: Sequence[Array], exposures: Sequence[float], white: int | None = None
+) -> ResponseCalibration:
+    """From a still scene under steady light, with the exposure time of each frame in any one unit."""
+    if len(frames) != len(exposures):
+        raise InputError(f"there are {len(frames)} images, but {len(exposures)} exposure times")
+    if len(set(exposures)) < 2 or not all(0 < exposure < np.inf for exposure in exposures):
+        raise InputError("it takes two or more different exposure times, all above zero")
+    patches = [_patches(frame, white) for frame in frames]
+    steps = [(long, short) for short, long in pairwise(np.argsort(exposures)) if exposures[long] > exposures[short]]
+    return _fitted([_sampled([patches[a], patches[b]], [1, -exposures[a] / exposures[b]]) for a, b in steps], white)
+
+
+def _patches(frame: Array, white: int | None) -> tuple[Array, Array]:
+    """The mean and the range of small patches in each channel. Only even ones have the light of their mean value."""
+    step = max(max(frame.shape[:2]) // 160, 1)
+    window = np.ones((5, 5), np.uint8)
+    scale = np.float32(white or np.iinfo(frame.dtype).max)
+    mean = cv2.blur(frame.astype(np.float32), window.shape)[::step, ::step]
+    extent = cv2.morphologyEx(frame, cv2.MORPH_GRADIENT, window)[::step, ::step]
+    return mean.ravel() / scale, extent.ravel() / scale
+
+
+def _sampled(patches: list[tuple[Array, Array]], weights: list[float]) -> _Sum:
+    """The most even patches at every brightness of the first frame, which is the brightest."""
+    if len({len(mean) for mean, _ in patches}) > 1:
+        raise InputError("the images must be all grey or all in colour, and of one size")
+    values, extent = np.column_stack([mean for mean, _ in patches]), np.max([each for _, each in patches], axis=0)
+    others = values[:, 1:].max(1)
+    usable = (values[:, 0] + extent / 2 < _WHITE) & (others > _BLACK) & (values[:, 0] > others + _LEAST_STEP)
+    by_evenness = np.flatnonzero(usable)[np.argsort(extent[usable], kind="stable")]
+    bins = (values[by_evenness, 0] * _BINS).astype(int)
+    chosen = []
+    for number in range(_BINS):
+        members = by_evenness[bins == number]
+        evener = members[: max(len(members) // 2, _PER_BIN)]
+        chosen.append(evener[:: max(len(evener) // _PER_BIN, 1)])
+    return _Sum(values[np.concatenate(chosen)].astype(float), np.array(weights, float))
+
+
+def _fitted(sums: list[_Sum], white: int | None) -> ResponseCalibration:
+    """The log of the curve's slope is a multiple of sRGB's plus a stiff spline, so the curve always rises."""
+    from scipy.optimize import least_squares
+
+    brightest = np.concatenate([each.values[:, 0] for each in sums])
+    filled = np.flatnonzero(np.histogram(brightest, _BINS, (0, 1))[0] >= 10)
+    top = (filled[-1] + 1) / _BINS if len(filled) else 0
+    if len(filled) < _LEAST_BINS or top < _LEAST_TOP:
+        raise CalibrationError(
+            "the scene has too few shades to show the tone curve; put something pale and round near the lamps, "
+            "and darken the room"
+        )
+    srgb = Response("srgb").linearise(np.arange(256, dtype=np.uint8)[None])[0].astype(float)
+    knots = np.linspace(0, 1, _KNOTS)
+    hats = [np.interp(np.sqrt(_LEVELS), knots, one) for one in np.eye(_KNOTS)[:-1]]
+    basis = np.column_stack([np.log(np.gradient(srgb)), *hats])
+
+    def curve_of(parameters: Array) -> tuple[Array, Array]:
+        slope = np.exp(np.clip(basis @ parameters - basis[-1] @ parameters, -20, 20))
+        return np.r_[0, np.cumsum(slope[1:] + slope[:-1]) / 2], slope
+
+    def errors(parameters: Array) -> Array:
+        """In levels, where the noise is. In light, a curve that is flat over the data would fit perfectly."""
+        curve, slope = curve_of(parameters)
+        return np.concatenate(
+            [
+                (np.interp(values, _LEVELS, curve) @ weights)
+                / np.sqrt(np.interp(values, _LEVELS, slope) ** 2 @ weights**2)
+                for values, weights in sums
+            ]
+        )
+
+    def penalised(parameters: Array) -> Array:
+        return np.r_[errors(parameters), _STIFFNESS * np.diff(np.r_[parameters[1:], 0])]
+
+    best = least_squares(penalised, np.r_[1.0, np.zeros(_KNOTS - 1)], loss="soft_l1", f_scale=0.7, max_nfev=40).x
+    curve = curve_of(best)[0]
+    stored = np.interp(np.linspace(0, 1, _STORED_POINTS), _LEVELS, curve / curve[-1])
+    response = Response("measured", tuple(stored.tolist()), white)
+    return ResponseCalibration(response, _report(response, float(np.percentile(np.abs(errors(best)), 68)), top))
+
+
+def _report(response: Response, error: float, top: float) -> Report:
+    gamma = np.log(np.interp(0.5, np.linspace(0, 1, len(response.curve)), response.curve)) / np.log(0.5)
+    if error > _WORST_ERROR or not 0.7 < gamma < 3.5:
+        raise CalibrationError(
+            "the frames fit no tone curve; keep the scene and the room's light still, and switch the camera's "
+            "automatic exposure off"
+        )
+    warnings = []
+    if error > _GOOD_ERROR:
+        warnings.append("The fit is loose. Did something move, or does the room's light flicker?")
+    if top < _GOOD_TOP:
+        warnings.append("Nothing in the scene was bright, so the top of the curve is a guess. Add something pale.")
+    finding = f"The tone curve is like a gamma of {gamma:.2f}, and fits the frames to {error:.1f} of 255 levels."
+    return Report((finding,), tuple(warnings))
