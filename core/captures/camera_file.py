@@ -25,8 +25,10 @@ def read_camera(path: Path | str) -> Camera:
     """The camera at the size that it was calibrated at; `fitted` adapts it to the frames."""
     path = Path(path)
     text = read_text(path)
+    if text.startswith("<?xml"):
+        raise InputError(f"{path}: is XML; have OpenCV save the calibration under a name that ends in .yml")
     try:
-        if re.search(r"^\s*(%YAML|[\"{\s]*camera_matrix)", text, re.MULTILINE):
+        if re.search(r"%YAML|camera_matrix\"? ?:", text):
             return _from_yaml(text)
         return checked_camera(read_table(path), np.zeros(5), None)
     except ValueError as error:
@@ -86,9 +88,11 @@ def _from_yaml(text: str) -> Camera:
     # Not OpenCV's own parser, which refuses files that were edited by hand and names no line.
     import yaml
 
+    # OpenCV 4's "%YAML:1.0" is not YAML, and nor are tabs, which stand for OpenCV's indent of three.
+    text = re.sub(r"%YAML.*", "", text).expandtabs(3).replace("\xa0", " ")
     try:
-        # OpenCV 4's "%YAML:1.0" is not YAML. The base loader builds nothing but strings, lists and dicts.
-        fields = yaml.load(re.sub(r"%YAML.*", "", text).expandtabs(4), yaml.BaseLoader)
+        # The base loader builds nothing but strings, lists and dicts.
+        fields = yaml.load(text, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         raise ValueError(f"line {mark.line + 1}: is not valid YAML" if mark else "is not valid YAML") from error

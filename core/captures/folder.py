@@ -44,7 +44,7 @@ def read_capture(
     ambient = find_ambient(lp.parent, beside)
     if ambient in paths:
         raise InputError(f"{lp}: lists the ambient frame as a light; remove that row")
-    images = _read_alike([*paths, ambient] if ambient else paths)
+    images = read_alike([*paths, ambient] if ambient else paths)
     pixels = _stacked(images)
     camera = camera or saved_camera
     try:
@@ -120,7 +120,8 @@ def _read_calibration(path: Path, frames: list[Path], directions: Array) -> tupl
     return Lights(directions, *(None if array is None else array[order] for array in measured)), camera, response
 
 
-def _read_alike(paths: list[Path]) -> list[StoredImage]:
+def read_alike(paths: list[Path]) -> list[StoredImage]:
+    """Images of one size and depth, within the limit for a capture."""
     max_pixels = min(MAX_PIXELS, MAX_CAPTURE_PIXELS // len(paths))
     images = [read_image(paths[0], max_pixels)]
     first = images[0].pixels

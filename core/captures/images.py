@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -27,7 +27,8 @@ IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".p
 # The last two come last because trying them makes Pillow import all its plug-ins.
 _FORMATS = ("PNG", "JPEG", "PPM", "BMP", "TIFF", "WEBP")
 _SENSOR_WHITES = (2**10 - 1, 2**12 - 1, 2**14 - 1)
-_BITS_PER_SAMPLE = 258
+# TIFF tags.
+_BITS_PER_SAMPLE, _STRIP_OFFSETS, _STRIP_BYTES = 258, 273, 279
 
 # Pillow warns about the same damage and sizes that are reported below in one line.
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
@@ -58,13 +59,22 @@ def read_image(path: Path | str, max_pixels: int = MAX_PIXELS) -> StoredImage:
             # Decoding alone skips the checksums. Pillow cannot decode an image that it has verified.
             image.verify()
             image = Image.open(io.BytesIO(data), formats=["PNG"])
+        if (tags := getattr(image, "tag_v2", None)) and _is_cut_short(tags, len(data)):
+            raise EOFError
         return StoredImage(*_decoded(image, data), tagged_response(image.info))
     except Image.DecompressionBombError as error:
         raise InputError(f"{path}: is over the limit of {max_pixels / 1e6:.3g} megapixels an image") from error
     except UnidentifiedImageError as error:
         raise InputError(f"{path}: is damaged, or not a PNG, JPEG, TIFF, PGM, BMP or WebP image") from error
-    except (OSError, ValueError, SyntaxError, TypeError, LookupError, struct.error, cv2.error) as error:
+    except (OSError, EOFError, ValueError, SyntaxError, TypeError, LookupError, struct.error, cv2.error) as error:
         raise InputError(f"{path}: the image is truncated or damaged") from error
+
+
+def _is_cut_short(tags: Any, length: int) -> bool:
+    """Whether a TIFF file ends early. Left to libtiff, this would be printed to standard error."""
+    ends = map(sum, zip(tags.get(_STRIP_OFFSETS, ()), tags.get(_STRIP_BYTES, ()), strict=False))
+    # `next` moves on only once the whole directory has been read.
+    return tags.next == tags.offset or max(ends, default=0) > length
 
 
 def _decoded(image: ImageFile.ImageFile, data: bytes) -> tuple[Array, Array | None]:
@@ -75,6 +85,9 @@ def _decoded(image: ImageFile.ImageFile, data: bytes) -> tuple[Array, Array | No
         values = np.frombuffer(data, ">u2", int(np.prod(shape)), tile.offset).reshape(shape)
         return (np.minimum(values, white) * np.float32(65535 / white)).round().astype(np.uint16), None
     deep = ";16B" in str(tile and tile.args) or 16 in getattr(image, "tag_v2", {}).get(_BITS_PER_SAMPLE, ())
+    image.load()
+    image.getexif()
+    image.info.pop("exif", None)  # Or Pillow would write the tags back, which fails on the odd ones of some phones.
     ImageOps.exif_transpose(image, in_place=True)
     if image.mode.startswith("I"):
         return np.array(image).astype(np.uint16, copy=False), None
@@ -98,9 +111,9 @@ def response_of(images: Sequence[StoredImage], asked: str | None) -> Response:
         response = Response("linear" if asked == "linear" else "srgb")
     else:
         raise InputError(f"the response must be linear or srgb, not {asked!r}")
-    if not deep:
+    if not deep or images[0].tagged:
         return response
-    # Cameras store 10, 12 or 14 bits in 16 without saying so.
+    # Cameras store 10, 12 or 14 bits in 16 without saying so. Programs that write tags use the whole range.
     brightest = max(int(image.pixels.max()) for image in images)
     return replace(response, white=next((white for white in _SENSOR_WHITES if brightest <= white), None))
 

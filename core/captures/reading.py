@@ -3,6 +3,8 @@
 import os
 import re
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from trilume.core.captures.limits import MAX_TEXT_BYTES
@@ -13,25 +15,14 @@ _LITTER = {"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin", "sy
 
 def read_bytes(path: Path, limit: int) -> bytes:
     """The contents of a regular file of at most `limit` bytes."""
-    try:
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):
-            raise InputError(f"{path}: is {'a folder, ' if path.is_dir() else ''}not a file")
-        if status.st_size > limit:
-            raise InputError(f"{path}: is {status.st_size / 1e6:,.1f} MB; the limit is {limit / 1e6:,.0f} MB")
-        if not status.st_size:
-            raise InputError(f"{path}: is empty")
+    with _checked(path, limit):
         return path.read_bytes()
-    except OSError as error:
-        raise _unreadable(path, error) from error
 
 
 def read_text(path: Path) -> str:
     """The contents of a small text file."""
-    try:
-        return read_bytes(path, MAX_TEXT_BYTES).decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: is not UTF-8 text; save it as UTF-8") from error
+    with _checked(path, MAX_TEXT_BYTES):
+        return path.read_text("utf-8-sig")
 
 
 def entries(folder: Path) -> list[str]:
@@ -42,6 +33,23 @@ def entries(folder: Path) -> list[str]:
         raise _unreadable(folder, error) from error
     kept = (name for name in names if not name.startswith(".") and name.lower() not in _LITTER)
     return sorted(kept, key=lambda name: (re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name))
+
+
+@contextmanager
+def _checked(path: Path, limit: int) -> Iterator[None]:
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise InputError(f"{path}: is {'a folder, ' if path.is_dir() else ''}not a file")
+        if status.st_size > limit:
+            raise InputError(f"{path}: is {status.st_size / 1e6:,.1f} MB; the limit is {limit / 1e6:,.0f} MB")
+        if not status.st_size:
+            raise InputError(f"{path}: is empty")
+        yield
+    except OSError as error:
+        raise _unreadable(path, error) from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: is not UTF-8 text; save it as UTF-8") from error
 
 
 def _unreadable(path: Path, error: OSError) -> InputError:

@@ -42,7 +42,7 @@ def read_lines(path: Path) -> list[Line]:
 
 def row_of(line: Line) -> Row | None:
     """None where the line does not end in three numbers, with or without a comment after them."""
-    for text in (line.text, line.text.rpartition("#")[0]):
+    for text in (line.text.partition("#")[0], line.text):
         for field in _FIELDS:
             last = list(field.finditer(text.rstrip("]) \t")))[-3:]
             numbers = tuple(found[0].strip(_WRAPPING).replace("\u2212", "-") for found in last)

@@ -13,6 +13,8 @@ from trilume.core.gallery.gallery import Gallery, default_path
 from trilume.core.gallery.keys import PassphraseNeededError, keyring_key, new_key, passphrase_key
 from trilume.core.progress import Progress, silent
 
+_IN_USE = "cannot be replaced; close the other programs that use it"
+
 
 def back_up(
     gallery: Gallery, path: Path | str, passphrase: str, *, overwrite: bool = False, progress: Progress = silent
@@ -27,7 +29,7 @@ def back_up(
         if not overwrite:
             raise GalleryError(f"{path}: exists; give another name, or overwrite it (--overwrite)")
     key = passphrase_key(passphrase)
-    gallery.history(limit=0)  # Writes the decisions that are waiting.
+    gallery.flush()
     with drafted(target, key, gallery.database, progress) as draft:
         if overwrite:
             draft.replace(target)
@@ -66,9 +68,7 @@ def restore(
             if not (replace and target.exists()):
                 _place(draft, target)
                 return None
-            aside = _set_aside(target)
-            draft.replace(target)
-            return aside
+            return _swap(draft, target)
 
 
 def change_passphrase(gallery: Gallery, passphrase: str | None, progress: Progress = silent) -> None:
@@ -94,7 +94,7 @@ def change_passphrase(gallery: Gallery, passphrase: str | None, progress: Progre
                 draft.replace(path)
             except OSError as error:
                 database.reconnect(database.key)
-                raise GalleryError(f"{path}: cannot be replaced; close the other programs that use it") from error
+                raise GalleryError(f"{path}: {_IN_USE}") from error
             database.reconnect(key)
 
 
@@ -103,11 +103,15 @@ def _place(draft: Path, path: Path) -> None:
         raise GalleryError(f"{path}: was made by another program meanwhile")
 
 
-def _set_aside(path: Path) -> Path:
-    """Give the file a second name, so that `path` never stands empty. Its journal goes with it."""
+def _swap(draft: Path, path: Path) -> Path:
+    """The old file gets a second name first, so that `path` never stands empty. Its journal goes with it."""
     stem = f"{path.name}.replaced-{time.strftime('%Y%m%d')}"
     names = (path.with_name(f"{stem}-{number}") for number in count(1))
     aside = next(name for name in names if second_name(path, name))
     if journal_of(path).exists():
         journal_of(path).replace(journal_of(aside))
+    try:
+        draft.replace(path)
+    except OSError as error:
+        raise GalleryError(f"{path}: {_IN_USE} (it is also kept as {aside.name})") from error
     return aside

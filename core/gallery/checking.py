@@ -9,7 +9,7 @@ from trilume.core.progress import Progress
 
 _STRAYS = {
     "samples belong to nobody": "samples WHERE person_id NOT IN (SELECT id FROM people)",
-    "events name nobody": "history WHERE person_id NOT IN (SELECT id FROM people)",
+    "events name nobody": "history WHERE person_id NOT NULL AND person_id NOT IN (SELECT id FROM people)",
     "people have lost samples": "people WHERE samples != (SELECT count(*) FROM samples WHERE person_id = people.id)",
     "counts of the people are wrong": "state WHERE people != (SELECT count(*) FROM people)",
 }
@@ -21,10 +21,9 @@ def problems_in(database: Database, read_sample: Callable[[int], object], progre
     problems, owners = [], []
     try:
         with database.transaction(write=False) as sql:
-            # The first query takes the read lock: the signature check reads the file without one.
             owners = sql.execute(_OWNERS).fetchall()
-            if broken := sql.execute("PRAGMA cipher_integrity_check").fetchall():
-                problems.append(f"{len(broken)} of the file's pages are damaged")
+            if broken := database.damaged_pages():
+                problems.append(f"{broken} of the file's pages are damaged")
             else:
                 problems += [line for (line,) in sql.execute("PRAGMA integrity_check") if line != "ok"]
                 strays = _STRAYS | {

@@ -9,6 +9,7 @@ from pathlib import Path
 from threading import RLock
 from typing import Any
 from weakref import WeakValueDictionary
+from zlib import crc32
 
 import sqlcipher3
 from sqlcipher3 import Connection
@@ -20,14 +21,16 @@ from trilume.core.gallery.schema import VERSION
 WAIT_SECONDS = 60.0
 """How long to wait for another writer."""
 _DAMAGED = "is damaged; restore a backup"
+_UNWRITTEN = "the disk is full or failing; the change was not made"
+# By SQLite's own words, since sqlcipher3 gives no error code for a failed backup.
 _CAUSES = {
-    "BUSY": "another program is keeping it busy; try again when that has finished",
-    "FULL": "the disk is full; nothing was changed",
-    "IOERR": "the disk is full or failing; the change was not made",
-    "READONLY": "cannot be changed: the file or its folder is read-only",
-    "CANTOPEN": "cannot be opened; check the permissions of the file and its folder",
-    "CORRUPT": _DAMAGED,
-    "NOTADB": _DAMAGED,
+    "database is locked": "another program is keeping it busy; try again when that has finished",
+    "database or disk is full": "the disk is full; nothing was changed",
+    "disk I/O error": _UNWRITTEN,
+    "attempt to write a readonly database": "cannot be changed: the file or its folder is read-only",
+    "unable to open database file": "cannot be opened; check the permissions of the file and its folder",
+    "database disk image is malformed": _DAMAGED,
+    "file is not a database": _DAMAGED,
 }
 
 # On POSIX, closing any handle of a file drops the locks that the process holds on it. So everything in this process
@@ -95,7 +98,7 @@ class Database:
                 self._check_in_place()  # It may have been replaced during the wait for the lock.
                 yield sql
                 if not sql.in_transaction:
-                    raise GalleryError(f"{self.path}: {_CAUSES['IOERR']}")
+                    raise GalleryError(f"{self.path}: {_UNWRITTEN}")
                 sql.execute("RELEASE part" if inner else "COMMIT")
             except BaseException:
                 # After a full disk SQLite has rolled back by itself.
@@ -113,6 +116,18 @@ class Database:
         """The first value of one query; None where it has no rows."""
         rows = self.rows(query, *values)
         return rows[0][0] if rows else None
+
+    def verified(self, data: bytes, checksum: int) -> bytes:
+        """A blob that was read. SQLCipher raises no error where the last page of one fails its signature."""
+        if crc32(data) != checksum:
+            raise GalleryError(f"{self.path}: {_DAMAGED}")
+        return data
+
+    def damaged_pages(self) -> int:
+        """How many pages fail their signature. Reads the whole file."""
+        with self.transaction(write=False) as sql:
+            sql.execute("SELECT * FROM sqlite_schema").fetchall()  # Takes the read lock, which the check does not.
+            return len(sql.execute("PRAGMA cipher_integrity_check").fetchall()) if self.path else 0
 
     def close(self) -> None:
         """Let go of the file."""
@@ -154,8 +169,7 @@ def worded(path: Path | None) -> Iterator[None]:
     try:
         yield
     except sqlcipher3.DatabaseError as error:
-        code = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").partition("_")[0]
-        raise GalleryError(f"{path or 'gallery'}: {_CAUSES.get(code, error)}") from error
+        raise GalleryError(f"{path or 'gallery'}: {_CAUSES.get(str(error), error)}") from error
     except OSError as error:
         raise GalleryError(f"{path}: {error.strerror or error}") from error
 

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from sqlcipher3 import Connection
+
 from trilume.core.errors import GalleryError
 from trilume.core.gallery.database import Database, connect, worded
 from trilume.core.gallery.keys import Key
@@ -48,7 +50,8 @@ def place_new(draft: Path, path: Path) -> bool:
         raise GalleryError(
             f"{journal_of(path)}: belongs to a gallery that was here; move it to where that is now, or delete it"
         )
-    return second_name(draft, path)
+    # Windows renames over nothing, and would not let go of a second link while someone has the gallery open.
+    return _renamed(draft, path) if os.name == "nt" else second_name(draft, path)
 
 
 def second_name(file: Path, name: Path) -> bool:
@@ -56,10 +59,16 @@ def second_name(file: Path, name: Path) -> bool:
     try:
         name.hardlink_to(file)
     except OSError:
-        if name.exists():
-            return False
-        file.rename(name)
+        return _renamed(file, name)
     return True
+
+
+def _renamed(file: Path, name: Path) -> bool:
+    with suppress(FileExistsError):
+        if not name.exists():
+            file.rename(name)
+            return True
+    return False
 
 
 def discard_drafts(path: Path) -> None:
@@ -69,18 +78,14 @@ def discard_drafts(path: Path) -> None:
             draft.unlink()
 
 
-def _copy(source: Database, target: object, path: Path, progress: Progress) -> None:
+def _copy(source: Database, target: Connection, path: Path, progress: Progress) -> None:
     # In one read transaction, or each write by another process would start the copy again.
     with source.transaction(write=False) as sql:
-        sql.execute("SELECT * FROM state").fetchall()
-        try:
-            with worded(path):
-                sql.backup(target, pages=_PAGES_A_STEP, progress=lambda _, left, total: progress(total - left, total))
-        except GalleryError as error:
-            # Only the source is read, so damage is its own.
-            if getattr(error.__cause__, "sqlite_errorname", "") in ("SQLITE_CORRUPT", "SQLITE_ERROR"):
-                raise GalleryError(f"{source.path}: is damaged, so it was not copied") from error
-            raise
+        # SQLCipher would copy a damaged page without a word, and sign it afresh.
+        if source.damaged_pages():
+            raise GalleryError(f"{source.path}: is damaged, so it was not copied")
+        with worded(path):
+            sql.backup(target, pages=_PAGES_A_STEP, progress=lambda _, left, total: progress(total - left, total))
 
 
 def _sync_folder(folder: Path) -> None:

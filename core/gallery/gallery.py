@@ -103,7 +103,7 @@ class Gallery:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Make everything in the block one change. Other threads and other writers wait, so keep it short."""
-        self._history.flush()
+        self.flush()
         with self.database.transaction():
             yield
 
@@ -157,7 +157,7 @@ class Gallery:
             for sample, contents in zip(samples, files, strict=True):
                 row = person.id, "photo.png" in contents, sample.poor, now
                 sample_id = sql.execute("INSERT INTO samples VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
-                sql.executemany("INSERT INTO files VALUES (NULL, ?, ?, ?)", [(sample_id, *f) for f in contents.items()])
+                schema.put_files(sql, sample_id, contents)
                 schema.put_templates(sql, sample_id, person.id, sample.templates)
             sql.execute("UPDATE state SET additions = additions + 1")
             self._history.note(sql, "enrolled", person.id)
@@ -213,9 +213,9 @@ class Gallery:
         """A capture or photo, exactly as it was enrolled."""
         from trilume.core.gallery.sources import source_of
 
-        files = dict(self.database.rows("SELECT name, data FROM files WHERE sample_id = ?", int(sample_id)))
+        rows = self.database.rows("SELECT name, data, crc FROM files WHERE sample_id = ?", int(sample_id))
         try:
-            return source_of(files)
+            return source_of({name: self.database.verified(data, crc) for name, data, crc in rows})
         except (KeyError, ValueError) as error:
             raise GalleryError(f"{self.path}: the frames of sample {self.sample(sample_id).id} are damaged") from error
 
@@ -225,9 +225,8 @@ class Gallery:
 
     def sample_thumbnail(self, sample_id: int) -> bytes:
         """A PNG file."""
-        return self._one(f"SELECT data FROM files WHERE sample_id = ? AND name = '{_THUMBNAIL}'", "sample", sample_id)[
-            0
-        ]
+        query = f"SELECT data, crc FROM files WHERE sample_id = ? AND name = '{_THUMBNAIL}'"
+        return self.database.verified(*self._one(query, "sample", sample_id))
 
     def kinds(self) -> list[str]:
         """The kinds of template that are stored."""
@@ -236,15 +235,16 @@ class Gallery:
     def templates(self, kind: str, after: int = 0) -> Iterator[tuple[int, int, bytes]]:
         """(sample id, person id, template) in rising order of sample id, from the first above `after`."""
         # A few at a time, so that no lock is held while the caller works.
-        query = "SELECT sample_id, person_id, data FROM {} WHERE sample_id > ? ORDER BY sample_id LIMIT ?"
+        query = "SELECT sample_id, person_id, data, crc FROM {} WHERE sample_id > ? ORDER BY sample_id LIMIT ?"
         while rows := self._of_kind(kind, query, int(after), _TEMPLATES_A_READ):
-            yield from rows
+            for sample_id, person_id, data, crc in rows:
+                yield sample_id, person_id, self.database.verified(data, crc)
             after = rows[-1][0]
 
     def template(self, kind: str, sample_id: int) -> bytes | None:
         """None where the sample has none of this kind."""
-        rows = self._of_kind(kind, "SELECT data FROM {} WHERE sample_id = ?", int(sample_id))
-        return rows[0][0] if rows else None
+        rows = self._of_kind(kind, "SELECT data, crc FROM {} WHERE sample_id = ?", int(sample_id))
+        return self.database.verified(*rows[0]) if rows else None
 
     def lacking(self, kind: str) -> list[int]:
         """The ids of the samples that have no template of this kind."""
@@ -271,6 +271,10 @@ class Gallery:
     def record(self, decision: Decision) -> None:
         """Log a decision. It reaches the disk within a second, and before `close` returns."""
         self._history.record(decision)
+
+    def flush(self) -> None:
+        """Write the decisions that are waiting."""
+        self._history.flush()
 
     def history(self, offset: int = 0, limit: int | None = None, *, person_id: int | None = None) -> list[Event]:
         """Enrolments, removals and decisions, the newest first."""

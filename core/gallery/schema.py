@@ -8,6 +8,7 @@ being deleted. The other tables are small, and are written afresh after a remova
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
+from zlib import crc32
 
 if TYPE_CHECKING:
     from sqlcipher3 import Connection
@@ -31,7 +32,7 @@ CREATE TABLE samples (
     taken REAL NOT NULL
 );
 CREATE INDEX samples_by_person ON samples (person_id);
-CREATE TABLE files (slot INTEGER PRIMARY KEY, sample_id INTEGER, name TEXT, data BLOB);
+CREATE TABLE files (slot INTEGER PRIMARY KEY, sample_id INTEGER, name TEXT, crc INTEGER, data BLOB);
 CREATE INDEX files_by_sample ON files (sample_id, name);
 CREATE TABLE kinds (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
 CREATE TABLE history (
@@ -48,13 +49,19 @@ def template_tables(sql: Connection) -> dict[str, str]:
     return {name: f"templates_{int(number)}" for number, name in sql.execute("SELECT id, name FROM kinds")}
 
 
+def put_files(sql: Connection, sample_id: int, files: dict[str, bytes]) -> None:
+    """Store the files of a new sample."""
+    rows = [(sample_id, name, crc32(data), data) for name, data in files.items()]
+    sql.executemany("INSERT INTO files VALUES (NULL, ?, ?, ?, ?)", rows)
+
+
 def put_templates(sql: Connection, sample_id: int, person_id: int, templates: dict[str, bytes]) -> None:
     """Store a sample's templates, in place of any of the same kinds."""
     tables = template_tables(sql)
     for kind, data in templates.items():
         table = tables.get(kind) or _new_template_table(sql, kind)
         _empty(sql, table, sample_id)
-        sql.execute(f"INSERT INTO {table} VALUES (NULL, ?, ?, ?)", (sample_id, person_id, data))
+        sql.execute(f"INSERT INTO {table} VALUES (NULL, ?, ?, ?, ?)", (sample_id, person_id, crc32(data), data))
 
 
 def erase_sample(sql: Connection, sample_id: int) -> None:
@@ -75,12 +82,14 @@ def rewrite(sql: Connection, *tables: str) -> None:
 
 def _new_template_table(sql: Connection, kind: str) -> str:
     table = f"templates_{sql.execute('INSERT INTO kinds (name) VALUES (?)', (kind,)).lastrowid}"
-    sql.execute(
-        f"CREATE TABLE {table} (slot INTEGER PRIMARY KEY, sample_id INTEGER UNIQUE, person_id INTEGER, data BLOB)"
-    )
+    columns = "slot INTEGER PRIMARY KEY, sample_id INTEGER UNIQUE, person_id INTEGER, crc INTEGER, data BLOB"
+    sql.execute(f"CREATE TABLE {table} ({columns})")
     return table
 
 
 def _empty(sql: Connection, table: str, sample_id: int) -> None:
     label = "name" if table == "files" else "person_id"
-    sql.execute(f"UPDATE {table} SET sample_id = NULL, {label} = NULL, data = NULL WHERE sample_id = ?", (sample_id,))
+    sql.execute(
+        f"UPDATE {table} SET (sample_id, {label}, crc, data) = (NULL, NULL, NULL, NULL) WHERE sample_id = ?",
+        (sample_id,),
+    )
