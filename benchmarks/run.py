@@ -12,6 +12,7 @@ BENCHMARKS = [
     "normals",
     "integration",
     "megapixels",
+    "gallery",
     "window",
 ]
 _COLUMNS = "{:<58} {:>13} {:>13} {:>7} {:>8} {:>16}  {:<5}  {}"

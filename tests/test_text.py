@@ -15,7 +15,7 @@ def test_spellings_of_one_name_are_stored_alike(typed):
     assert clean_name(typed) == "Zoë"
 
 
-@pytest.mark.parametrize("name", ["<b>", "=1+1", "../x", "CON", "李 小龙", "O'Neil; --", "علی\u200cرضا"])
+@pytest.mark.parametrize("name", ["<b>", "=1+1", "../x", "CON", "李 小龙", "O'Neil; --", "علی\u200cمحمد"])
 def test_any_other_name_is_kept_as_typed(name):
     assert clean_name(name) == name
 

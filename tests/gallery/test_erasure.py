@@ -31,7 +31,8 @@ def test_removal_leaves_no_byte_of_a_person_in_any_page(tmp_path, monkeypatch, s
         with gallery.transaction():
             for number in rng.sample(range(600), 600):
                 mark = f"<{number:03}>"
-                marked = sample(side=2, small=mark.encode() * rng.randint(4, 300), large=mark.encode() * 2000)
+                templates = {kind: mark.encode() * rng.randint(4, 300) for kind in "abcdefghijkl"}
+                marked = sample(side=2, large=mark.encode() * 2000, **templates)
                 marked = replace(marked, thumbnail=mark.encode() * rng.randint(4, 300), poor=f"unlike {mark}")
                 ids[number] = gallery.add(mark, [marked], consent=mark * rng.randint(1, 60)).id
         removed = rng.sample(range(600), 400)
