@@ -82,8 +82,8 @@ class MonitorLamps:
 
     def show(self, lit: Collection[int]) -> None:
         if (screen := self._switchboard.screen) and screen.dismissed:
-            self.rest()
             if lit:
+                self.rest()
                 raise CancelledError("the capture was cancelled")
         elif not self._ask(frozenset(lit), _ANSWER_S):
             raise DeviceError("the monitor cannot serve as lamps: the window does not answer")

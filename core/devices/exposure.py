@@ -8,6 +8,7 @@ import numpy as np
 from trilume.core.arrays import Array, Box
 from trilume.core.captures.response import Response
 from trilume.core.devices.sequencer import Shot, UnsettledError, rms
+from trilume.core.filters import blurred, resized
 
 SHORTEST, LONGEST = -7, 3
 """In stops from 1/64 s. Only whole stops are used, since Windows offers nothing finer."""
@@ -45,14 +46,15 @@ def at_one_exposure(lit: Sequence[Shot], dark: Shot, together: Shot, response: R
     one way of making that sum come out gives each frame's gain, and shows that no frame was mislit.
     """
     shots = [*lit, dark]
-    usable = ~np.any([shot.clipped for shot in (*shots, together)], 0)
+    (*images, total), clipped = zip(*(_softened(shot.frame, response) for shot in (*shots, together)), strict=True)
+    usable = np.max(clipped, 0) < 0.03
     if usable.mean() < 0.5:
         raise UnsettledError("The camera sets its own exposure and it is too bright. Brighten the wall behind you.")
-    terms = [shot.cells for shot in lit] + [(1 - len(lit)) * dark.cells]
-    # A slight shift of the subject must not be explained by gains.
-    terms += np.gradient(together.cells)
-    weight = 1 / np.sqrt(together.cells[usable] + 0.01)
-    design, target = (np.stack(terms)[:, usable] * weight).T.astype(float), together.cells[usable] * weight
+    terms = [*images[:-1], (1 - len(lit)) * images[-1]]
+    # Each frame may also have shifted a little, which must not be explained by gains.
+    terms += [slope for image in images for slope in np.gradient(image)]
+    weight = 1 / np.sqrt(total[usable] + 0.01)
+    design, target = (np.stack(terms)[:, usable] * weight).T.astype(float), total[usable] * weight
     solution = np.linalg.lstsq(design, target, rcond=None)[0]
     gains = solution[: len(shots)]
     if dark.brightness < 0.02 * together.brightness:  # Too little room light to measure its gain, or to need it.
@@ -60,6 +62,13 @@ def at_one_exposure(lit: Sequence[Shot], dark: Shot, together: Shot, response: R
     if gains.min() <= 0 or rms(design @ solution - target) > _MISFIT * rms(target):
         raise UnsettledError("The camera sets its own exposure, and the frames do not add up. Hold very still.")
     return [_dimmed(shot.frame, gain / gains.max(), response) for shot, gain in zip(shots, gains, strict=True)]
+
+
+def _softened(frame: Array, response: Response) -> tuple[Array, Array]:
+    """A small blurred picture of the light, and of how much of it was clipped."""
+    both = cv2.merge([response.linearise(frame), response.clipped(frame).astype(np.float32)])
+    light, clipped = cv2.split(blurred(resized(both, (64, 48)), 1.5))
+    return light, clipped
 
 
 def _dimmed(frame: Array, gain: float, response: Response) -> Array:

@@ -14,6 +14,8 @@ from trilume.core.recognition.pose import Pose
 from trilume.core.reconstruction.lighting import light_vectors
 
 _LEAST_RELIEF = 0.45
+_LEAST_EXPLAINED = 0.6
+_FEWEST_POINTS = 100
 _MOVED_DEG = 8.0
 
 
@@ -38,6 +40,8 @@ class Layout:
 
     expected: Array
     seen: Array
+    explained: float
+    """The share of the shading that the mean face accounts for; low if the pose is wrong or the face is covered."""
 
     @property
     def relief(self) -> float:
@@ -50,7 +54,7 @@ class Layout:
         return np.degrees(np.linalg.norm(scaled - self.expected[order], axis=1))
 
 
-def layout_of(shading: Shading, pose: Pose) -> Layout:
+def layout_of(shading: Shading, pose: Pose) -> Layout | None:
     """Read the lamps' directions off a face, taking its shape to be the mean one."""
     mean, sparse = mean_face(), np.s_[::3, ::3]
     points = points_of(mean.height_mm)[sparse]
@@ -60,22 +64,29 @@ def layout_of(shading: Shading, pose: Pose) -> Layout:
     vectors = light_vectors(shading.lights, points if shading.camera else None)
     expected = np.maximum((vectors * normals[..., None, :]).sum(-1), 0)
     usable = (mean.region[sparse] > 0.5) & (-(unit(points) * normals).sum(-1) > 0.4) & (seen.sum(-1) > 0)
+    if usable.sum() < _FEWEST_POINTS:
+        return None
     normals, total = normals[usable], expected[usable].sum(-1, keepdims=True)
 
-    def spread(light: Array) -> Array:
+    def fitted(light: Array) -> tuple[Array, float]:
         # Each lamp's share of a pixel does not depend on the albedo.
         shares = light / np.maximum(light.sum(-1, keepdims=True), 1e-6)
-        directions = unit(np.linalg.lstsq(normals, shares * total, rcond=None)[0].T)[:, :2]
-        return directions - directions.mean(0)
+        lamps = np.linalg.lstsq(normals, shares * total, rcond=None)[0]
+        varying = (shares - np.average(shares, 0, total[:, 0] ** 2)) * total
+        directions = unit(lamps.T)[:, :2]
+        unexplained = np.sum((normals @ lamps - shares * total) ** 2) / (np.sum(varying**2) + 1e-9)
+        return directions - directions.mean(0), float(1 - unexplained)
 
-    return Layout(spread(expected[usable]), spread(np.maximum(seen[usable], 0)))
+    return Layout(fitted(expected[usable])[0], *fitted(np.maximum(seen[usable], 0)))
 
 
 def check_lamps(profile: Profile, shading: Shading, pose: Pose) -> None:
     """Raise `CalibrationError` if the face is lit from elsewhere than the profile says. A print tells nothing."""
     layout = layout_of(shading, pose)
+    if layout is None or layout.explained < _LEAST_EXPLAINED or layout.relief < _LEAST_RELIEF:
+        return
     in_place = np.arange(len(layout.seen))
-    if layout.relief < _LEAST_RELIEF or layout.errors_deg(in_place).max() < _MOVED_DEG:
+    if layout.errors_deg(in_place).max() < _MOVED_DEG:
         return
     nearest = np.linalg.norm(layout.seen[:, None] - layout.expected, axis=-1).argmin(1)
     if len(set(nearest)) == len(nearest) and layout.errors_deg(nearest).max() < _MOVED_DEG:

@@ -21,7 +21,9 @@ Patterns = Sequence[Collection[int]]
 _UNMEASURED_DELAY = 10
 _SLOWER_BY_FRAMES = 15
 _EXPOSURE_TRIES = 5
+_NOTICEABLE = 0.03
 _FLICKER = 0.15
+"""Of a lamp's light."""
 
 
 class Recorder:
@@ -33,7 +35,7 @@ class Recorder:
         self._stops = 0
         self._obeys: bool | None = None
         self._holding = self._locked = False
-        self._slower_by = 0
+        self._slower_by = self._lag_frames = 0
 
     def record(self, patterns: Patterns, progress: Progress = silent) -> list[Array]:
         """One frame under each pattern, at the exposure as it is."""
@@ -105,10 +107,13 @@ class Recorder:
     @contextmanager
     def _sequence(self, flashes: int) -> Iterator[Sequencer]:
         profile = self.profile
-        delay = (_UNMEASURED_DELAY if profile.delay_frames is None else profile.delay_frames) + self._slower_by
+        measured = _UNMEASURED_DELAY if profile.delay_frames is None else profile.delay_frames
+        delay = max(measured + self._slower_by, self._lag_frames)
         self.lamps.infrared = profile.infrared
         try:
-            yield Sequencer(self.webcam, self.lamps, profile.response, delay, flashes, drifting=not self._locked)
+            sequencer = Sequencer(self.webcam, self.lamps, profile.response, delay, flashes, drifting=not self._locked)
+            yield sequencer
+            self._lag_frames = sequencer.lag_frames or 0
         finally:
             darken = (lambda: self.lamps.show(())) if self._holding else self.lamps.rest
             try:
@@ -127,7 +132,7 @@ class Recorder:
             if self._obeys is None:
                 self._locked = True
                 self._obeys = self._follows_requests()
-            self._locked = self._obeys
+            self._locked = bool(self._obeys)
             self.webcam.request_exposure(self._stops if self._locked else None)
             yield
         finally:
@@ -136,8 +141,8 @@ class Recorder:
                 self.lamps.rest()
                 self.webcam.request_exposure(None)
 
-    def _follows_requests(self) -> bool:
-        """Ask for half the exposure and for the whole again, and see whether the picture does just that."""
+    def _follows_requests(self) -> bool | None:
+        """Ask for half the exposure and the whole again, and see if the picture does just that; None if unclear."""
         stops = min(self._stops, 0) - 1
         self.webcam.request_exposure(stops)
         with self._sequence(1) as sequencer:
@@ -155,7 +160,10 @@ class Recorder:
         middle = Box(width // 3, height // 4, width // 3, height // 2)
         guess = stops + exposure.stops_to_add(exposure.highlights([halved.frame], middle, self.profile.response))
         self._stops = int(np.clip(guess, exposure.SHORTEST, exposure.LONGEST))
-        return 0.2 < exposure.gain_between(first, halved) < 0.8 and abs(exposure.gain_between(first, again) - 1) < 0.06
+        dimmed, restored = exposure.gain_between(first, halved), exposure.gain_between(first, again)
+        if abs(restored - 1) < 0.06 and dimmed > 0.2:
+            return dimmed < 0.8
+        return False if dimmed > 0.8 else None
 
     def _adjusted(self, frames: Sequence[Array], box: Box) -> bool:
         """Ask for a better exposure, if there is one."""
@@ -181,10 +189,10 @@ def _check_answers(lit: Sequence[Shot], dark: Shot, unrest: float, drifting: boo
     else:
         added = np.array([(shot.cells - dark.cells).mean() for shot in lit])
     restless = unrest * (1 if drifting else dark.cells.mean())
+    if unrest > _NOTICEABLE and restless > _FLICKER * added.max():
+        raise RetakeError("The picture flickers with the lamps off. Hold still, and switch off the room's light.")
     if added.max() < 0.004 * (1 if drifting else dark.cells.mean()) + restless:
         raise UnsettledError("The lamps made no difference to the picture. Check their power, and dim the room.")
     if added.min() < 0.04 * added.max() + restless:
         raise UnsettledError(dead_lamp(int(added.argmin())))
-    if not drifting and restless > _FLICKER * added.mean():
-        raise RetakeError("The room's light flickers. Switch it off, or come closer to the lamps.")
     return float(added.mean())

@@ -7,27 +7,19 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING
 
-import cv2
-import numpy as np
-
-from trilume.core.arrays import Array, Box
-from trilume.core.captures import quality
 from trilume.core.captures.capture import Capture
-from trilume.core.captures.motion import registered
-from trilume.core.captures.shading import Shading, shading_of
 from trilume.core.devices.drivers import LAMP_DRIVERS, Driver, lamp_options
-from trilume.core.devices.fit import check_devices, check_lamps
+from trilume.core.devices.fit import check_devices
 from trilume.core.devices.profile import SIMULATED, Profile
 from trilume.core.devices.recorder import Recorder
+from trilume.core.devices.subject import Subject
 from trilume.core.devices.webcams import OpenCvWebcam
-from trilume.core.errors import CalibrationError, InputError, RetakeError
+from trilume.core.errors import CalibrationError, InputError
 from trilume.core.progress import Progress, silent
-from trilume.core.recognition.pose import Pose
 
 if TYPE_CHECKING:
     from trilume.core.devices.simulated.rig import SimulatedRig
 
-_JUDGED_WIDTH = 128
 _ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
 
 
@@ -49,43 +41,14 @@ class Rig(Recorder):
 
         Raises `RetakeError`, `DeviceError` or `CalibrationError`. A print or a screen is for recognition to refuse.
         """
-        from trilume.core.recognition.finding import sight_face
-
         self.check_profile()
         profile = self.profile
         assert profile.lights is not None
-        pose: Pose | None = None
-        box = Box(0, 0, *profile.size)
-
-        def subject(lit: Array, dark: Array) -> Box:
-            nonlocal pose, box
-            light = np.mean([profile.response.linearise(frame) for frame in lit], 0)
-            pose = sight_face(light, profile.camera)
-            box = pose.box.within(dark.shape) if pose else _most_lit(light - profile.response.linearise(dark))
-            return quality.inner(box, dark.shape)
-
-        lit, dark = self.take(subject, progress)
+        subject = Subject(profile)
+        lit, dark = self.take(subject.locate, progress)
         capture = Capture(lit, profile.lights, dark, profile.camera, profile.response)
-        if quality.answers_lamps(capture, box) or not pose:
-            if fault := quality.fault_in(capture, box):
-                raise RetakeError(fault)
-            if pose:
-                shading = shading_of(capture)
-                _check_stillness(shading, box)
-                check_lamps(profile, shading, pose)
+        subject.judge(capture)
         return capture
-
-
-def _most_lit(added: Array) -> Box:
-    coarse = cv2.blur(added, (9, 9))
-    box = Box(*cv2.boundingRect((coarse >= 0.4 * coarse.max()).view(np.uint8)))
-    return box if box.width else Box(0, 0, *added.shape[::-1])
-
-
-def _check_stillness(shading: Shading, box: Box) -> None:
-    face = shading.view(box, min(_JUDGED_WIDTH / box.width, 1))
-    if fault := quality.motion_fault(registered(face)[1], face.shape[1]):
-        raise RetakeError(fault)
 
 
 @contextmanager

@@ -81,6 +81,8 @@ class Sequencer:
         self._webcam, self._lamps, self._response = webcam, lamps, response
         self._delay, self._drifting = delay_frames, drifting
         self._repeats = 0
+        self.lag_frames: int | None = None
+        """How many frames passed before the first lamp showed."""
         lamps.show(())
         self.shot = Shot.of(webcam.read(), response)
         # Past what was queued and any change of exposure, and long enough that the flashes need not pause.
@@ -115,8 +117,9 @@ class Sequencer:
             change, brightness = self._next(), self.shot.brightness
             floor = _NOISE + self.unrest * min(self.dark.brightness, brightness)
             if change > max(4 * floor, _JUMP * max(before.brightness, brightness)):
-                if not jump:  # The camera may have become slower since its delay was measured.
-                    self._delay = max(self._delay, min(index - queued, least + _PATIENCE_FRAMES))
+                if self.lag_frames is None:  # The camera may have become slower since its delay was measured.
+                    self.lag_frames = index - queued
+                    self._delay = max(self._delay, self.lag_frames)
                 jump = max(jump, change)
             if index < least or (self._repeats and not self.shot.blank):
                 continue

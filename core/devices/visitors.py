@@ -13,6 +13,12 @@ _TRIES = 3
 _REST_S = 20.0
 
 
+def middle_of(pose: Pose) -> tuple[float, float]:
+    """The column and row of the middle of a face."""
+    box = pose.box
+    return box.left + box.width / 2, box.top + box.height / 2
+
+
 class Stillness:
     """Whether a face has stayed in one place for a moment."""
 
@@ -25,10 +31,9 @@ class Stillness:
         if pose is None:
             self._anchor = None
             return False
-        box = pose.box
-        x, y = box.left + box.width / 2, box.top + box.height / 2
+        x, y = middle_of(pose)
         if self._anchor is None or math.dist((x, y), self._anchor[:2]) > _DRIFT * self._anchor[2]:
-            self._anchor, self._since = (x, y, box.width), time_s
+            self._anchor, self._since = (x, y, pose.box.width), time_s
         return time_s - self._since >= _STILL_S
 
 

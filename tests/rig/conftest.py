@@ -1,0 +1,117 @@
+import os
+import select
+import sys
+import threading
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from trilume.core.devices import webcams
+from trilume.core.devices.rig import Rig
+from trilume.core.devices.simulated.faults import ORDINARY
+from trilume.core.devices.simulated.rig import SimulatedRig
+
+
+@pytest.fixture
+def bench():
+    """Makes a small ordinary simulation with further faults, and a rig on it that is truly calibrated."""
+
+    def make(seed=1, size=(240, 180), lamp_count=3, **faults):
+        simulation = SimulatedRig(replace(ORDINARY, **faults), seed, size, lamp_count=lamp_count)
+        return simulation, Rig(simulation.webcam, simulation.lamps, simulation.true_profile())
+
+    return make
+
+
+class FarEnd:
+    """The board's end of a pseudo-terminal. It keeps every byte, and answers a Firmata version request."""
+
+    def __init__(self):
+        self._master, self._slave = os.openpty()
+        self.port = os.ttyname(self._slave)
+        self.version = b"\x02\x05"
+        self.deaf_for = 0
+        self._bytes = bytearray()
+        self._lock, self._stop = threading.Lock(), threading.Event()
+        self._thread = threading.Thread(target=self._serve)
+        self._thread.start()
+
+    def received(self):
+        self._take(0.03)
+        return bytes(self._bytes)
+
+    def unplug(self):
+        if not self._stop.is_set():
+            self._stop.set()
+            self._thread.join()
+            os.close(self._master)
+            os.close(self._slave)
+
+    def _serve(self):
+        while not self._stop.is_set():
+            select.select([self._master], [], [], 0.02)
+            self._take(0)
+
+    def _take(self, seconds):
+        with self._lock:
+            while select.select([self._master], [], [], seconds)[0]:
+                data = os.read(self._master, 4096)
+                self._bytes += data
+                if data.endswith(b"\xf9"):
+                    self.deaf_for -= 1
+                    if self.deaf_for < 0:  # An analogue report comes first, as from a running board.
+                        os.write(self._master, b"\xe0\x11\x02\xf9" + self.version)
+
+
+@pytest.fixture
+def far_end():
+    if sys.platform == "win32":
+        pytest.skip("Windows has no pseudo-terminals")
+    end = FarEnd()
+    yield end
+    end.unplug()
+
+
+class FakeVideo:
+    """Stands for `cv2.VideoCapture`: it accepts every setting, and delivers blue 640x480 frames until released."""
+
+    def __init__(self):
+        self.opened_with, self.settings, self.failures = None, [], 0
+        self.opens, self.released = True, False
+
+    def __call__(self, *args):
+        self.opened_with = args
+        return self
+
+    def isOpened(self):
+        return self.opens
+
+    def set(self, name, value):
+        self.settings.append((name, value))
+        return True
+
+    def get(self, name):
+        return 32.0
+
+    def read(self):
+        self.failures -= 1
+        if self.released or self.failures >= 0:
+            return False, None
+        return True, np.full((480, 640, 3), (200, 0, 0), np.uint8)
+
+    def release(self):
+        self.released = True
+
+
+@pytest.fixture
+def video(monkeypatch):
+    """Two cameras called Cam and one called Other, with no real device behind them."""
+    import cv2_enumerate_cameras as library
+
+    found = [(4, "Cam"), (0, "Other"), (2, "Cam")]
+    cameras = [library.CameraInfo(index, name, None, None, None, webcams._BACKEND) for index, name in found]
+    monkeypatch.setattr(library, "enumerate_cameras", lambda backend: cameras)
+    monkeypatch.setattr(cv2, "VideoCapture", FakeVideo())
+    return cv2.VideoCapture

@@ -1,0 +1,135 @@
+"""What is particular to each lamp driver."""
+
+import threading
+from contextlib import closing
+
+import pytest
+from gpiozero import Device
+from gpiozero.pins.mock import MockFactory
+from hypothesis import given
+from hypothesis import strategies as st
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
+
+from trilume.app.monitor_lamps import MonitorLamps
+from trilume.core.devices.drivers import LAMP_DRIVERS, lamp_options, numbers
+from trilume.core.devices.lamps import serial_line
+from trilume.core.devices.lamps.firmata import FirmataLamps
+from trilume.core.devices.lamps.gpio import GpioLamps
+from trilume.core.devices.lamps.relay import RelayLamps
+from trilume.core.errors import CancelledError, DeviceError, InputError
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(serial_line, "TIMEOUT_S", 0.2)
+
+
+def test_firmata_transcript(far_end):
+    with closing(FirmataLamps(far_end.port, [2, 3, 9])) as lamps:
+        lamps.show([0])
+    assert far_end.received() == bytes.fromhex(
+        "f9  f40201 f40301 f40901  f50200 f50300 f50900  f50300 f50900 f50201  f50200 f50300 f50900"
+    )
+
+
+def test_relay_transcript(far_end):
+    with closing(RelayLamps(far_end.port, [1, 2, 4])) as lamps:
+        lamps.show([0])
+        lamps.show([2])
+    all_off = "a00100a1 a00200a2 a00400a4"
+    assert far_end.received() == bytes.fromhex(f"{all_off}  a00101a2  a00100a1 a00401a5  {all_off}")
+
+
+def test_firmata_waits_for_a_board_that_is_still_starting(far_end, impatient):
+    far_end.deaf_for = 2
+    FirmataLamps(far_end.port, [2, 3, 4]).close()
+    assert far_end.received().lstrip(b"\xf9").startswith(b"\xf4\x02\x01")
+    assert far_end.received().count(b"\xf9") >= 3
+
+
+@pytest.mark.parametrize(("board", "cause"), [({"deaf_for": 99}, "no answer"), ({"version": b"\x02\x03"}, "too old")])
+def test_a_board_without_the_right_sketch_is_refused_and_its_port_freed(far_end, impatient, board, cause):
+    vars(far_end).update(board)
+    with pytest.raises(DeviceError, match=f"{far_end.port}.*{cause}"):
+        FirmataLamps(far_end.port, [2, 3, 4])
+    RelayLamps(far_end.port, [1, 2, 3]).close()
+
+
+@pytest.mark.parametrize("pin", [0, 1, 13, 200])
+def test_firmata_refuses_pins_that_would_flash_by_themselves(far_end, pin):
+    with pytest.raises(DeviceError, match=f"pin {pin}"):
+        FirmataLamps(far_end.port, [2, 3, pin])
+    assert far_end.received() == b""
+
+
+@pytest.mark.parametrize("kind", [FirmataLamps, RelayLamps])
+def test_a_missing_busy_or_unplugged_port_is_named(far_end, tmp_path, kind):
+    with pytest.raises(DeviceError, match="ttyNone: there is no such port"):
+        kind(str(tmp_path / "ttyNone"), [2, 3, 4])
+    lamps = kind(far_end.port, [2, 3, 4])
+    with pytest.raises(DeviceError, match="another program"):
+        kind(far_end.port, [2, 3, 4])
+    far_end.unplug()
+    with pytest.raises(DeviceError, match=far_end.port):
+        lamps.show([0])
+    with pytest.raises(DeviceError):
+        lamps.close()
+    lamps.close()
+
+
+def test_a_pin_that_does_not_exist_frees_the_others(monkeypatch):
+    monkeypatch.setattr(Device, "pin_factory", MockFactory())
+    with pytest.raises(DeviceError, match="99"):
+        GpioLamps([17, 27, 99])
+    GpioLamps([17, 27, 22]).close()
+
+
+def lamp_screens():
+    return [w for w in QApplication.topLevelWidgets() if w.isVisible() and w.windowTitle() == "Trilume lamps"]
+
+
+def test_the_monitor_obeys_another_thread(qtbot):
+    opened = []
+
+    def work():
+        opened.append(MonitorLamps())
+        opened[0].show([1])
+
+    thread = threading.Thread(target=work)
+    thread.start()
+    qtbot.waitUntil(lambda: not thread.is_alive())
+    assert [screen.lit for screen in lamp_screens()] == [{1}]
+    opened[0].close()
+    assert not lamp_screens()
+
+
+def test_escape_gives_the_monitor_back_and_cancels(qtbot):
+    with closing(MonitorLamps()) as lamps:
+        lamps.show([0])
+        qtbot.keyClick(lamp_screens()[0], Qt.Key.Key_Escape)
+        lamps.show(())
+        with pytest.raises(CancelledError):
+            lamps.show([1])
+        assert not lamp_screens()
+
+
+@given(st.lists(st.integers(0, 99), min_size=3, max_size=8, unique=True), st.sampled_from([",", ", ", " ", "; "]))
+def test_pins_read_the_same_typed_or_from_a_profile(pins, separator):
+    assert numbers(separator.join(map(str, pins))) == pins
+    assert lamp_options(LAMP_DRIVERS["gpio"], {"pins": pins}) == {"pins": pins}
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({}, "'port' is needed"),
+        ({"port": "COM3", "pin": "2"}, "no option 'pin'"),
+        ({"port": "COM3", "pins": "2, 3"}, "'pins' must be"),
+        ({"port": "COM3", "pins": "2, 3, 3, 4"}, "different"),
+        ({"port": "COM3", "pins": [2, 3, -4]}, "whole numbers"),
+    ],
+)
+def test_bad_options_are_named(options, cause):
+    with pytest.raises(InputError, match=cause):
+        lamp_options(LAMP_DRIVERS["firmata"], options)
