@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from dataclasses import fields
-from functools import wraps
+from functools import reduce, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +15,9 @@ from trilume.app.cli import output
 from trilume.core.recognition.decision import BANDS, METHODS, Settings
 
 if TYPE_CHECKING:
+    from trilume.app.cli.inputs import Reader
     from trilume.core.gallery.gallery import Gallery
+    from trilume.core.recognition.recogniser import Recogniser
 
 Command = Callable[..., Any]
 
@@ -45,6 +47,11 @@ method_option = click.option(
 )
 
 
+def combined(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """Several options as one decorator; help lists them in this order."""
+    return lambda command: reduce(lambda inner, decorator: decorator(inner), reversed(decorators), command)
+
+
 def reader_options(command: Command) -> Command:
     """Add --camera, --lamps and --response; the command receives them as `reader`, an `inputs.Reader`."""
 
@@ -57,7 +64,7 @@ def reader_options(command: Command) -> Command:
     return camera_option(lamps_option(response_option(with_reader)))
 
 
-_SETTINGS = [
+_SETTINGS = combined(
     click.option(
         "--cues",
         type=click.Choice(["all", "shape", "photo"]),
@@ -83,7 +90,7 @@ _SETTINGS = [
         help="For subbands: unit-length whitened vectors, or the formula as published.",
     ),
     click.option("--band", type=click.Choice(BANDS), help="For subbands: score one band alone."),
-]
+)
 
 
 def settings_options(command: Command) -> Command:
@@ -94,10 +101,19 @@ def settings_options(command: Command) -> Command:
         given = {field.name: rest.pop(field.name, None) for field in fields(Settings)}
         return command(*args, settings=Settings(**{k: v for k, v in given.items() if v is not None}), **rest)
 
-    decorated: Command = with_settings
-    for option in reversed(_SETTINGS):
-        decorated = option(decorated)
-    return decorated
+    return _SETTINGS(with_settings)
+
+
+def check_source(files: bool, live: bool, photo: bool, reader: Reader, profile: str | None) -> None:
+    """Refuse options that belong to the rig with files, and the other way round."""
+    if files == live:
+        raise click.UsageError("Give inputs or --live, but not both." if live else "Give an INPUT, or --live.")
+    if live and photo:
+        raise click.UsageError("--live does not go with --photo: a single photo cannot show that a face is live.")
+    if live and (reader.camera or reader.response or reader.lamps_mm is not None):
+        raise click.UsageError("With --live, the camera, lamps and response come from the rig's profile.")
+    if profile and not live:
+        raise click.UsageError("--profile needs --live; saved captures carry their own calibration.")
 
 
 def interactive() -> bool:
@@ -120,4 +136,14 @@ def open_gallery(path: Path | None, *, create: bool = False) -> Gallery:
         if not interactive():
             raise
         output.note(str(needed))
-    return Gallery.open(path, ask_passphrase("Passphrase", new=create), create=create)
+        return Gallery.open(path, ask_passphrase("Passphrase", new=needed.new), create=create)
+
+
+def open_recogniser(gallery: Gallery) -> Recogniser:
+    """A recogniser that is ready to search. After an upgrade that takes a while, so there is a progress bar."""
+    from trilume.core.recognition.recogniser import Recogniser
+
+    recogniser = Recogniser(gallery)
+    with output.progress_bar("Rebuilding templates") as progress:
+        recogniser.refresh(progress)
+    return recogniser
