@@ -1,27 +1,28 @@
 """A capture on disk: its frames, an `.lp` file and, where Trilume saved it, its calibration."""
 
 import json
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from trilume.core.arrays import Array, degrees_between
-from trilume.core.captures.calibration_record import calibration_from, calibration_record
+from trilume.core.captures.calibration_record import calibration_from
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.camera_file import fitted
 from trilume.core.captures.capture import Capture
 from trilume.core.captures.frame_paths import find_ambient, find_frames, find_lp, is_lp
-from trilume.core.captures.images import StoredImage, read_image, response_of, size_text, write_image
+from trilume.core.captures.images import StoredImage, read_image, response_of, size_text
 from trilume.core.captures.lights import Lights
 from trilume.core.captures.limits import MAX_CAPTURE_PIXELS, MAX_PIXELS
 from trilume.core.captures.lp import read_lp, write_lp
 from trilume.core.captures.reading import entries, read_text
 from trilume.core.captures.response import Response
+from trilume.core.captures.source_files import CALIBRATION_FILE, files_of, frame_names
 from trilume.core.captures.writing import write_atomically
 from trilume.core.errors import InputError
 
-CALIBRATION_FILE = "trilume.json"
 # The directions' least singular value over their greatest: below this, noise is amplified a hundredfold.
 _MIN_SPREAD = 0.01
 _MIN_SIDE = 2
@@ -62,19 +63,21 @@ def read_capture(
 def save_capture(capture: Capture, folder: Path | str) -> None:
     """Write lossless frames, their calibration and an `.lp` file. A capture already there is never replaced."""
     folder = Path(folder)
-    names = [f"light{number}.png" for number in range(1, len(capture.frames) + 1)]
+    files = files_of(capture)
     beside = entries(folder) if folder.is_dir() else []
-    if any(is_lp(name) or name.lower() in names for name in beside) or find_ambient(folder, beside):
+    if any(is_lp(name) or name.lower() in files for name in beside) or find_ambient(folder, beside):
         raise InputError(f"{folder}: already holds a capture; choose another folder")
-    for name, frame in zip(names, capture.frames, strict=True):
-        write_image(folder / name, frame)
-    if capture.ambient is not None:
-        write_image(folder / "ambient.png", capture.ambient)
-    record = {**calibration_record(capture), "frames": names}
-    fields = ",\n".join(f" {json.dumps(key)}: {json.dumps(value)}" for key, value in record.items())
-    write_atomically(folder / CALIBRATION_FILE, f"{{\n{fields}\n}}\n".encode())
-    # Last, so that an interrupted save is not taken for a capture.
-    write_lp(folder / "lights.lp", names, capture.lights.directions)
+    names = frame_names(len(capture.frames))
+    try:
+        for name, data in files.items():
+            write_atomically(folder / name, data)
+        # Last, so that a save that was killed is not taken for a capture.
+        write_lp(folder / "lights.lp", names, capture.lights.directions)
+    except BaseException:
+        for name in files:
+            with suppress(OSError):
+                (folder / name).unlink()
+        raise
 
 
 def _check_solvable(directions: Array, lp: Path) -> None:

@@ -1,11 +1,15 @@
 """Finding the files of a capture, whichever machine its `.lp` file was written on."""
 
 import unicodedata
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path, PureWindowsPath
 
 from trilume.core.captures.images import IMAGE_SUFFIXES
 from trilume.core.captures.reading import entries
 from trilume.core.errors import InputError
+
+_Listing = Callable[[Path], dict[str, list[str]]]
 
 
 def is_lp(name: str) -> bool:
@@ -38,7 +42,8 @@ def find_ambient(folder: Path, beside: list[str]) -> Path | None:
 
 def find_frames(lp: Path, names: list[str], beside: list[str]) -> list[Path]:
     """The file that each of the names in `lp` means."""
-    found = [lp.parent / name if name in beside else _nearby(lp.parent, name) for name in names]
+    listing = cache(_by_folded_name)
+    found = [lp.parent / name if name in beside else _nearby(lp.parent, name, listing) for name in names]
     # Absolute paths count only for an .lp kept apart from all its images. Otherwise a copied capture that
     # lacks a frame would borrow it from the original. Network shares are never opened on a file's say-so.
     if not any(found):
@@ -60,24 +65,30 @@ def _is_local_file(name: str) -> bool:
         return False
 
 
-def _nearby(folder: Path, name: str) -> Path | None:
+def _nearby(folder: Path, name: str, listing: _Listing) -> Path | None:
     """The longest end of the path `name` that exists under `folder`."""
     parts = PureWindowsPath(name).parts[-8:]  # Windows paths split at either kind of slash.
-    return next(filter(None, (_follow(folder, parts[start:]) for start in range(len(parts)))), None)
+    return next(filter(None, (_follow(folder, parts[start:], listing) for start in range(len(parts)))), None)
 
 
-def _follow(path: Path, parts: tuple[str, ...]) -> Path | None:
+def _follow(path: Path, parts: tuple[str, ...], listing: _Listing) -> Path | None:
     for part in parts:
         if not path.is_dir():
             return None
-        names = ["..", *entries(path)]
-        alike = [part] if part in names else [name for name in names if _folded(name) == _folded(part)]
-        if len(alike) > 1:
+        alike = listing(path).get(_folded(part), [])
+        if len(alike) > 1 and part not in alike:
             raise InputError(f"{path}: {part} could be {alike[0]} or {alike[1]}; spell it as the file does")
         if not alike:
             return None
-        path /= alike[0]
+        path /= part if part in alike else alike[0]
     return path
+
+
+def _by_folded_name(folder: Path) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    for name in ("..", *entries(folder)):
+        names.setdefault(_folded(name), []).append(name)
+    return names
 
 
 def _folded(name: str) -> str:

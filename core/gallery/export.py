@@ -1,6 +1,7 @@
 """Taking data out of a gallery, as ordinary files that are not encrypted."""
 
 import json
+import shutil
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import count
@@ -10,7 +11,7 @@ from zipfile import ZipFile
 from trilume.core.captures.writing import replacing, write_atomically
 from trilume.core.errors import InputError
 from trilume.core.gallery.gallery import Gallery
-from trilume.core.gallery.records import Event
+from trilume.core.gallery.records import Event, Person
 from trilume.core.text import file_name, write_csv
 
 
@@ -31,19 +32,28 @@ def export_person(gallery: Gallery, person_id: int, folder: Path | str) -> Path:
 
     `folder` becomes a tree that `enroll --tree` reads, for captures and for photos alike.
     """
+    person = gallery.person(person_id)
+    target = _new_folder(Path(folder), file_name(person.name))
+    try:
+        _write_person(gallery, person, target)
+    except BaseException:
+        shutil.rmtree(target, ignore_errors=True)
+        raise
+    return target
+
+
+def _write_person(gallery: Gallery, person: Person, target: Path) -> None:
     from trilume.core.captures.capture import Photo
     from trilume.core.captures.folder import save_capture
-    from trilume.core.gallery.sources import files_of
+    from trilume.core.captures.source_files import CALIBRATION_FILE, PHOTO_FILE, files_of
 
-    person, samples = gallery.person(person_id), gallery.samples(person_id)
-    target = _new_folder(Path(folder), file_name(person.name))
     described = []
-    for number, sample in enumerate(samples, 1):
+    for number, sample in enumerate(gallery.samples(person.id), 1):
         source, stem = gallery.source(sample.id), f"sample{number}"
         if isinstance(source, Photo):
             files = files_of(source)
-            write_atomically(target / f"{stem}.png", files["photo.png"])
-            write_atomically(target / f"{stem}.json", files["calibration.json"])
+            write_atomically(target / f"{stem}.png", files[PHOTO_FILE])
+            write_atomically(target / f"{stem}.json", files[CALIBRATION_FILE])
         else:
             save_capture(source, target / stem)
         derived = {"thumbnail.png": gallery.sample_thumbnail(sample.id)}
@@ -58,7 +68,6 @@ def export_person(gallery: Gallery, person_id: int, folder: Path | str) -> Path:
     record = {"id": person.id, "name": person.name, "consent": person.consent, "enrolled": local_time(person.enrolled)}
     text = json.dumps(record | {"samples": described}, indent=2, ensure_ascii=False)
     write_atomically(target / "person.json", f"{text}\n".encode())
-    return target
 
 
 def _history_rows(events: Iterable[Event]) -> Iterator[tuple[object, ...]]:

@@ -136,7 +136,7 @@ class Gallery:
         self, name: str, samples: Sequence[NewSample], *, person_id: int | None = None, consent: str = ""
     ) -> Person:
         """Enrol a new person or, with `person_id`, add to one. A new consent note is kept after the earlier ones."""
-        from trilume.core.gallery.sources import files_of
+        from trilume.core.captures.source_files import PHOTO_FILE, files_of
 
         name, consent = clean_name(name), clean_note(consent)
         if not samples:
@@ -155,7 +155,7 @@ class Gallery:
                 (len(samples), "; ".join(notes), person.id),
             )
             for sample, contents in zip(samples, files, strict=True):
-                row = person.id, "photo.png" in contents, sample.poor, now
+                row = person.id, PHOTO_FILE in contents, sample.poor, now
                 sample_id = sql.execute("INSERT INTO samples VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
                 schema.put_files(sql, sample_id, contents)
                 schema.put_templates(sql, sample_id, person.id, sample.templates)
@@ -211,7 +211,7 @@ class Gallery:
 
     def source(self, sample_id: int) -> Source:
         """A capture or photo, exactly as it was enrolled."""
-        from trilume.core.gallery.sources import source_of
+        from trilume.core.captures.source_files import source_of
 
         rows = self.database.rows("SELECT name, data, crc FROM files WHERE sample_id = ?", int(sample_id))
         try:

@@ -183,3 +183,14 @@ def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path):
         draft.write_text("new")
         raise OSError(28, os.strerror(28))
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("a", "old")]
+
+
+def test_a_save_that_fails_can_be_tried_again(tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("trilume.core.captures.folder.write_lp", interrupt)
+        save_capture(CALIBRATED, tmp_path)
+    save_capture(CALIBRATED, tmp_path)
+    assert np.array_equal(read_capture(tmp_path).frames, CALIBRATED.frames)

@@ -129,3 +129,10 @@ def test_an_export_holds_everything_about_one_person_and_reads_as_a_tree(gallery
     rows = csv.DictReader((folder / "history.csv").read_text("utf-8-sig").splitlines())
     assert [(row["event"], row["person"]) for row in rows] == [("match", "'=../x"), ("enrolled", "'=../x")]
     assert export_person(gallery, person.id, tmp_path / "out") != folder
+
+
+def test_an_export_that_fails_leaves_no_frames_behind(gallery, tmp_path):
+    gallery.database.rows("DELETE FROM files WHERE sample_id = 2")
+    with pytest.raises(GalleryError, match="damaged"):
+        export_person(gallery, 1, tmp_path / "out")
+    assert list((tmp_path / "out").iterdir()) == []

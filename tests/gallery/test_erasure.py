@@ -10,7 +10,7 @@ from trilume.core.gallery.schema import TABLES
 
 
 def test_the_file_shows_nothing_without_its_key(gallery, path):
-    assert not re.search(rb"form 7|thumb|calibration|SQLite", path.read_bytes())
+    assert not re.search(rb"form 7|thumb|response|SQLite", path.read_bytes())
     assert [file.name for file in path.parent.iterdir()] == [path.name]
 
 
