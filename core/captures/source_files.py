@@ -31,9 +31,8 @@ def files_of(source: Source) -> dict[str, bytes]:
         if source.ambient is not None:
             images[_AMBIENT_FILE] = source.ambient
     fields = ",\n".join(f" {json.dumps(key)}: {json.dumps(value)}" for key, value in record.items())
-    return {CALIBRATION_FILE: f"{{\n{fields}\n}}\n".encode()} | {
-        name: encoded(pixels) for name, pixels in images.items()
-    }
+    calibration = f"{{\n{fields}\n}}\n".encode()
+    return {CALIBRATION_FILE: calibration} | {name: encoded(pixels) for name, pixels in images.items()}
 
 
 def source_of(files: dict[str, bytes]) -> Source:

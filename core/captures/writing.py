@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 from trilume.core.errors import InputError
@@ -35,3 +36,14 @@ def write_atomically(path: Path | str, data: bytes) -> None:
     """Write `data`, making the folders on the way."""
     with replacing(path) as draft:
         draft.write_bytes(data)
+
+
+def new_folder(parent: Path, name: str) -> Path:
+    """Make a folder in `parent` for its owner alone: `name`, or `name (2)` and so on where that is taken."""
+    folders = (parent / (name if number == 1 else f"{name} ({number})") for number in count(1))
+    try:
+        folder = next(folder for folder in folders if not folder.exists())
+        folder.mkdir(mode=0o700, parents=True)
+    except OSError as error:
+        raise InputError(f"{parent / name}: cannot be made: {error.strerror}") from error
+    return folder

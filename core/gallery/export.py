@@ -4,11 +4,10 @@ import json
 import shutil
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from itertools import count
 from pathlib import Path
 from zipfile import ZipFile
 
-from trilume.core.captures.writing import replacing, write_atomically
+from trilume.core.captures.writing import new_folder, replacing, write_atomically
 from trilume.core.errors import InputError
 from trilume.core.gallery.gallery import Gallery
 from trilume.core.gallery.records import Event, Person
@@ -33,7 +32,7 @@ def export_person(gallery: Gallery, person_id: int, folder: Path | str) -> Path:
     `folder` becomes a tree that `enroll --tree` reads, for captures and for photos alike.
     """
     person = gallery.person(person_id)
-    target = _new_folder(Path(folder), file_name(person.name))
+    target = new_folder(Path(folder), file_name(person.name))
     try:
         _write_person(gallery, person, target)
     except BaseException:
@@ -75,19 +74,6 @@ def _history_rows(events: Iterable[Event]) -> Iterator[tuple[object, ...]]:
     for event in events:
         score = None if event.score is None else round(event.score, 4)
         yield local_time(event.time), event.kind, event.person_id, event.person, score, event.live, event.reason
-
-
-def _new_folder(parent: Path, name: str) -> Path:
-    """Namesakes, and names that differ only in what a file name cannot hold, get a folder each."""
-    for number in count(1):
-        folder = parent / (name if number == 1 else f"{name} ({number})")
-        try:
-            if not folder.exists():
-                folder.mkdir(mode=0o700, parents=True)
-                break
-        except OSError as error:
-            raise InputError(f"{folder}: cannot be made: {error.strerror}") from error
-    return folder
 
 
 def _write_zip(path: Path, files: dict[str, bytes]) -> None:
