@@ -8,10 +8,11 @@ from trilume.calibration.ball_lights import calibrate_lights
 from trilume.calibration.balls import BallSighting, Finish, sight_ball
 from trilume.calibration.boards import Board, BoardView, find_board
 from trilume.calibration.camera import CameraCalibration, calibrate_camera
-from trilume.calibration.checkup import Check, check_profile, check_rig
+from trilume.calibration.checkup import Check, check_connections, check_profile, check_rig
 from trilume.calibration.coverage import BoardCollector
 from trilume.calibration.delay import DelayCalibration, calibrate_delay
 from trilume.calibration.face import calibrate_from_face
+from trilume.calibration.files import read_board_views, sight_marked_ball
 from trilume.calibration.flat_field import FlatFieldCalibration, calibrate_flat_field
 from trilume.calibration.lights import LightCalibration
 from trilume.calibration.live import as_connected, measure_delay, measure_response, photograph
@@ -45,6 +46,7 @@ __all__ = [
     "calibrate_from_face",
     "calibrate_from_positions",
     "calibrate_lights",
+    "check_connections",
     "check_profile",
     "check_rig",
     "find_board",
@@ -52,10 +54,12 @@ __all__ = [
     "measure_response",
     "outline_of_mask",
     "photograph",
+    "read_board_views",
     "read_shots",
     "response_from_exposures",
     "response_from_lamps",
     "shots_of",
     "sight_ball",
+    "sight_marked_ball",
     "target_pdf",
 ]

@@ -132,7 +132,10 @@ def _strengths(brightness: list[Array]) -> tuple[Array | None, list[str]]:
     ratios = np.array([each / each.mean() for each in brightness])
     strengths = ratios[0]
     spread = np.abs(ratios / strengths - 1).max()
-    uneven = f"Strengths differ by {spread:.0%} between the ball's places; the flat field step corrects uneven beams."
+    uneven = (
+        f"Strengths differ by {spread:.0%} between the ball's places; the beams are narrow. "
+        "Diffuse them or use a chrome ball, and take a flat field."
+    )
     return strengths, [uneven] if spread > _GOOD_STRENGTH_SPREAD else []
 
 

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from trilume.core.arrays import Array
-from trilume.core.filters import resized
 from trilume.core.errors import InputError
+from trilume.core.filters import resized
 
 _SEARCH_SIDE_PX = 1280
 _LEAST_CHARUCO_CORNERS = 8

@@ -8,12 +8,15 @@ import numpy as np
 
 from trilume.calibration.live import check_fit, measure_delay, photograph
 from trilume.calibration.report import listed
-from trilume.core.devices.profile import Profile
+from trilume.core.devices.lamps.serial_line import serial_ports
+from trilume.core.devices.profile import SIMULATED, Profile
 from trilume.core.devices.rig import Rig
+from trilume.core.devices.webcams import list_webcams
 from trilume.core.errors import CalibrationError, DeviceError, RetakeError
 
 Status = Literal["ok", "warning", "fault"]
 
+_COMMANDS = {"delay": "delay --live", "lights": "lights --live --sphere matte` or `trilume calibrate face --live"}
 _TIMED_FRAMES = 15
 _SLOW_FPS = 12
 _STRONG_ROOM = 1.0  # of the weakest lamp
@@ -31,13 +34,34 @@ class Check:
 def check_profile(profile: Profile) -> Iterator[Check]:
     """What the profile lacks. No device is opened."""
     for step in profile.missing:
-        yield Check("Profile", "fault", f"'{profile.name}' is unfinished; run `trilume calibrate {step} --live`")
+        yield Check("Profile", "fault", f"'{profile.name}' is unfinished; run `trilume calibrate {_COMMANDS[step]}`")
     if not profile.missing:
         yield Check("Profile", "ok", f"'{profile.name}' is complete")
     if profile.rough:
-        yield Check("Profile", "warning", "the lights are rough; with a ball, run `trilume calibrate lights --live`")
+        yield Check(
+            "Profile",
+            "warning",
+            "the lights are rough; with a ball, run `trilume calibrate lights --live --sphere matte`",
+        )
     if profile.camera is None:
         yield Check("Profile", "warning", "the lens is not calibrated; run `trilume calibrate camera --live`")
+
+
+def check_connections(profile: Profile | None) -> Iterator[Check]:
+    """List what is plugged in, without opening any of it. The simulated rig needs nothing."""
+    if profile and profile.lamp_driver == SIMULATED:
+        return
+    webcams = list_webcams()
+    if not webcams:
+        yield Check("Cameras", "fault", "none was found; plug one in, and allow this program to use it")
+    elif profile and profile.webcam not in webcams:
+        yield Check("Cameras", "fault", f"found {listed(webcams)}, but not '{profile.webcam}'; plug it in")
+    else:
+        yield Check("Cameras", "ok", f"found {listed(webcams)}")
+    if profile is None or "port" in profile.lamp_options:
+        ports = serial_ports()
+        none = "none was found; an Arduino or a relay board needs one, the monitor does not"
+        yield Check("Serial ports", "ok" if ports else "warning", f"found {listed(ports)}" if ports else none)
 
 
 def check_rig(rig: Rig) -> Iterator[Check]:

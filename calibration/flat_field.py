@@ -14,7 +14,7 @@ from trilume.core.captures.lights import Lights
 from trilume.core.devices.profile import Profile
 from trilume.core.errors import CalibrationError
 from trilume.core.filters import resized
-from trilume.core.reconstruction.lighting import light_field
+from trilume.core.reconstruction.lighting import light_vectors, working_distance_mm
 
 _SAMPLES = 48, 36
 _STORED = 16, 12
@@ -45,7 +45,7 @@ def calibrate_flat_field(shots: Shots, lights: Lights | None, distance_mm: float
     if len(lights) != len(shots.images):
         raise CalibrationError(f"there are {len(lights)} lamps, but {len(shots.images)} images of the card")
     camera = shots.camera and shots.camera.view(Box(0, 0, *shots.shape[::-1]), _SAMPLES)
-    facing = light_field(replace(lights, strengths=None), camera, _SAMPLES[::-1], distance_mm)[..., 2]
+    facing = _on_card(lights, camera, distance_mm)
     if facing.min() <= 0:
         raise CalibrationError("a lamp is level with the card or behind it, so the card cannot show its beam")
     terms, stored_terms = _terms(_cells(_SAMPLES)), _terms(_undistorted(_cells(_STORED), camera))
@@ -67,6 +67,16 @@ def calibrate_flat_field(shots: Shots, lights: Lights | None, distance_mm: float
         gains.append(gain)
         centres.append(np.exp(polynomial[0]))
     return _result(lights, np.array(gains), np.array(centres) / np.mean(centres))
+
+
+def _on_card(lights: Lights, camera: Camera | None, distance_mm: float | None) -> Array:
+    """(rows, columns, lamps): what equally strong lamps with even beams would cast on the card."""
+    points_mm = None
+    if camera and lights.positions_mm is not None:
+        rows, columns = np.indices(_SAMPLES[::-1])
+        points_mm = camera.rays(columns, rows) * (distance_mm or working_distance_mm(lights))
+    vectors = light_vectors(replace(lights, strengths=None), points_mm)
+    return np.broadcast_to(vectors[..., 2], (*_SAMPLES[::-1], len(lights)))
 
 
 def _result(lights: Lights, gains: Array, card_strengths: Array) -> FlatFieldCalibration:

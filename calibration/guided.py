@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from trilume.calibration.ball_lights import calibrate_lights
-from trilume.calibration.balls import Finish, sight_ball
+from trilume.calibration.balls import Finish
 from trilume.calibration.boards import Board
 from trilume.calibration.camera import CameraCalibration, calibrate_camera
 from trilume.calibration.coverage import BoardCollector
 from trilume.calibration.delay import DelayCalibration
 from trilume.calibration.face import calibrate_from_face
+from trilume.calibration.files import sight_marked_ball
 from trilume.calibration.flat_field import FlatFieldCalibration, calibrate_flat_field
 from trilume.calibration.lights import LightCalibration
 from trilume.calibration.live import check_fit, measure_delay, measure_response, photograph
@@ -67,10 +69,10 @@ class Guide:
         diameter_mm: float | None = None,
         positions_mm: Array | None = None,
         places: int | None = None,
-        outline: Outline | None = None,
+        mark: Path | Outline | None = None,
     ) -> LightCalibration:
         """See `calibrate_lights`. By default the ball takes three places where that can locate the lamps, else one."""
-        locating = diameter_mm and self.rig.profile.camera and positions_mm is None and outline is None
+        locating = diameter_mm and self.rig.profile.camera and positions_mm is None and mark is None
         places = places or (3 if locating else 1)
         if places > 1 and not locating:
             raise InputError("several places take a calibrated camera, the ball's diameter and no marked outline")
@@ -78,7 +80,7 @@ class Guide:
         for place in range(places):
             where = _BALL_PLACES[min(place, len(_BALL_PLACES) - 1)]
             self._stage(f"Stand the {finish} ball {where}, and step aside.", ball_scene(finish, place, diameter_mm))
-            sightings.append(sight_ball(photograph(self.rig), finish, outline))
+            sightings.append(sight_marked_ball(photograph(self.rig), finish, mark))
         return calibrate_lights(sightings, diameter_mm, positions_mm)
 
     def face(self) -> LightCalibration:

@@ -49,7 +49,7 @@ def measure_delay(rig: Rig, progress: Progress = silent) -> DelayCalibration:
     if unseen:
         raise CalibrationError(
             f"the camera sees no change when lamp{'s' * (len(unseen) > 1)} {listed(unseen)} "
-            f"switch{'es' * (len(unseen) == 1)}; check power and wires, dim the room, and keep something pale still in view"
+            f"switch{'es' * (len(unseen) == 1)}; check power and wires, and keep something pale still in view"
         )
     return delay_of(counts)
 

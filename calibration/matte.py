@@ -17,6 +17,7 @@ _GLOSS_DEG = 20
 _BEAM_FADE = 0.02  # over one radius; this and the next are typical sizes
 _NEARNESS = 0.03
 _INDEPENDENT_PATCHES = 10
+_UNSEEN_ERROR = 0.006  # what a slightly wrong outline or tone curve does to the shading, and the fit absorbs
 _DARKEST = 0.01
 _MOST_CLIPPED = 0.4
 
@@ -114,7 +115,8 @@ def _one_lamp(normals: Array, to_lens: Array, light: Array, known_nearness: floa
         rest = brightness * (near - nearness * nearer * (known_nearness is None))
         # The worse the ball, the less it can tell of slight effects; its blemishes do not average out over pixels.
         expected = brightness * np.array([_BEAM_FADE, _BEAM_FADE, _NEARNESS if known_nearness is None else 1e-6])
-        doubt = _blemishes(normals[lit], (light - fitted)[lit]) * np.sqrt(lit.sum() / _INDEPENDENT_PATCHES)
+        blemishes = np.hypot(_blemishes(normals[lit], (light - fitted)[lit]), _UNSEEN_ERROR * brightness)
+        doubt = blemishes * np.sqrt(lit.sum() / _INDEPENDENT_PATCHES)
         solution = robust_fit(design[lit], (light - rest)[lit], ridge=np.r_[0, 0, 0, (doubt / expected) ** 2])
         vector, fitted = solution[:3], design @ solution + rest
         if known_nearness is None:

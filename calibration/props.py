@@ -7,17 +7,17 @@ from trilume.calibration.boards import Board
 from trilume.core.devices.simulated import scenes
 from trilume.core.devices.simulated.sheet import DISTANCE_MM, Placement
 
-_BALL_CENTRES_MM = ((0, 0, -DISTANCE_MM), (-120, 50, -460), (140, -70, -500), (110, 80, -480), (-150, -80, -620))
+_BALL_CENTRES_MM = ((0, 0, -DISTANCE_MM), (-140, 80, -480), (150, -90, -510), (110, 80, -480), (-150, -80, -620))
 # Yaw, pitch and roll in degrees, then x, y and the distance in widths of the board.
 _BOARD_POSES = (
     (30, 0, 0, 0, 0, 1.7),
     (-30, 10, 5, 0, 0, 1.7),
     (0, 30, -5, 0, 0, 1.6),
     (10, -30, 0, 0, 0, 1.6),
-    (20, -15, 0, -0.5, 0.35, 2.3),
-    (-20, -15, 0, 0.5, 0.35, 2.3),
-    (20, 15, 0, -0.5, -0.35, 2.3),
-    (-20, 15, 0, 0.5, -0.35, 2.3),
+    (20, -15, 0, -0.45, 0.3, 2.4),
+    (-20, -15, 0, 0.45, 0.3, 2.4),
+    (20, 15, 0, -0.45, -0.3, 2.4),
+    (-20, 15, 0, 0.45, -0.3, 2.4),
     (-25, -20, 15, -0.3, 0, 2.0),
     (25, 20, -15, 0.3, 0, 2.0),
     (0, 25, 0, 0, 0.3, 2.0),

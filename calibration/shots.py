@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 
+from trilume.calibration.sphere import Outline, circle_through
 from trilume.core.arrays import Array, Box
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.camera_file import fitted
@@ -51,6 +53,13 @@ class Shots:
         """A mask that was painted over the recorded frames, in the images' pixels."""
         mask = read_mask(path, self.frame_size[::-1]).astype(np.float32)
         return undistorted(resized(mask, self.shape[::-1])[None], self.camera)[0] > 0.5
+
+    def outline_from(self, outline: Outline) -> Outline:
+        """An outline that was read off the recorded frames, in the images' pixels."""
+        rim = (outline.points + 0.5) * self.shape[1] / self.frame_size[0] - 0.5
+        if camera := self.camera:
+            rim = cv2.undistortPoints(rim[:, None], camera.matrix, camera.distortion, P=camera.matrix).reshape(-1, 2)
+        return circle_through(rim)
 
 
 def shots_of(

@@ -10,9 +10,7 @@ from trilume.core.arrays import Array, unit
 from trilume.core.captures.camera import Camera
 from trilume.core.errors import CalibrationError
 
-AROUND = np.linspace(0, 2 * np.pi, 180, endpoint=False)
-"""The angles at which a rim is sampled."""
-
+_AROUND = np.linspace(0, 2 * np.pi, 180, endpoint=False)
 _ORTHOGRAPHIC_FOCAL = 500  # frame widths
 _MASK_ROUNDNESS = 0.03
 
@@ -23,6 +21,11 @@ class Outline(NamedTuple):
     x: float
     y: float
     radius: float
+
+    @property
+    def points(self) -> Array:
+        """(column, row) at even steps around the circle."""
+        return self.radius * np.column_stack([np.cos(_AROUND), np.sin(_AROUND)]) + (self.x, self.y)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,15 +46,14 @@ class Sphere:
         """The ball that fills `outline`. With no camera, the lens is so long that the view is orthographic."""
         focal = _ORTHOGRAPHIC_FOCAL * max(shape)
         camera = camera or Camera(np.array([[focal, 0, outline.x], [0, focal, outline.y], [0, 0, 1]]))
-        circle = np.column_stack([np.cos(AROUND), np.sin(AROUND)])
-        return Sphere.within(outline.radius * circle + outline[:2], camera)
+        return Sphere.within(outline.points, camera)
 
     @property
     def rim(self) -> Array:
-        """(column, row) at each angle of `AROUND`."""
+        """(column, row) at even steps around the ball."""
         axis = unit(self.centre)
         across = unit(np.cross(axis, [0, 1, 0]))
-        spokes = np.outer(np.cos(AROUND), across) + np.outer(np.sin(AROUND), np.cross(axis, across))
+        spokes = np.outer(np.cos(_AROUND), across) + np.outer(np.sin(_AROUND), np.cross(axis, across))
         pixels = (axis * np.sqrt(self.centre @ self.centre - 1) + spokes) @ (self.camera.matrix * [1, -1, -1]).T
         return pixels[:, :2] / pixels[:, 2:]
 

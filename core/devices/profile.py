@@ -1,6 +1,7 @@
 """Rig profiles: which devices make a rig, their calibration, and the profiles that a user has saved."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import platformdirs
 
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.lights import Lights
+from trilume.core.captures.reading import read_text
 from trilume.core.captures.response import Response
 from trilume.core.captures.writing import write_atomically
 from trilume.core.errors import CalibrationError, InputError
@@ -25,6 +27,7 @@ class Profile:
     """A rig. It starts as a choice of devices, and each calibration step fills in some more."""
 
     name: str
+    """That of its file, so that a copy can never be saved over its original."""
     webcam: str
     """The camera's name, since its index changes between runs."""
     size: tuple[int, int]
@@ -56,21 +59,23 @@ def read_profile(path: Path) -> Profile:
     from trilume.core.devices import profile_format  # pydantic is slow to import
 
     try:
-        return profile_format.parse(path.read_text("utf-8-sig"), path.stem)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: this is not UTF-8 text; save it as UTF-8") from error
+        return profile_format.parse(read_text(path), path.stem)
+    except RecursionError as error:
+        raise InputError(f"{path}: is nested too deeply to be a profile") from error
     except ValueError as error:
         raise InputError(f"{path}: {error}") from error
 
 
 def write_profile(path: Path, profile: Profile) -> None:
-    """Write a profile, unless it is one that could not be read again."""
+    """Write a profile, unless it could not be read again. Comments in the file are kept."""
     from trilume.core.devices import profile_format
 
+    earlier = ""
+    with suppress(InputError):
+        earlier = read_text(path)
     try:
-        text = profile_format.text_of(profile)
+        text = profile_format.text_of(profile, earlier)
+        profile_format.parse(text, profile.name)
     except ValueError as error:
         raise InputError(f"{path}: {error}") from error
     write_atomically(path, text.encode())
@@ -91,7 +96,6 @@ def saved_profiles() -> dict[str, Path]:
 def save_profile(profile: Profile) -> Path:
     """Save a profile under its name and make it the active one."""
     path = profile_path(profile.name)
-    _folder().mkdir(parents=True, exist_ok=True)
     write_profile(path, profile)
     activate(profile.name)
     return path
@@ -101,14 +105,13 @@ def activate(name: str) -> None:
     """Use this profile whenever none is named."""
     path = profile_path(name)
     read_profile(path)
-    _folder().mkdir(parents=True, exist_ok=True)
     write_atomically(_folder() / "active", str(path.resolve()).encode())
 
 
 def active_path() -> Path | None:
     """The file of the profile that is used when none is named."""
     pointer = _folder() / "active"
-    return Path(pointer.read_text("utf-8").strip()) if pointer.exists() else None
+    return Path(read_text(pointer).strip()) if pointer.exists() else None
 
 
 def active_profile() -> Profile | None:

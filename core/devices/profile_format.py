@@ -1,19 +1,23 @@
 """The TOML form of a rig profile. Both functions raise `ValueError` with a line that names the faulty entry."""
 
 import tomllib
+from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import tomlkit
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from trilume.core.arrays import Array, unit
+from trilume.core.arrays import Array, degrees_between, unit
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.lights import Lights
 from trilume.core.captures.response import Response
 from trilume.core.devices.profile import Profile
 
 FORMAT_VERSION = 1
+
+_HEADING = "# A Trilume rig profile. Axes: x right, y up, z towards the camera, origin at the lens.\n"
+_AGREEMENT_DEG = 5
 
 _Positive = Annotated[float, Field(gt=0)]
 _Side = Annotated[int, Field(gt=0, le=20_000)]
@@ -42,7 +46,7 @@ class _Webcam(_Table):
     name: str
     size: tuple[_Side, _Side]
     delay_frames: Annotated[int, Field(ge=0, le=120)] | None = None
-    response: Literal["linear", "srgb", "measured"] = "srgb"
+    response: Annotated[Literal["linear", "srgb", "measured"], BeforeValidator(lambda name: str(name).lower())] = "srgb"
     white: Annotated[int, Field(gt=0, le=65535)] | None = None
     curve: list[Annotated[float, Field(ge=0, le=1)]] = []
     lens: _Lens | None = None
@@ -65,21 +69,20 @@ class _Lamps(_Table):
 
 
 class _Light(_Table):
-    direction: _Vector
+    direction: _Vector | None = None
     strength: _Positive | None = None
     position_mm: _Vector | None = None
     flat_field: list[Annotated[list[_Positive], Field(min_length=1)]] | None = Field(None, min_length=1)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if not any(self.direction):
+        if self.direction is not None and not any(self.direction):
             raise ValueError("the direction has no length")
         return self
 
 
 class _File(_Table):
     format_version: Literal[1]
-    name: str | None = None
     webcam: _Webcam
     lamps: _Lamps
     light: list[_Light] = []
@@ -88,7 +91,7 @@ class _File(_Table):
     def _check(self) -> Self:
         if self.light and len(self.light) != self.lamps.count:
             raise ValueError(f"lamps.count is {self.lamps.count}, but there are {len(self.light)} [[light]] tables")
-        for key in ("strength", "position_mm", "flat_field"):
+        for key in ("direction", "strength", "position_mm", "flat_field"):
             if len({getattr(light, key) is None for light in self.light}) > 1:
                 raise ValueError(f"give {key} for every light or for none")
         grids = {
@@ -99,7 +102,7 @@ class _File(_Table):
         return self
 
 
-def parse(text: str, default_name: str) -> Profile:
+def parse(text: str, name: str) -> Profile:
     """The profile that `text` describes."""
     tables = tomllib.loads(text)
     version = tables.get("format_version")
@@ -109,7 +112,7 @@ def parse(text: str, default_name: str) -> Profile:
     webcam, lamps = file.webcam, file.lamps
     curve = tuple(webcam.curve) if webcam.response == "measured" else ()
     return Profile(
-        name=file.name or default_name,
+        name=name,
         webcam=webcam.name,
         size=webcam.size,
         lamp_driver=lamps.driver,
@@ -117,7 +120,7 @@ def parse(text: str, default_name: str) -> Profile:
         lamp_count=lamps.count,
         infrared=lamps.infrared,
         camera=webcam.lens and _camera(webcam.lens, webcam.size),
-        lights=_lights(file.light) if file.light else None,
+        lights=_lights(file.light, lamps.distance_mm) if file.light else None,
         response=Response(webcam.response, curve, webcam.white),
         delay_frames=webcam.delay_frames,
         distance_mm=lamps.distance_mm,
@@ -125,12 +128,11 @@ def parse(text: str, default_name: str) -> Profile:
     )
 
 
-def text_of(profile: Profile) -> str:
-    """The text that `parse` turns back into `profile`."""
+def text_of(profile: Profile, earlier: str = "") -> str:
+    """The text that `parse` turns back into `profile`: where possible, an edit of the `earlier` text."""
     response = profile.response
     tables = {
         "format_version": FORMAT_VERSION,
-        "name": profile.name,
         "webcam": {
             "name": profile.webcam,
             "size": profile.size,
@@ -155,13 +157,32 @@ def text_of(profile: Profile) -> str:
         del plain["webcam"]["curve"]
     if not profile.lights:
         del plain["light"]
-    document: Any = tomlkit.item(plain)
-    for light in document.get("light", ()):
+    fresh: Any = tomlkit.item(plain)
+    for light in fresh.get("light", ()):
         if "flat_field" in light:
             light["flat_field"].multiline(True)
-    return "# A Trilume rig profile. Axes: x right, y up, z towards the camera, origin at the lens.\n" + tomlkit.dumps(
-        document
-    )
+    with suppress(ValueError):
+        parse(earlier, profile.name)
+        document = tomlkit.parse(earlier)
+        _update(document, fresh)
+        # A table that was written with dotted keys or braces does not always survive an edit.
+        if tomllib.loads(edited := tomlkit.dumps(document)) == plain:
+            return edited
+    return _HEADING + tomlkit.dumps(fresh)
+
+
+def _update(old: Any, new: Any) -> None:
+    """Change only the entries that differ, which leaves a person's comments and layout in place."""
+    for key in old.keys() - new.keys():
+        del old[key]
+    for key, value in new.items():
+        if isinstance(value, dict) and key in old:
+            _update(old[key], value)
+        elif key == "light" and len(old.get(key, ())) == len(value):
+            for pair in zip(old[key], value, strict=True):
+                _update(*pair)
+        elif old.get(key) != value:
+            old[key] = value
 
 
 def _validated(tables: dict[str, Any]) -> _File:
@@ -188,12 +209,25 @@ def _lens_table(camera: Camera) -> dict[str, Any]:
     }
 
 
-def _lights(tables: list[_Light]) -> Lights:
+def _lights(tables: list[_Light], distance_mm: float | None) -> Lights:
     def column(key: str) -> Array | None:
         return None if getattr(tables[0], key) is None else np.array([getattr(table, key) for table in tables])
 
-    directions = unit(np.array([table.direction for table in tables]))
-    return Lights(directions, column("strength"), column("position_mm"), column("flat_field"))
+    directions, positions_mm = column("direction"), column("position_mm")
+    if positions_mm is not None and distance_mm:
+        implied = positions_mm + np.array([0, 0, distance_mm])
+        directions = implied if directions is None else directions
+        if (apart := degrees_between(directions, implied)).max() > _AGREEMENT_DEG:
+            raise ValueError(
+                f"light.{apart.argmax() + 1}: its direction disagrees with its position_mm and lamps.distance_mm; "
+                "after changing those, delete every direction"
+            )
+    if directions is None:
+        raise ValueError("each light needs a direction, or a position_mm together with lamps.distance_mm")
+    directions = unit(directions)
+    if np.linalg.matrix_rank(directions, rtol=0.01) < 3 or directions[:, 2].max() <= 0:
+        raise ValueError("the lights lie in one plane with the subject or behind it, so normals cannot be solved")
+    return Lights(directions, column("strength"), positions_mm, column("flat_field"))
 
 
 def _light_tables(lights: Lights) -> list[dict[str, Any]]:

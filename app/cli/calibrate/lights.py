@@ -1,0 +1,240 @@
+"""`trilume calibrate lights`, `face`, `positions` and `flat-field`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from trilume.app.cli import output
+from trilume.app.cli.calibrate.steps import (
+    Destination,
+    Numbers,
+    images_argument,
+    live_option,
+    output_option,
+    profile_option,
+)
+from trilume.app.cli.options import PATH, camera_option, json_option, lamps_option, response_option
+
+if TYPE_CHECKING:
+    from trilume.calibration import Finish, LightCalibration, Shots
+
+sphere_option = click.option("--sphere", type=click.Choice(["chrome", "matte"]), help="The kind of ball.")
+diameter_option = click.option(
+    "--diameter", type=float, metavar="MM", help="The ball's diameter; with a calibrated camera it locates near lamps."
+)
+_ambient_option = click.option(
+    "--ambient",
+    "ambients",
+    type=PATH,
+    multiple=True,
+    metavar="IMAGE",
+    help="The frame with all lamps off, if not an `ambient.*` beside the images.",
+)
+_lp_option = output_option("Write the directions as an .lp file.")
+
+
+@click.command()
+@images_argument
+@sphere_option
+@click.option(
+    "--mask", "masks", type=PATH, multiple=True, metavar="IMAGE", help="The ball in white, if it is not found."
+)
+@click.option(
+    "--outline",
+    "outlines",
+    type=Numbers("320,240,80", float),
+    multiple=True,
+    metavar="X,Y,RADIUS",
+    help="Or its centre and radius in pixels.",
+)
+@_ambient_option
+@diameter_option
+@click.option(
+    "--places",
+    type=click.IntRange(1, 20),
+    metavar="N",
+    help="The ball stood in N places. Give all the images of one, then of the next; repeat --mask and --ambient alike.",
+)
+@camera_option
+@lamps_option
+@response_option
+@_lp_option
+@live_option
+@profile_option
+@json_option
+def lights(
+    images: tuple[Path, ...],
+    sphere: Finish | None,
+    masks: tuple[Path, ...],
+    outlines: tuple[tuple[float, float, float], ...],
+    ambients: tuple[Path, ...],
+    diameter: float | None,
+    places: int | None,
+    camera: Path | None,
+    lamps: Path | None,
+    response: str | None,
+    path: Path | None,
+    live: bool,
+    profile: str | None,
+    as_json: bool,
+) -> None:
+    """Measure the lights with a ball, from one image for each lamp."""
+    from trilume.calibration import Outline, calibrate_lights, sight_marked_ball
+    from trilume.core.captures.lamps_file import read_lamps
+
+    if sphere is None:
+        raise click.UsageError("say which ball it is, with --sphere chrome or --sphere matte")
+    destination = Destination.of_step(profile, images, live, elsewhere=bool(path or as_json))
+    positions_mm = read_lamps(lamps) if lamps else None
+    marks: list[Path | Outline] = [*masks, *(Outline(*outline) for outline in outlines)]
+    if live:
+        _refuse_file_options(ambients, camera, response)
+        with destination.guide() as guide:
+            result = guide.lights(sphere, diameter, positions_mm, places, _one_each(marks, 1, "--mask or --outline")[0])
+        return _deliver(destination, result, [], path, as_json)
+    groups = _groups([image for image in images if image not in masks], places or 1, ambients)
+    sightings = [
+        sight_marked_ball(_read(group, ambient, camera, response, destination), sphere, mark)
+        for (group, ambient), mark in zip(groups, _one_each(marks, len(groups), "--mask or --outline"), strict=True)
+    ]
+    return _deliver(destination, calibrate_lights(sightings, diameter, positions_mm), groups[0][0], path, as_json)
+
+
+@click.command()
+@images_argument
+@_ambient_option
+@camera_option
+@response_option
+@_lp_option
+@live_option
+@profile_option
+@json_option
+def face(
+    images: tuple[Path, ...],
+    ambients: tuple[Path, ...],
+    camera: Path | None,
+    response: str | None,
+    path: Path | None,
+    live: bool,
+    profile: str | None,
+    as_json: bool,
+) -> None:
+    """Estimate the lights roughly from your own face, with no ball."""
+    from trilume.calibration import calibrate_from_face
+
+    destination = Destination.of_step(profile, images, live, elsewhere=bool(path or as_json))
+    if live:
+        _refuse_file_options(ambients, camera, response)
+        with destination.guide() as guide:
+            return _deliver(destination, guide.face(), [], path, as_json)
+    ((group, ambient),) = _groups(images, 1, ambients)
+    result = calibrate_from_face(_read(group, ambient, camera, response, destination))
+    return _deliver(destination, result, group, path, as_json)
+
+
+@click.command()
+@click.argument("lamps", type=PATH, metavar="FILE")
+@click.option("--distance", type=float, metavar="MM", help="From the lens to the face, if the profile does not say.")
+@click.option("--moved", is_flag=True, help="The lamps have moved: do not check against the profile's lights.")
+@profile_option
+def positions(lamps: Path, distance: float | None, moved: bool, profile: str | None) -> None:
+    """Take the lamps' positions from a file of measurements.
+
+    It has one `x y z` row for each lamp, in mm from the lens: x to the right of the picture, y up, and z away from
+    the face.
+    """
+    from trilume.calibration import calibrate_from_positions
+    from trilume.core.captures.lamps_file import read_lamps
+
+    destination = Destination(profile)
+    known = destination.profile
+    assert known is not None
+    distance = known.distance_mm if distance is None else distance
+    if distance is None:
+        raise click.UsageError("say how far from the lens a face will be, with --distance")
+    result = calibrate_from_positions(read_lamps(lamps), distance, None if moved or known.rough else known.lights)
+    destination.deliver(result)
+
+
+@click.command("flat-field")
+@images_argument
+@_ambient_option
+@response_option
+@live_option
+@profile_option
+def flat_field(
+    images: tuple[Path, ...], ambients: tuple[Path, ...], response: str | None, live: bool, profile: str | None
+) -> None:
+    """Measure uneven beams on a white card that fills the frame."""
+    from trilume.calibration import calibrate_flat_field
+
+    destination = Destination.of_step(profile, images, live)
+    known = destination.profile
+    assert known is not None
+    if live:
+        _refuse_file_options(ambients, response)
+        with destination.guide() as guide:
+            return destination.deliver(guide.flat_field())
+    ((group, ambient),) = _groups(images, 1, ambients)
+    shots = _read(group, ambient, None, response, destination)
+    return destination.deliver(calibrate_flat_field(shots, known.lights, known.distance_mm))
+
+
+def _refuse_file_options(*given: object) -> None:
+    if any(given):
+        raise click.UsageError("--ambient, --camera and --response describe image files; --live uses the profile")
+
+
+def _one_each(values: Sequence[Any], places: int, option: str) -> Sequence[Any]:
+    if values and len(values) != places:
+        raise click.UsageError(f"give {option} once for each place of the ball: {places}, not {len(values)}")
+    return values or [None] * places
+
+
+def _groups(images: Sequence[Path], places: int, ambients: Sequence[Path]) -> list[tuple[list[Path], Path | None]]:
+    """Each place's lit images and its ambient frame, which a wildcard may have put among them."""
+    from trilume.core.captures.frame_paths import find_ambient
+    from trilume.core.captures.reading import entries
+
+    folders = {image.parent for image in images if image.parent.is_dir()}
+    beside = {} if ambients else {folder: find_ambient(folder, entries(folder)) for folder in folders}
+    lit = [image for image in images if image not in ambients and image != beside.get(image.parent)]
+    if not lit or len(lit) % places:
+        raise click.UsageError(f"{len(lit)} lit images do not make {places} equal group{'s' * (places > 1)}")
+    count = len(lit) // places
+    groups = [lit[start : start + count] for start in range(0, len(lit), count)]
+    given = _one_each(ambients, places, "--ambient")
+    return [(group, ambient or beside.get(group[0].parent)) for group, ambient in zip(groups, given, strict=True)]
+
+
+def _read(
+    images: list[Path], ambient: Path | None, camera: Path | None, response: str | None, destination: Destination
+) -> Shots:
+    """The options overrule what the profile knows of the camera."""
+    from trilume.calibration import read_shots
+    from trilume.core.captures.camera_file import read_camera
+
+    profile = destination.profile
+    measured = profile.response if profile and profile.response.name == "measured" else None
+    lens = read_camera(camera) if camera else profile and profile.camera
+    shots = read_shots(images, ambient, response=response or measured, camera=lens)
+    output.note(f"Response: frames read as {shots.response.name}{f', less {ambient}' if ambient else ''}.")
+    return shots
+
+
+def _deliver(
+    destination: Destination, result: LightCalibration, images: list[Path], path: Path | None, as_json: bool
+) -> None:
+    from trilume.core.captures.lp import write_lp
+
+    found = result.lights
+    if path:
+        names = [image.name for image in images] or [f"light{lamp + 1}.png" for lamp in range(len(found))]
+        write_lp(path, names, found.directions)
+    arrays = {"directions": found.directions, "strengths": found.strengths, "positions_mm": found.positions_mm}
+    facts = {key: None if array is None else array.tolist() for key, array in arrays.items()}
+    destination.deliver(result, {**facts, "rough": result.rough} if as_json else None)

@@ -1,0 +1,132 @@
+"""What the calibration commands share: their options, the live guide, and where a result goes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from trilume.app.cli import output
+from trilume.app.cli.options import PATH, Command, interactive
+
+if TYPE_CHECKING:
+    from trilume.calibration import Calibration
+    from trilume.calibration.guided import Guide
+    from trilume.core.devices.profile import Profile
+
+
+class Numbers(click.ParamType):
+    """A fixed count of positive numbers in one word, such as `9x6` or `320,240,80`."""
+
+    name = "numbers"
+
+    def __init__(self, example: str, kind: type[int] | type[float] = int) -> None:
+        self._example, self._kind = example, kind
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> tuple[float, ...]:
+        try:
+            numbers = tuple(map(self._kind, _words(value)))
+        except ValueError:
+            numbers = ()
+        if len(numbers) != len(_words(self._example)) or not all(0 < number < 1e6 for number in numbers):
+            self.fail(f"{value!r} is not of the form {self._example}", param, ctx)
+        return numbers
+
+
+def _words(text: str) -> list[str]:
+    return re.split(r"\s*[,xX*\N{MULTIPLICATION SIGN}]\s*", text.strip())
+
+
+def _no_image(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path | None:
+    """`-o *.png` would write over the first picture."""
+    from trilume.core.captures.images import IMAGE_SUFFIXES
+
+    if path and path.suffix.lower() in IMAGE_SUFFIXES:
+        raise click.BadParameter(f"{path} is the name of an image; the result is a text file")
+    return path
+
+
+def output_option(help_text: str) -> Callable[[Command], Command]:
+    """-o, which the command receives as `path`."""
+    return click.option("-o", "--output", "path", type=PATH, metavar="FILE", callback=_no_image, help=help_text)
+
+
+images_argument = click.argument("images", nargs=-1, type=PATH, metavar="[IMAGE]...")
+live_option = click.option("--live", is_flag=True, help="Use the profile's rig instead of image files.")
+profile_option = click.option(
+    "--profile", metavar="NAME|FILE", help="The profile to put the result in. Without -o, by default the active one."
+)
+
+
+class Destination:
+    """The profile that a step works with and updates, if any. It is read first, so that no work is done in vain."""
+
+    def __init__(self, name: str | None, wanted: bool = True) -> None:
+        from trilume.core.devices.profile import chosen_path, read_profile
+
+        self._path = chosen_path(name) if name or wanted else None
+        self.profile = read_profile(self._path) if self._path else None
+
+    @staticmethod
+    def of_step(name: str | None, images: Sequence[Path], live: bool, elsewhere: bool = False) -> Destination:
+        """For a step that takes either images or --live. With its result going `elsewhere`, no profile is needed."""
+        if bool(images) == live:
+            raise click.UsageError("give either image files or --live")
+        return Destination(name, live or not elsewhere)
+
+    @contextmanager
+    def guide(self) -> Iterator[Guide]:
+        """The profile's rig, open."""
+        assert self.profile is not None
+        with terminal_guide(self.profile) as guide:
+            yield guide
+
+    def deliver(self, result: Calibration, facts: dict[str, Any] | None = None) -> None:
+        """Save the result in the profile and show its report; with `facts`, as JSON."""
+        from trilume.core.devices.profile import write_profile
+
+        if self._path and self.profile:
+            before, after = self.profile, result.applied(self.profile)
+            write_profile(self._path, after)
+            output.note(f"Updated {self._path}")
+            if before.lights and (after.camera, after.response) != (before.camera, before.response):
+                output.warn("the lights were measured before this; calibrate them again to gain from it")
+        show(result, facts)
+
+
+def show(result: Calibration, facts: dict[str, Any] | None = None) -> None:
+    """Print a report; with `facts`, as JSON."""
+    report = result.report
+    if facts is not None:
+        output.json_line({**facts, "findings": report.findings, "warnings": report.warnings})
+        return
+    for finding in report.findings:
+        output.result(finding)
+    for warning in report.warnings:
+        output.warn(warning)
+
+
+@contextmanager
+def terminal_guide(profile: Profile) -> Iterator[Guide]:
+    """A guide whose instructions go to the terminal."""
+    from trilume.app.cli.live import terminal_rig
+    from trilume.calibration.guided import Guide
+    from trilume.core.devices.profile import SIMULATED
+
+    hurried = {"realtime": False} if profile.lamp_driver == SIMULATED else {}
+    with terminal_rig(replace(profile, lamp_options={**profile.lamp_options, **hurried})) as rig:
+        rig.profile = profile
+        yield Guide(rig, _ask, output.note)
+
+
+def _ask(instruction: str) -> None:
+    """A script has no key to press, and is taken to have set the scene already."""
+    if interactive():
+        click.prompt(f"{instruction} Then press Enter", default="", show_default=False, prompt_suffix=".", err=True)
+    else:
+        output.note(instruction)

@@ -1,0 +1,55 @@
+"""`trilume doctor`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import click
+
+from trilume.app.cli import output
+from trilume.app.cli.options import json_option, profile_option
+from trilume.core.errors import DeviceError, TrilumeError
+
+if TYPE_CHECKING:
+    from trilume.calibration import Check
+
+
+@click.command()
+@profile_option
+@json_option
+def doctor(profile: str | None, as_json: bool) -> None:
+    """Check the camera, lamps and profile, and say what to fix.
+
+    Sit before the rig, so that moved or swapped lamps show too. The exit status is 1 if there is a fault.
+    """
+    faulty = False
+    for check in _checks(profile):
+        faulty = faulty or check.status == "fault"
+        if as_json:
+            output.json_line(asdict(check))
+        else:
+            output.result(f"{check.status:8} {check.subject}: {check.message}")
+    if faulty:
+        raise SystemExit(output.REFUSED)
+
+
+def _checks(name: str | None) -> Iterator[Check]:
+    from trilume.app.cli.live import terminal_rig
+    from trilume.calibration import Check, check_connections, check_profile, check_rig
+    from trilume.core.devices.profile import find_profile
+
+    try:
+        profile = find_profile(name)
+    except TrilumeError as error:
+        yield Check("Profile", "fault", str(error))
+        yield from check_connections(None)
+        return
+    yield from check_profile(profile)
+    yield from check_connections(profile)
+    try:
+        with terminal_rig(profile) as rig:
+            yield from check_rig(rig)
+    except TrilumeError as error:
+        yield Check("Devices" if isinstance(error, DeviceError) else "Profile", "fault", str(error))
