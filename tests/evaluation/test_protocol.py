@@ -1,0 +1,61 @@
+import pytest
+
+from trilume.core.errors import InputError
+from trilume.core.evaluation import studies
+from trilume.core.evaluation.items import Item
+from trilume.core.evaluation.protocol import Protocol, of_people
+from trilume.core.recognition.decision import Settings
+
+
+def items(**people):
+    return [Item(person, name, None) for person, names in people.items() for name in names.split()]
+
+
+def labels(chosen):
+    return [f"{item.person}/{item.name}" for item in chosen]
+
+
+def test_an_enrolled_input_is_never_a_probe():
+    split = Protocol(("front",), ("*",)).split(items(ada="front left", bo="front up"))
+    assert labels(split.enrolled) == ["ada/front", "bo/front"]
+    assert labels(split.probes) == ["ada/left", "bo/up"]
+
+
+def test_somebody_with_nothing_to_enrol_is_not_tested():
+    assert labels(Protocol(("front",), ("left",)).split(items(ada="front left", bo="left")).probes) == ["ada/left"]
+
+
+def test_a_name_that_looks_like_a_pattern_stands_for_itself():
+    assert labels(Protocol(("a[1]",), ("b",)).split(items(ada="a[1] a1 b")).enrolled) == ["ada/a[1]"]
+
+
+def test_a_mistyped_name_is_refused_with_the_right_ones():
+    with pytest.raises(InputError, match=r"'lfet'.*front, left"):
+        Protocol(("front",), ("left", "lfet")).split(items(ada="front left"))
+
+
+def test_a_split_with_no_probe_is_refused():
+    with pytest.raises(InputError, match="nothing is left to test"):
+        Protocol(("front",), ("front",)).split(items(ada="front left"))
+
+
+@pytest.mark.parametrize(
+    ("choice", "expected"), [(["p2..p4"], "p2 p3 p4"), (["p4..p3", "q*"], "p3 p4 q1"), (["p1"], "p1")]
+)
+def test_people_are_chosen_by_name_pattern_or_range(choice, expected):
+    everyone = items(p1="a", p2="a", p3="a", p4="a", q1="a")
+    assert [item.person for item in of_people(everyone, choice)] == expected.split()
+
+
+@pytest.mark.parametrize(
+    ("name", "subset"),
+    [("x_A+010E+00", 1), ("A-025E+00", 2), ("A+035E+40", 3), ("A+070E+45", 4), ("A-130E+20", 5), ("Ambient", None)],
+)
+def test_lighting_subsets_go_by_the_angle_off_axis(name, subset):
+    assert studies.lighting_subset(name) == subset
+
+
+def test_the_experiments_pair_depth_with_photos_and_keep_the_other_settings():
+    trials = studies.experiments(["wpln"], Settings(align="none"))
+    assert [(trial.settings.cues, trial.published) for trial in trials[2::3]] == [("all", 0.951), ("photo", 0.894)]
+    assert {(trial.settings.method, trial.settings.align) for trial in trials} == {("wpln", "none")}

@@ -1,0 +1,74 @@
+import csv
+import json
+
+import pytest
+
+from trilume.core.evaluation import tables
+from trilume.core.evaluation.export import export_report
+from trilume.core.evaluation.items import Item
+from trilume.core.evaluation.protocol import Protocol, Trial
+from trilume.core.evaluation.report import Confusion, Report
+from trilume.core.evaluation.scoring import result_of
+from trilume.core.evaluation.searches import Outcome, Search
+
+TRIAL = Trial("wp", Protocol(("a",), ("b", "c")), condition="experiment 1", published=0.753)
+
+
+def found(*ranking, score, named=False):
+    return Search(ranking, score, ranking[0] if named else None, ms=2)
+
+
+@pytest.fixture
+def result():
+    """Light is always right; mid is once unreadable; =dark is taken for mid, and passes for mid as a stranger."""
+    outcomes = [
+        Outcome(
+            Item("light", "b", None),
+            found("light", score=9),
+            found("light", score=9, named=True),
+            found("mid", score=1),
+        ),
+        Outcome(Item("mid", "b", None), found("mid", score=4), found("mid", score=4), found("light", score=2)),
+        Outcome(Item("mid", "c", None)),
+        Outcome(
+            Item("=dark", "b", None),
+            found("mid", "=dark", score=6),
+            found("light", "=dark", score=8, named=True),
+            found("mid", score=6, named=True),
+        ),
+    ]
+    return result_of(TRIAL, 3, outcomes, {"light": 0.8, "=dark": 0.1, "mid": 0.4})
+
+
+def test_closed_set_figures(result):
+    assert (result.rank1.count, result.rank1.total) == (2, 4)
+    assert result.cmc.tolist() == [0.5, 0.75, 0.75]
+    assert set(result.confusions) == {Confusion("mid", None, ("c",)), Confusion("=dark", "mid", ("b",))}
+
+
+def test_a_member_given_the_wrong_name_is_missed(result):
+    assert (result.open_set.everyone.fpir.value, result.open_set.everyone.fnir.value) == (0.25, 0.75)
+    assert (result.open_set.det.fnir_at(0), result.open_set.det.fnir_at(0.25)) == (0.75, 0.5)
+
+
+def test_errors_are_split_by_albedo(result):
+    darkest, lightest = result.open_set.darkest, result.open_set.lightest
+    assert (darkest.fpir.value, darkest.fnir.value, lightest.fpir.value, lightest.fnir.value) == (1, 1, 0, 0)
+
+
+def test_no_open_set_figures_where_half_the_people_are_too_few():
+    outcome = Outcome(Item("a", "b", None), found("a", "b", score=1), Search(failure="needs two people"))
+    assert result_of(TRIAL, 2, [outcome], {}).open_set is None
+
+
+def test_the_grid_sets_the_published_rate_beside_ours(result):
+    assert tables.grid_table(Report((result,), 1))[1] == ["wp", "50.0 (75.3)"]
+
+
+def test_exported_files_hold_the_figures_and_keep_names_as_text(result, tmp_path):
+    export_report(Report((result,), 1), tmp_path / "out")
+    (saved,) = json.loads((tmp_path / "out/report.json").read_text())["results"]
+    assert (saved["rank1"]["value"], saved["open_set"]["darkest"]["fpir"]["count"]) == (0.5, 1)
+    rows = list(csv.DictReader((tmp_path / "out/confusions.csv").read_text("utf-8-sig").splitlines()))
+    assert {row["Person"] for row in rows} == {"mid", "'=dark"}
+    assert sorted(path.name for path in tmp_path.glob("out/*.png")) == ["cmc.png", "det.png"]
