@@ -93,7 +93,12 @@ def _curl(images: Array, solver: Array) -> tuple[Array, Array, Array]:
             scale = 1 / (x * x + y * y + z * z + np.float32(1e-5))
             for i in range(count):
                 a, b = (z * solver[1, i] - y * solver[2, i]) * scale, (z * solver[0, i] - x * solver[2, i]) * scale
-                left, right, up, down = images[i, r, c - 1], images[i, r, c + 1], images[i, r - 1, c], images[i, r + 1, c]
+                left, right, up, down = (
+                    images[i, r, c - 1],
+                    images[i, r, c + 1],
+                    images[i, r - 1, c],
+                    images[i, r + 1, c],
+                )
                 cross = images[i, r + 1, c + 1] + images[i, r - 1, c - 1]
                 cross = (cross - images[i, r + 1, c - 1] - images[i, r - 1, c + 1]) / 4
                 curl[j, k] += (a * (right - left) + b * (down - up)) / 2

@@ -7,7 +7,7 @@ import numpy as np
 
 from trilume.core.arrays import Array, Box
 from trilume.core.captures.camera import Camera
-from trilume.core.captures.capture import Capture
+from trilume.core.captures.capture import Capture, Source
 from trilume.core.captures.lights import Lights
 from trilume.core.filters import resized
 
@@ -43,6 +43,11 @@ def undistorted(images: Array, camera: Camera | None) -> Array:
     size = images.shape[2], images.shape[1]
     maps = cv2.initUndistortRectifyMap(camera.matrix, camera.distortion, np.eye(3), camera.matrix, size, cv2.CV_16SC2)
     return np.stack([cv2.remap(image, *maps, cv2.INTER_LINEAR) for image in images])
+
+
+def light_of(pixels: Array, source: Source) -> Array:
+    """One image of a capture or photo as linear grey light, free of lens distortion."""
+    return undistorted(source.response.linearise(pixels)[None], source.camera)[0]
 
 
 def shading_of(capture: Capture) -> Shading:

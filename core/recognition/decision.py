@@ -3,9 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from trilume.core.errors import InputError
+
 Verdict = Literal["match", "unknown", "spoof", "retake", "error"]
 METHODS = ("default", "wp", "wpn", "wpl", "wpln", "subbands")
 BANDS = ("LL", "LH", "HL", "HH")
+PARTS = ("normals", "depth", "albedo", "marks", "pooling")
+"""What `default` is made of: three cues, the fine marks of the skin, and the pooling of one person's samples."""
 
 
 @dataclass(frozen=True)
@@ -28,11 +32,26 @@ class Settings:
     """For `subbands`: unit-length whitened vectors, or the formula as published."""
     band: str | None = None
     """For `subbands`: score one of `BANDS` alone."""
+    without: frozenset[str] = frozenset()
+    """For `default`: some of `PARTS` to leave out, to see what they add."""
+
+    def __post_init__(self) -> None:
+        choices = {"method": METHODS, "cues": ("all", "shape", "photo"), "band": (None, *BANDS)}
+        for name, allowed in (choices | {"align": ("frontal", "none"), "distance": ("whitened", "printed")}).items():
+            if getattr(self, name) not in allowed:
+                raise InputError(f"{name} is one of {', '.join(filter(None, allowed))}, not {getattr(self, name)}")
+        for name in ("candidates", "stage", "components"):
+            if getattr(self, name) is not None and getattr(self, name) < 1:
+                raise InputError(f"{name} is at least 1, not {getattr(self, name)}")
+        if not 0 < self.false_accept_rate < 1:
+            raise InputError(f"a false-accept rate lies between 0 and 1, not {self.false_accept_rate}")
+        if not self.without <= set(PARTS) or ("normals" in self.without and "depth" in self.without):
+            raise InputError(f"any of {', '.join(PARTS)} can be left out, but not both normals and depth")
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """An enrolled person who resembles the probe; a higher score is a closer likeness."""
+    """An enrolled person who resembles the probe; scores run from 0 to 1, and a higher one is a closer likeness."""
 
     person_id: int
     person: str

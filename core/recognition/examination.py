@@ -1,0 +1,157 @@
+"""Everything that is done to a capture or photo before any gallery is looked at."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from trilume.core.arrays import Array
+from trilume.core.captures.capture import Capture, Photo, Source
+from trilume.core.captures.motion import registered
+from trilume.core.captures.quality import answers_lamps, fault_in, motion_fault
+from trilume.core.captures.shading import Shading, light_of, shading_of
+from trilume.core.recognition.face import Face, frontal
+from trilume.core.recognition.finding import CLEAR_LIKENESS, filling, sight_face, sightings_in
+from trilume.core.recognition.grid import mean_face
+from trilume.core.recognition.liveness import is_face, spoof_reason
+from trilume.core.recognition.marks import marks_of
+from trilume.core.recognition.picture import View, albedo_view, pictured_face, view_of
+from trilume.core.recognition.pose import Pose
+from trilume.core.recognition.relief import relief_around, reliefs_in
+from trilume.core.recognition.signature import signature_of
+from trilume.core.reconstruction.normals import Normals, solve_normals
+
+NO_FACE = "No face was found. Look at the camera, from about an arm's length away."
+_FAINT_LIKENESS = 0.2
+_SECOND_FACE_LIKENESS = 0.55
+# The person at the rig is at least this much nearer than anyone else in view.
+_NEARER = 1.2
+_FARTHEST_TURN_DEG = 48
+_FEWEST_PIXELS_PER_MM = 0.45
+_LEAST_SEEN = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Examination:
+    """A capture or photo, and the face in it. `verdict` is None where it is fit to use."""
+
+    source: Source
+    face: Face | None
+    verdict: Literal["spoof", "retake"] | None = None
+    reason: str | None = None
+    other_poses: tuple[Pose, ...] = ()
+    """Where else the face in a photo may be."""
+
+    @property
+    def live(self) -> bool:
+        """Whether a face with real relief was seen; a photo cannot show that."""
+        return self.face is not None and self.face.measured
+
+    @cached_property
+    def signature(self) -> Array:
+        """The face as one vector."""
+        assert self.face
+        return signature_of(self.face)
+
+    @cached_property
+    def marks(self) -> Array:
+        """The face's finest detail."""
+        assert self.face
+        return marks_of(self.face)
+
+    @cached_property
+    def views(self) -> tuple[View, ...]:
+        """The face as a picture, from each pose worth trying."""
+        assert self.face
+        if isinstance(self.source, Capture):
+            return (albedo_view(self.face),)
+        light = light_of(self.source.pixels, self.source)
+        return tuple(view_of(light, pose) for pose in (self.face.pose, *self.other_poses))
+
+
+Probe = Source | Examination
+
+
+def examine(probe: Probe) -> Examination:
+    """Find the face, judge it and turn it to the frontal grid. Safe to call from several threads."""
+    if isinstance(probe, Examination):
+        return probe
+    return _capture(probe) if isinstance(probe, Capture) else _photo(probe)
+
+
+def surface_around(shading: Shading, pose: Pose) -> tuple[Normals, Pose, float]:
+    """The normals around a face at up to one pixel per mm, its pose in them, and how far it moved in the frame."""
+    box, scale = pose.surround.within(shading.shape), min(1 / pose.pixels_per_mm, 1)
+    around, moved_px = registered(shading.view(box, scale))
+    near = replace(pose, camera=pose.camera.view(box, around.shape[::-1]))
+    return solve_normals(around, None, pose.distance_mm), near, moved_px / scale
+
+
+def _capture(capture: Capture) -> Examination:
+    shading = shading_of(capture)
+    faces = [relief for relief in reliefs_in(shading) if is_face(relief)]
+    if not faces:
+        return _faceless(capture, shading)
+    pose, crowded = _at_the_rig([faces[0].pose, *(f.pose for f in faces[1:] if f.likeness > _SECOND_FACE_LIKENESS)])
+    surface, near, moved_px = surface_around(shading, pose)
+    face = frontal(surface, near)
+    face = replace(face, pose=replace(face.pose, camera=pose.camera))
+    box = face.pose.box
+    reason = crowded or fault_in(capture, box) or motion_fault(moved_px, box.width) or _framing_fault(face)
+    return Examination(capture, face, "retake" if reason else None, reason)
+
+
+def _faceless(capture: Capture, shading: Shading) -> Examination:
+    """With no face in relief, there may still be the look of one: a spoof, or a face that was badly captured."""
+    pose = sight_face(np.mean([light_of(frame, capture) for frame in capture.frames], 0), shading.camera)
+    if pose is None:
+        return Examination(capture, None, "retake", NO_FACE)
+    fault = fault_in(capture, pose.box) if answers_lamps(capture, pose.box) else None
+    if not fault and (reason := spoof_reason(capture, pose.box, relief_around(shading, pose))):
+        return Examination(capture, None, "spoof", reason)
+    unclear = "The face's shape could not be measured. Hold still; if it happens again, calibrate the lights."
+    return Examination(capture, None, "retake", fault or unclear)
+
+
+def _photo(photo: Photo) -> Examination:
+    light = light_of(photo.pixels, photo)
+    sightings = sightings_in(light, photo.camera)
+    if not sightings or sightings[0].likeness < _FAINT_LIKENESS:
+        return Examination(photo, None, "retake", NO_FACE)
+    best = sightings[0]
+    pose, reason = _at_the_rig([best.pose, *(s.pose for s in sightings[1:] if s.likeness > _SECOND_FACE_LIKENESS)])
+    face = pictured_face(light, pose)
+    if best.likeness < CLEAR_LIKENESS - 0.03:
+        reason = "The face is hard to make out. Use a photo with more light on it."
+    reason = reason or _framing_fault(face)
+    others = [s.pose for s in sightings[1:2] if s.likeness > best.likeness - 0.1] + [filling(pose.camera, light.shape)]
+    return Examination(
+        photo, face, "retake" if reason else None, reason, tuple(p for p in others if not _apart(p, pose))
+    )
+
+
+def _at_the_rig(poses: list[Pose]) -> tuple[Pose, str | None]:
+    """The nearest of the distinct faces, and a reason for a retake if another is about as near."""
+    distinct: list[Pose] = []
+    for pose in poses:
+        if all(_apart(pose, other) for other in distinct):
+            distinct.append(pose)
+    nearest, *others = sorted(distinct, key=lambda pose: pose.distance_mm)
+    crowded = others and others[0].distance_mm < _NEARER * nearest.distance_mm
+    return nearest, "Two faces are in view. One person at a time, please." if crowded else None
+
+
+def _apart(a: Pose, b: Pose) -> bool:
+    gap = a.position_mm / a.distance_mm - b.position_mm / b.distance_mm
+    return bool(np.linalg.norm(gap) * min(a.distance_mm, b.distance_mm) > 70)
+
+
+def _framing_fault(face: Face) -> str | None:
+    if max(abs(face.pose.yaw_deg), abs(face.pose.pitch_deg)) > _FARTHEST_TURN_DEG:
+        return "The head is turned too far. Look at the camera."
+    if face.pose.pixels_per_mm < _FEWEST_PIXELS_PER_MM:
+        return "The face is too small in the picture. Come closer."
+    if face.confidence.sum() < _LEAST_SEEN * mean_face().region.sum():
+        return "Too little of the face is lit and in view. Move to the middle of the picture."
+    return None

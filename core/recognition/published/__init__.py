@@ -1,0 +1,1 @@
+"""The two published methods, for comparison with the default."""

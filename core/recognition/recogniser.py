@@ -1,0 +1,165 @@
+"""The use cases of recognition: enrol, identify and verify."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from trilume.core.arrays import Array
+from trilume.core.errors import GalleryError, InputError
+from trilume.core.gallery.gallery import Gallery
+from trilume.core.gallery.records import Person
+from trilume.core.progress import Progress, silent
+from trilume.core.recognition.decision import Candidate, Decision, Settings
+from trilume.core.recognition.enrolment import Enrolment, objections
+from trilume.core.recognition.examination import Examination, Probe, examine
+from trilume.core.recognition.face import Face
+from trilume.core.recognition.index import Index
+from trilume.core.recognition.matching import Match, matches, shortlist
+from trilume.core.recognition.published.ranking import Published
+from trilume.core.recognition.published.wavelet_pca import WaveletPca
+from trilume.core.recognition.strangers import threshold
+from trilume.core.recognition.templates import sample_of
+from trilume.core.text import clean_name
+
+_DEFAULT = Settings()
+# Two people who both pass, with scores closer than this, cannot be told apart.
+_LEAST_LEAD = 0.04
+
+
+class Recogniser:
+    """Recognition against one gallery. Safe to share between threads; it follows changes by other processes."""
+
+    def __init__(self, gallery: Gallery) -> None:
+        self.gallery = gallery
+        self._index = Index(gallery)
+        self._published = Published(self._index)
+
+    def refresh(self, progress: Progress = silent) -> None:
+        """Get ready to search, rebuilding out-of-date templates. Every other call does so too, without progress."""
+        self._index.refresh(progress)
+        self._index.keys("key")
+
+    def review(
+        self, name: str, probes: Iterable[Probe], *, person_id: int | None = None, namesake: bool = False
+    ) -> Enrolment:
+        """What `enroll` would say, without storing anything. The name may be empty."""
+        examined = [examine(probe) for probe in probes]
+        person = self._holder(name, person_id, namesake)
+        self._index.refresh()
+        return Enrolment(None, tuple(objections(examined, person, self._index)), self._resembled(examined, person))
+
+    def enroll(
+        self,
+        name: str,
+        probes: Iterable[Probe],
+        *,
+        person_id: int | None = None,
+        namesake: bool = False,
+        consent: str = "",
+        accept_poor: bool = False,
+    ) -> Enrolment:
+        """Store the acceptable samples in one transaction, under the person of that name or a new one.
+
+        `namesake` makes a second person of the same name. `accept_poor` also takes poor captures and unlike faces,
+        marked as such, but never a spoof.
+        """
+        name, examined = clean_name(name), [examine(probe) for probe in probes]
+        while True:
+            person = self._holder(name, person_id, namesake)
+            review = self.review(name, examined, person_id=person and person.id, namesake=person is None)
+            taken = [
+                not why or (accept_poor and bool(e.face)) for e, why in zip(examined, review.refusals, strict=True)
+            ]
+            samples = [sample_of(e, why) for e, why, ok in zip(examined, review.refusals, taken, strict=True) if ok]
+            refusals = tuple(None if ok else why for why, ok in zip(review.refusals, taken, strict=True))
+            if not samples:
+                return Enrolment(None, refusals, review.resembles)
+            with self.gallery.transaction():
+                # Another writer may have taken the name meanwhile; then the faces have to be compared again.
+                if self._holder(name, person_id, namesake) == person:
+                    person = self.gallery.add(name, samples, person_id=person and person.id, consent=consent)
+                    return Enrolment(person, refusals, review.resembles)
+
+    def identify(self, probe: Probe, settings: Settings = _DEFAULT, *, record: bool = True) -> Decision:
+        """Say who this is. `record` writes the decision, never the frames, to the gallery's history."""
+        return self._decided(examine(probe), settings, None, record)
+
+    def verify(self, name: str, probe: Probe, settings: Settings = _DEFAULT, *, record: bool = True) -> Decision:
+        """Say whether this is the person of that name. It is not if someone else enrolled fits better."""
+        claimed = [person.id for person in self.gallery.named(name)]
+        if not claimed:
+            raise InputError(f"nobody called {name} is enrolled")
+        return self._decided(examine(probe), settings, claimed, record)
+
+    def face_of(self, sample_id: int) -> Face | None:
+        """An enrolled sample on the frontal grid."""
+        self._index.refresh()
+        return self._index.face(sample_id)
+
+    def eigenfaces(self, settings: Settings) -> Array:
+        """The first principal components of a wavelet PCA method, as images."""
+        self._index.refresh()
+        model = self._published.fitted(settings).model if settings.method != "default" else None
+        if not isinstance(model, WaveletPca):
+            raise InputError(f"{settings.method} has no eigenfaces")
+        return model.eigenfaces()
+
+    def _decided(self, probe: Examination, settings: Settings, claimed: list[int] | None, record: bool) -> Decision:
+        decision = Decision(probe.verdict or "unknown", live=probe.live, reason=probe.reason)
+        if probe.face:
+            decision = self._searched(probe, settings, claimed, decision)
+        if record:
+            self.gallery.record(decision)
+        return decision
+
+    def _searched(self, probe: Examination, settings: Settings, claimed: list[int] | None, told: Decision) -> Decision:
+        if settings.cues == "shape" and not probe.live:
+            raise InputError("a photo has no shape to match; leave out --cues shape, or give a capture")
+        self._index.refresh()
+        people = self.gallery.count()
+        if settings.method == "default":
+            pool = dict.fromkeys([*(claimed or ()), *shortlist(probe, self._index, settings)])
+            ranked = judged = matches(probe, pool, self._index, settings)
+        else:
+            # The published methods rank, but cannot say "nobody": the default decides whether their choice is named.
+            ranked = self._published.matches(probe, replace(settings, candidates=people) if claimed else settings)
+            judged = matches(probe, [match.person_id for match in ranked[:2]], self._index, settings)
+        least = threshold(settings.false_accept_rate, len(claimed) if claimed else people)
+        passed = [match for match in judged if match.score >= least]
+        shown = [match for match in ranked if claimed is None or match.person_id in claimed]
+        candidates = self._candidates(shown[: settings.candidates])
+        told = replace(told, candidates=candidates)
+        if told.verdict != "unknown" or not (passed and candidates) or candidates[0].person_id != passed[0].person_id:
+            return told
+        if len(passed) > 1 and passed[0].score - passed[1].score < _LEAST_LEAD:
+            return replace(told, reason="Two enrolled people fit this face equally well.")
+        return replace(told, verdict="match")
+
+    def _candidates(self, found: Sequence[Match]) -> tuple[Candidate, ...]:
+        candidates = []
+        for score, person_id, sample_id in found:
+            try:
+                candidates.append(Candidate(person_id, self.gallery.person(person_id).name, score, sample_id))
+            except GalleryError:
+                if self.gallery.revision() == self._index.revision:
+                    raise
+        return tuple(candidates)
+
+    def _holder(self, name: str, person_id: int | None, namesake: bool) -> Person | None:
+        """Whom new samples would be added to; None for a new person."""
+        if person_id is not None:
+            return self.gallery.person(person_id)
+        holders = [] if namesake or not name.strip() else self.gallery.named(name)
+        if len(holders) > 1:
+            ids = ", ".join(str(person.id) for person in holders)
+            raise InputError(f"several people are called {name}; say which by their id ({ids})")
+        return holders[0] if holders else None
+
+    def _resembled(self, examined: Sequence[Examination], person: Person | None) -> tuple[str, ...]:
+        least, found = threshold(_DEFAULT.false_accept_rate, self.gallery.count()), []
+        for probe in examined:
+            if probe.face:
+                others = [
+                    other for other in shortlist(probe, self._index, _DEFAULT)[:8] if not person or other != person.id
+                ]
+                found += [match for match in matches(probe, others, self._index, _DEFAULT) if match.score >= least]
+        return tuple(dict.fromkeys(candidate.person for candidate in self._candidates(sorted(found, reverse=True))))

@@ -1,0 +1,111 @@
+"""Find faces in a capture by their relief, which no picture of a face has."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+
+import cv2
+import numpy as np
+
+from trilume.core.arrays import Array, Box, unit
+from trilume.core.captures.shading import Shading
+from trilume.core.filters import blurred, resized
+from trilume.core.recognition.fitting import Model, fitted, model_of, surroundings
+from trilume.core.recognition.grid import STEP_MM, mean_face, normals_of, points_of
+from trilume.core.recognition.mean_head import mean_head
+from trilume.core.recognition.pose import Pose, lens_of
+from trilume.core.recognition.scanning import YAWS_DEG, scan, template_of, turned_head
+from trilume.core.reconstruction.normals import Normals, plain_normals
+
+_SHORT_SIDE = 240
+_STRIDE = 3
+_PIXELS_PER_MM = 1 / (0.8 * _STRIDE * STEP_MM)
+_ALBEDO_WEIGHT = 0.25
+
+
+@dataclass(frozen=True)
+class Relief:
+    """How the surface at a pose compares with the mean face, at the scale of nose, eyes and lips."""
+
+    pose: Pose
+    likeness: float
+    """The correlation of the two, up to 1."""
+    strength: float
+    """How much of the mean face's relief is there, across or down, whichever is less: near 1 for a face."""
+    height: float
+    """The same for relief of any shape: near 0 for a print, but not for a face under lamps that are mixed up."""
+
+
+def reliefs_in(shading: Shading) -> list[Relief]:
+    """The places most like a face, best first, each with a rough pose."""
+    rows, columns = shading.shape
+    whole, camera = Box(0, 0, columns, rows), lens_of(shading.camera, shading.shape)
+    small = shading.view(whole, min(_SHORT_SIDE / min(rows, columns), 1))
+    image = relief_image(plain_normals(small))
+    spots = scan(np.ascontiguousarray(image[..., :2]), _features, _templates(), most=5)
+    reliefs = []
+    for spot in spots:
+        if spot.score > 0.7 * spots[0].score:
+            start = spot.pose(camera.view(whole, small.shape[::-1]))
+            around, pose = surroundings(image, start, _PIXELS_PER_MM)
+            pose = fitted(blurred(around, 0.6), _mean_model(), pose, steps=10).pose
+            reliefs.append(replace(_relief_at(around, pose), pose=replace(pose, camera=camera)))
+    return sorted(reliefs, key=lambda relief: -relief.likeness)
+
+
+def relief_around(shading: Shading, pose: Pose) -> Relief:
+    """The relief at a pose that was found in some other way."""
+    return _relief_at(*surroundings(relief_image(plain_normals(shading)), pose, _PIXELS_PER_MM))
+
+
+def _relief_at(image: Array, pose: Pose) -> Relief:
+    """Compare a `relief_image` with the mean face."""
+    mean, sparse = mean_face(), np.s_[1::_STRIDE, 1::_STRIDE]
+    pixels = pose.project(points_of(mean.height_mm)[sparse])
+    seen = cv2.remap(image, pixels, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[..., :2]
+    normals = blurred(mean.normals, _STRIDE / 2)[sparse]
+    expected = cv2.transform(normals, pose.rotation[:2])
+    weight = mean.region[sparse] * np.clip(2.5 * (normals @ unit(pose.lens_mm) - 0.25), 0, 1)
+    inside = ((pixels >= 0) & (pixels <= np.array(image.shape[1::-1]) - 1)).all(-1)
+    seen, expected = ((slopes - blurred(slopes, 2)) * (weight * inside)[..., None] for slopes in (seen, expected))
+    seen, expected = seen.reshape(-1, 2), expected.reshape(-1, 2)
+    shared, own, model = seen.T @ expected, np.vdot(seen, seen) + 1e-6, (expected * expected).sum(0) + 1e-6
+    coverage = (weight * inside).sum() / (weight.sum() + 1e-6)
+    likeness = shared.trace() / np.sqrt(own * model.sum()) * min(coverage / 0.6, 1)
+    gains = shared / model
+    return Relief(pose, float(likeness), float(gains.diagonal().min()), float(np.linalg.norm(gains, axis=0).min()))
+
+
+def relief_image(normals: Normals) -> Array:
+    """What poses are fitted to: the normals' x and y, faded where too dark to tell, and the log of the albedo."""
+    albedo = normals.albedo
+    floor = np.float32(0.1 * albedo.mean() + 1e-6)
+    fade = albedo / (albedo + floor)
+    x, y, _ = cv2.split(normals.normals)
+    return cv2.merge([x * fade, y * fade, _ALBEDO_WEIGHT * cv2.log(albedo + 2 * floor)])
+
+
+def relief_model(height_mm: Array, stride: int) -> Model:
+    """The mean face's maps, laid over a given shape."""
+    mean = mean_face()
+    return model_of(height_mm, mean.normals, np.dstack([mean.normals, np.log(mean.albedo)]), mean.region, stride)
+
+
+@cache
+def _mean_model() -> Model:
+    return relief_model(mean_face().height_mm, _STRIDE)
+
+
+def _features(image: Array, size: tuple[int, int]) -> Array:
+    slopes = resized(image, size)
+    # Soft clipping keeps an outline against the room from outweighing the face.
+    return np.tanh(5 * (slopes - blurred(slopes, 1.6)))
+
+
+@cache
+def _templates() -> Array:
+    normals = np.nan_to_num(normals_of(mean_head().height_mm, 1))
+    templates = []
+    for yaw in YAWS_DEG:
+        turn = cv2.Rodrigues(np.radians([0.0, yaw, 0.0]))[0].astype(np.float32)
+        templates.append(template_of(turned_head(normals @ turn[:2].T, yaw), _features))
+    return np.array(templates)

@@ -1,0 +1,18 @@
+"""Wavelet subbands of an image."""
+
+import pywt
+
+from trilume.core.arrays import Array
+from trilume.core.errors import InputError
+from trilume.core.recognition.decision import BANDS
+
+
+def subbands(image: Array, wavelet: str, stage: int, mode: str = "periodization") -> dict[str, Array]:
+    """The four bands of the last stage; LH holds the horizontal edges. Any axis after the second is kept."""
+    if wavelet not in pywt.wavelist(kind="discrete"):
+        raise InputError(f"there is no wavelet called {wavelet}; try db4 or sym8")
+    if 2**stage > min(image.shape[:2]):
+        raise InputError(f"an image of {min(image.shape[:2])} pixels has no wavelet stage {stage}")
+    for _ in range(stage):
+        image, details = pywt.dwt2(image, wavelet, mode, axes=(0, 1))
+    return dict(zip(BANDS, (image, *details), strict=True))

@@ -1,0 +1,104 @@
+"""Fit assets/prior.npz to rendered heads.
+
+Usage: python scripts/fit_prior.py DATA
+
+Heads p001 to p050 give the whitening. Heads p051 to p075 and desk people d001 to d020 give the strangers' scores,
+which have to come from people that the whitening has not seen. Everyone else is left for reporting.
+"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from statistics import NormalDist
+
+import numpy as np
+
+from trilume.core.arrays import Array, unit
+from trilume.core.batch import in_parallel
+from trilume.core.captures.camera_file import read_camera
+from trilume.core.captures.capture import Photo
+from trilume.core.captures.folder import read_capture
+from trilume.core.captures.lamps_file import read_lamps
+from trilume.core.recognition.decision import Settings
+from trilume.core.recognition.examination import Examination, examine
+from trilume.core.recognition.face import Face
+from trilume.core.recognition.matching import likeness, with_marks
+from trilume.core.recognition.picture import resemblance
+from trilume.core.recognition.prior import Whitener
+from trilume.core.recognition.published.subspaces import pca
+from trilume.core.recognition.signature import CUES, features_of, signature_of
+
+DIRECTIONS = 160
+People = list[list[Examination]]
+
+
+def examined(root: Path, people: slice) -> People:
+    desk = root.name == "desk"
+    rig = {"lamps_mm": read_lamps(root / "lamps.txt")} if desk else {"response": "linear"}
+    camera = read_camera(root / "camera.yml")
+
+    def person(folder: Path) -> list[Examination]:
+        captures = (examine(read_capture(path, camera=camera, **rig)) for path in sorted(folder.iterdir()))
+        return [capture for capture in captures if capture.face]
+
+    return list(in_parallel(person, sorted((root / "captures").iterdir())[people]))
+
+
+def mirrored(face: Face) -> Face:
+    maps = {name: getattr(face, name)[:, ::-1].copy() for name in ("albedo", "depth_mm", "confidence")}
+    return replace(face, normals=face.normals[:, ::-1] * np.float32([-1, 1, 1]), **maps)
+
+
+def whitener(people: list[Array]) -> Whitener:
+    """Shrink what varies within a person, and more gently what many people share, so that strangers' cosines are small."""
+    mean = np.concatenate(people).mean(0)
+    people = [unit(samples - mean) for samples in people]
+    within = np.concatenate([samples - samples.mean(0) for samples in people])
+    space = pca(np.concatenate([within, 0.35 * np.concatenate(people)]), DIRECTIONS)
+    return Whitener(mean, space.axes, 1 - np.sqrt(space.variances[-1] / space.variances))
+
+
+def tail(scores: list[float]) -> Array:
+    """The normal curve through the top few percent of strangers' scores; the bulk would understate the tail."""
+    top = np.sort(scores)[::-1][: len(scores) // 30]
+    z = [-NormalDist().inv_cdf((rank + 0.5) / len(scores)) for rank in range(len(top))]
+    return np.polyfit(z, top, 1)[::-1]
+
+
+def capture_tails(people: People, whiteners: dict[str, Whitener]) -> dict[str, Array]:
+    signatures = [np.array([signature_of(sample.face, whiteners) for sample in person]) for person in people]
+    scores: dict[str, list[float]] = {"all": [], "shape": []}
+    for a, b in np.argwhere(~np.eye(len(people), dtype=bool)):
+        for i in range((a + b) % 2, len(people[a]), 2):
+            enrolled = signatures[b][b % 2 :: 2]
+            cosine, nearest = likeness(signatures[a][i], enrolled, Settings())
+            scores["all"].append(with_marks(cosine, people[a][i].marks, people[b][b % 2 :: 2][nearest].marks))
+            scores["shape"].append(likeness(signatures[a][i], enrolled, Settings(cues="shape"))[0])
+    return {name: tail(values) for name, values in scores.items()}
+
+
+def picture_tail(people: People) -> Array:
+    def against_others(a: int) -> list[float]:
+        capture = people[a][0].source
+        photo = examine(Photo(capture.frames[a % 3], capture.camera, capture.response))
+        others = [person[0].face for b, person in enumerate(people) if b != a and photo.face]
+        return [resemblance(photo.views, face, thorough=True) for face in others]
+
+    return tail([score for scores in in_parallel(against_others, range(len(people))) for score in scores])
+
+
+def main(data: Path) -> None:
+    faces = [[sample.face for sample in person] for person in examined(data / "heads", slice(50))]
+    features = [[features_of(face) for face in person] for person in faces + [list(map(mirrored, p)) for p in faces]]
+    whiteners = {cue: whitener([np.array([sample[cue] for sample in person]) for person in features]) for cue in CUES}
+    others = examined(data / "heads", slice(50, 75)) + examined(data / "desk", slice(20))
+    tails = capture_tails(others, whiteners) | {"picture": picture_tail(others)}
+    arrays = {f"strangers_{name}": curve for name, curve in tails.items()}
+    print(arrays)
+    for cue, fitted in whiteners.items():
+        arrays |= {f"{cue}_{part}": array.astype(np.float16) for part, array in vars(fitted).items()}
+    np.savez(Path(__file__).parents[1] / "assets" / "prior.npz", **arrays)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
