@@ -13,6 +13,7 @@ from trilume.core.errors import RetakeError, TrilumeError
 COMMANDS = {
     "window": ("window", "Open the window; the same as giving no command."),
     "demo": ("window", "Open the window on a simulated rig, with a throw-away gallery."),
+    "shortcut": ("window", "Add Trilume to the applications menu (Linux)."),
     "doctor": ("doctor", "Check the camera, lamps and profile, and say what to fix."),
     "calibrate": ("calibrate", "Calibrate a camera, lights or a whole rig."),
     "capture": ("capture", "Take a capture with the rig and save it."),

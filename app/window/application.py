@@ -1,0 +1,68 @@
+"""Starts Qt and runs the window."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+
+from trilume.app.window.preferences import Preferences
+from trilume.app.window.theme import icon, theme
+from trilume.core.errors import TrilumeError
+
+if TYPE_CHECKING:
+    from trilume.app.window.main_window import MainWindow
+
+# Drawing one frame passes the interpreter lock back and forth many times, and each time waits this long for a worker.
+_SWITCH_INTERVAL_S = 0.0005
+_SIGNAL_POLL_MS = 200
+
+
+def application() -> QApplication:
+    """The running application, made and dressed if need be."""
+    running = QApplication.instance()
+    if not isinstance(running, QApplication):
+        if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+            raise TrilumeError("the window needs a desktop, and there is no display; see `trilume --help` for commands")
+        running = QApplication(["trilume"])
+    running.setApplicationName("Trilume")
+    running.setDesktopFileName("trilume")
+    running.setStyle("Fusion")
+    running.setWindowIcon(icon("trilume"))
+    sys.setswitchinterval(_SWITCH_INTERVAL_S)
+    return running
+
+
+def own_window(gallery_path: Path | None) -> "MainWindow | None":
+    """The window on the user's gallery and rig; None if the gallery stays locked."""
+    from trilume.app.window.main_window import MainWindow
+    from trilume.app.window.profiles import SavedProfiles
+    from trilume.app.window.unlock import unlock
+    from trilume.app.window.workspace import Workspace
+    from trilume.core.gallery.gallery import default_path
+
+    preferences = Preferences()
+    theme.apply(preferences.get("theme", "system"))
+    gallery = unlock(gallery_path or default_path())
+    return MainWindow(Workspace(gallery, SavedProfiles(), preferences)) if gallery else None
+
+
+def run(make_window: Callable[[], "MainWindow | None"]) -> None:
+    """Show a window until it is closed, or the process is asked to end. The lamps are dark afterwards."""
+    running = application()
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, lambda *_: running.exit())
+    # Python handles a signal only while it runs, which an idle Qt never lets it do.
+    poll = QTimer(interval=_SIGNAL_POLL_MS)
+    poll.timeout.connect(lambda: None)
+    poll.start()
+    if window := make_window():
+        try:
+            window.show()
+            running.exec()
+        finally:
+            window.shut_down()

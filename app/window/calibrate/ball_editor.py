@@ -1,0 +1,66 @@
+"""A picture of the ball on which its outline and highlights can be corrected."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, Signal
+from PySide6.QtGui import QColor, QPainter, QTransform
+
+from trilume.app.window.theme import SERIES
+from trilume.app.window.widgets.handles import HandlePicture
+from trilume.app.window.widgets.picture import pen
+from trilume.calibration import Outline
+from trilume.core.arrays import Array
+
+CENTRE, RIM, FIRST_HIGHLIGHT = 0, 1, 2
+"""The order of the handles."""
+
+_OUTLINE_COLOUR = "#5fe39a"
+
+
+class BallEditor(HandlePicture):
+    """One handle moves the outline and one sizes it; the others are the lamps' highlights."""
+
+    outline_changed = Signal()
+    highlights_changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__("The ball, with its outline and highlights")
+        self.overlay = self._draw
+        self._to_rim = np.zeros(2)
+        self.moved.connect(self._carry_rim)
+        self.dropped.connect(self._report)
+
+    @property
+    def outline(self) -> Outline:
+        """As it is drawn now."""
+        x, y = self.points[CENTRE].tolist()
+        return Outline(x, y, float(np.linalg.norm(self._to_rim)))
+
+    @property
+    def highlights(self) -> Array | None:
+        """As they are drawn now; None for a matte ball."""
+        return self.points[FIRST_HIGHLIGHT:].copy() if len(self.points) > FIRST_HIGHLIGHT else None
+
+    def mark(self, outline: Outline, highlights: Array | None) -> None:
+        """Draw these. The rim's handle keeps its bearing."""
+        self._to_rim = outline.radius * (
+            self._to_rim / length if (length := np.hypot(*self._to_rim)) else np.array([1, 0])
+        )
+        spots = [] if highlights is None else list(highlights)
+        colours = [_OUTLINE_COLOUR] * 2 + [SERIES[lamp % len(SERIES)] for lamp in range(len(spots))]
+        self.place(np.array([outline[:2], self._to_rim + outline[:2], *spots]), colours)
+
+    def _carry_rim(self, number: int) -> None:
+        if number == CENTRE:
+            self.points[RIM] = self.points[CENTRE] + self._to_rim
+        self._to_rim = self.points[RIM] - self.points[CENTRE]
+
+    def _report(self, number: int) -> None:
+        (self.outline_changed if number < FIRST_HIGHLIGHT else self.highlights_changed).emit()
+
+    def _draw(self, painter: QPainter, placed: QTransform) -> None:
+        radius = self.outline.radius * placed.m22()
+        painter.setPen(pen(_OUTLINE_COLOUR, 1.5))
+        painter.drawEllipse(self.spot(CENTRE), radius, radius)
+        painter.setPen(QColor("white"))
+        for number in range(FIRST_HIGHLIGHT, len(self.points)):
+            painter.drawText(self.spot(number) + QPointF(11, -6), str(number - FIRST_HIGHLIGHT + 1))

@@ -1,0 +1,127 @@
+"""The Calibrate page."""
+
+from dataclasses import replace
+from itertools import count
+
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QStackedWidget, QTabWidget
+
+from trilume.app.window.calibrate.camera_step import CameraStep
+from trilume.app.window.calibrate.devices_step import DevicesStep
+from trilume.app.window.calibrate.lights_step import LightsStep
+from trilume.app.window.calibrate.step import Step
+from trilume.app.window.calibrate.timing_step import TimingStep
+from trilume.app.window.page import Page
+from trilume.app.window.theme import icon, theme
+from trilume.app.window.widgets.controls import button, card, choice, field, form, named, refill, row
+from trilume.app.window.widgets.dialogs import Question
+from trilume.app.window.widgets.live_view import LiveView
+from trilume.app.window.workspace import Workspace
+from trilume.core.errors import InputError, TrilumeError
+from trilume.core.text import clean_name
+
+
+class CalibratePage(Page):
+    """The live picture beside four steps. Each step saves its result in the profile."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.view = LiveView(workspace, for_people=False)
+        self.devices, self.timing = DevicesStep(workspace), TimingStep(workspace)
+        self.camera, self.lights = CameraStep(workspace, self.view), LightsStep(workspace)
+        self._steps: list[Step] = [self.devices, self.timing, self.camera, self.lights]
+        self._current: Step = self.devices
+        self._ticks: list[bool] = []
+        self._tabs = named(QTabWidget(), "Steps")
+        for step, name in zip(self._steps, ("1 Devices", "2 Timing", "3 Camera", "4 Lights"), strict=True):
+            self._tabs.addTab(step, name)
+            step.finished.connect(self._advance)
+        pictures = QStackedWidget()
+        pictures.addWidget(self.view)
+        pictures.addWidget(self.lights.editor)
+        self._profiles = choice("Profile", {})
+        self._profiles.setMinimumContentsLength(16)
+        self._profiles.setPlaceholderText("None yet")
+        self._copy = button("Save as…", self._ask_copy, hint="Go on under another name, and keep this profile as it is")
+        steps = card(self._tabs, margin=10)
+        steps.setMinimumWidth(self._tabs.tabBar().sizeHint().width() + 130)
+        body = row((pictures, 3), (steps, 2), spacing=12)
+        tools = (form(self._profiles), button("New…", self._begin_another), self._copy)
+        self.lay_out("Calibrate", "Set up the camera and lamps, once for each rig.", body, *tools)
+
+        self._tabs.currentChanged.connect(self._change_step)
+        self._profiles.activated.connect(self._switch)
+        self.lights.editing.connect(lambda editing: pictures.setCurrentIndex(int(editing)))
+        self.devices.connected.connect(self._follow_profile)
+        workspace.rig.changed.connect(self._tick_steps)
+        theme.changed.connect(self._repaint_ticks)
+
+    def enter(self) -> None:
+        self._follow_profile()
+        self._current.enter()
+
+    def leave(self) -> None:
+        self._current.leave()
+
+    def _advance(self) -> None:
+        if self._current is self.lights:
+            self.workspace.page_wanted.emit("Enrol")
+        else:
+            self._tabs.setCurrentIndex(self._tabs.currentIndex() + 1)
+
+    def _change_step(self, index: int) -> None:
+        self._current.leave()
+        self.workspace.rig.stand_down()
+        self._current = self._steps[index]
+        self._current.enter()
+
+    def _tick_steps(self) -> None:
+        profile = self.workspace.rig.profile
+        ticks = [profile is not None and step.done(profile) for step in self._steps]
+        if ticks != self._ticks:
+            self._ticks = ticks
+            self._repaint_ticks()
+
+    def _repaint_ticks(self) -> None:
+        for index, ticked in enumerate(self._ticks):
+            self._tabs.setTabIcon(index, icon("good", theme.colours.good) if ticked else QIcon())
+            self._tabs.tabBar().setAccessibleTabName(index, self._tabs.tabText(index) + ", done" * ticked)
+
+    def _follow_profile(self) -> None:
+        profile = self.workspace.rig.profile
+        names = [*self.workspace.profiles.names(), *([profile.name] if profile else [])]
+        refill(self._profiles, {name: name for name in names}, profile and profile.name)
+        self._profiles.setEnabled(bool(names))
+        if profile is None:
+            self._profiles.setCurrentIndex(-1)
+        self._copy.setEnabled(profile is not None)
+        self._tick_steps()
+        for step in self._steps:
+            step.reset()
+
+    def _switch(self) -> None:
+        self._tabs.setCurrentIndex(0)
+        try:
+            self.workspace.rig.open(self.workspace.profiles.activate(self._profiles.currentData()))
+        except (TrilumeError, OSError) as error:
+            self.workspace.complain(error)
+        self._follow_profile()
+
+    def _begin_another(self) -> None:
+        self._tabs.setCurrentIndex(0)
+        self.devices.begin_another(next(f"Rig {n}" for n in count(2) if not self.workspace.profiles.has(f"Rig {n}")))
+
+    def _ask_copy(self) -> None:
+        name, profile = field("Name"), self.workspace.rig.profile
+        assert profile is not None
+
+        def answer() -> None:
+            copy = replace(profile, name=clean_name(name.text()))
+            if self.workspace.profiles.has(copy.name):
+                raise InputError(f"there is already a profile called {copy.name}")
+            self.workspace.profiles.save(copy)
+            self.workspace.rig.recalibrate(copy)
+            self._follow_profile()
+
+        words = f"Later steps change the copy, and “{profile.name}” stays as it is."
+        Question(self, "Save the profile as", words, "Save", answer, [name]).open()

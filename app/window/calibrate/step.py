@@ -1,0 +1,100 @@
+"""What the calibration steps have in common."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QPushButton, QWidget
+
+from trilume.app.window.widgets.controls import STRETCH, Item, button, column, label, panel, row, scrolling
+from trilume.app.window.widgets.notes import Note
+from trilume.app.window.wording import explained
+from trilume.app.window.workers import Task
+from trilume.app.window.workspace import Workspace
+from trilume.calibration import Calibration, Report
+from trilume.core.devices.profile import Profile
+from trilume.core.devices.rig import Rig
+from trilume.core.errors import TrilumeError
+from trilume.core.progress import Progress
+
+T = TypeVar("T")
+
+
+class Step(QWidget):
+    """Some instructions and controls, the quality report under them, and a button that leads on."""
+
+    finished = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.findings, self.warnings = Note(), Note()
+        self._rig_buttons: list[QPushButton] = []
+        self._next = button("", self.finished.emit)
+
+    def lay_out(self, instructions: str, items: list[Item], onward: str) -> None:
+        """Call once, with the step's own contents."""
+        self.instructions = label(instructions, wrap=True)
+        self._next.setText(onward)
+        content = panel(column(self.instructions, *items, self.warnings, self.findings, STRETCH, spacing=10, margin=4))
+        self._scroll = scrolling(content)
+        self.setLayout(column(self._scroll, row(STRETCH, self._next), margin=4))
+        self.workspace.rig.changed.connect(self.follow_rig)
+        self.follow_rig()
+
+    def done(self, profile: Profile) -> bool:
+        """Whether the profile holds this step's result."""
+        raise NotImplementedError
+
+    def enter(self) -> None:
+        """The step has come to the front."""
+
+    def leave(self) -> None:
+        """It is about to go."""
+
+    def reset(self) -> None:
+        """Forget what was shown for another rig."""
+        self.findings.say("")
+        self.warnings.say("")
+
+    def follow_rig(self) -> None:
+        """Enable what the rig's state allows."""
+        rig = self.workspace.rig
+        for each in self._rig_buttons:
+            each.setEnabled(rig.state == "live" and not rig.busy)
+        self._next.setEnabled(rig.state == "live")
+
+    def rig_button(self, text: str, pressed: Callable[[], object], role: str = "primary") -> QPushButton:
+        """A button that works only while the rig is connected and free."""
+        self._rig_buttons.append(button(text, pressed, role))
+        return self._rig_buttons[-1]
+
+    def on_rig(self, label: str, job: Callable[[Rig, Progress], T], done: Callable[[T], object]) -> Task[T]:
+        """Start a job; if it is refused, the reason takes the report's place."""
+        Step.reset(self)
+        return self.workspace.rig.run(job, done, self.refuse, label)
+
+    def refuse(self, error: Exception) -> None:
+        """Say why there is no result."""
+        self.findings.say("")
+        self.warnings.say(explained(error), "bad")
+
+    def show_report(self, *reports: Report, saved: bool = False) -> None:
+        """Warnings come first."""
+        findings = [line for report in reports for line in report.findings]
+        self.findings.say("\n".join(["Saved."] * saved + findings), "good" if saved else "info")
+        self.warnings.say("\n".join(line for report in reports for line in report.warnings), "warning")
+
+    def keep(self, *results: Calibration) -> None:
+        """Save results in the profile, and show their reports."""
+        profile = self.workspace.rig.profile
+        assert profile is not None
+        try:
+            for result in results:
+                profile = result.applied(profile)
+            self.workspace.profiles.save(profile)
+        except (TrilumeError, OSError) as error:
+            self.refuse(error)
+            return
+        self.workspace.rig.recalibrate(profile)
+        self.show_report(*(result.report for result in results), saved=True)

@@ -1,0 +1,46 @@
+"""Captures that come as folders."""
+
+from pathlib import Path
+
+from trilume.app.window.enrol.shots import Slot, shot_of
+from trilume.app.window.reading import Reading
+from trilume.core.batch import in_parallel
+from trilume.core.captures.frame_paths import is_lp
+from trilume.core.captures.reading import entries
+from trilume.core.errors import InputError
+from trilume.core.progress import Progress
+
+MOST_CAPTURES = 30
+
+
+def is_capture(path: Path) -> bool:
+    """Whether this is an `.lp` file, or a folder with one."""
+    return any(map(is_lp, entries(path))) if path.is_dir() else is_lp(path.name)
+
+
+def captures_in(paths: list[Path]) -> list[Path]:
+    """Each path, or the captures inside one that is a person's folder."""
+    found = []
+    for path in paths:
+        inside = [path / name for name in entries(path)] if path.is_dir() and not is_capture(path) else []
+        found += [each for each in inside if is_capture(each)] or [path]
+    return found
+
+
+def imported(paths: list[Path], reading: Reading, progress: Progress) -> list[Slot]:
+    """A slot for each capture; one that cannot be read says why, and does not stop the rest."""
+
+    def slot_of(path: Path) -> Slot:
+        try:
+            shot = shot_of(reading.capture(path))
+        except InputError as error:
+            return Slot(path.name, refusal=str(error))
+        return Slot(path.name, None, shot, shot.examination.reason if shot.examination.verdict else None)
+
+    captures, slots = captures_in(paths), []
+    if len(captures) > MOST_CAPTURES:
+        raise InputError(f"these are {len(captures)} captures; give at most {MOST_CAPTURES}, all of one person")
+    for slot in in_parallel(slot_of, captures):
+        slots.append(slot)
+        progress(len(slots), len(captures))
+    return slots

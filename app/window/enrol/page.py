@@ -1,0 +1,228 @@
+"""The Enrol page."""
+
+from pathlib import Path
+
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+
+from trilume.app.window.enrol.importing import imported
+from trilume.app.window.enrol.person_form import PersonForm
+from trilume.app.window.enrol.poses import PLANS
+from trilume.app.window.enrol.shots import Slot
+from trilume.app.window.enrol.sitting import Sitting
+from trilume.app.window.enrol.slot_strip import SlotStrip
+from trilume.app.window.page import Page
+from trilume.app.window.reading import dropped_paths
+from trilume.app.window.widgets.controls import (
+    STRETCH,
+    button,
+    card,
+    choice,
+    column,
+    counted,
+    label,
+    panel,
+    row,
+    scrolling,
+)
+from trilume.app.window.widgets.dialogs import folder_to_use
+from trilume.app.window.widgets.live_view import LiveView
+from trilume.app.window.widgets.notes import Note
+from trilume.app.window.wording import sentence
+from trilume.app.window.workers import Latest
+from trilume.app.window.workspace import Workspace
+from trilume.calibration.report import listed
+from trilume.core.devices.flashes import FLASH_NOTICE
+from trilume.core.gallery.records import Person
+from trilume.core.recognition.recogniser import Enrolment
+
+_PLAN_NAMES = {1: "One pose is enough", 3: "Three poses: surer", 6: "Six poses: as published"}
+
+
+class EnrolPage(Page):
+    """Nothing reaches the gallery until Enrol is pressed. Before that, each change is reviewed for doubts."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.setAcceptDrops(True)
+        self.slots: list[Slot] = []
+        self._reviews, self._reviewed, self._saving = Latest(workspace.workers), False, False
+        self.view, self._strip, self.form = LiveView(workspace, for_people=True), SlotStrip(), PersonForm(workspace)
+        self.sitting = Sitting(workspace, self.view)
+        self._plan = workspace.preferences.keep_choice("enrol/poses", choice("Poses", _PLAN_NAMES))
+        self._start = button("Start", self._begin, "primary", FLASH_NOTICE)
+        self._idle = panel(row((self._plan, 1), self._start))
+        now = button("Take it now", self.sitting.take_now, hint="Do not wait for the pose to be right")
+        self._running = panel(row((now, 1), (button("Stop", self.sitting.stop), 1)))
+        self._enrol, self._clear = button("Enrol", self._save, "primary"), button("Start again", self._start_again)
+        self.advice, self.doubt = Note(), Note()
+        steps = column(
+            *(label("1  Who is it?", "heading"), self.form),
+            *(label("2  Capture", "heading"), self._idle, self._running, label(FLASH_NOTICE, "muted", wrap=True)),
+            *(STRETCH, self.doubt, self.advice),
+        )
+        side = card(scrolling(panel(steps)), row((self._enrol, 1), self._clear))
+        body = column((row((self.view, 3), (side, 2), spacing=12), 1), self._strip, spacing=12)
+        hint = "Captures of one person. You can also drop their folders on this page."
+        tools = (
+            button("File options…", lambda: workspace.choose_reading(self)),
+            button("Import…", self._browse, hint=hint),
+        )
+        self.lay_out("Enrol", "Add a person from the rig, or drop their capture folders here.", body, *tools)
+
+        self.form.changed.connect(self._review)
+        self.sitting.changed.connect(self._review)
+        self._plan.currentIndexChanged.connect(self._replan)
+        self._strip.dismissed.connect(self._dismiss)
+        workspace.rig.changed.connect(self._follow_rig)
+        workspace.captures_wanted.connect(self._add_to)
+        self._replan()
+
+    def enter(self) -> None:
+        self.sitting.watch()
+        self.form.look_up(self.form.person_id)
+        self.form.name_field.setFocus()
+
+    def leave(self) -> None:
+        self.sitting.stop()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(bool(dropped_paths(event.mimeData())))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self._import(dropped_paths(event.mimeData()))
+
+    def _browse(self) -> None:
+        if folder := folder_to_use(self, "A capture, or a folder of one person's captures"):
+            self._import([folder])
+
+    def _import(self, paths: list[Path]) -> None:
+        def add(slots: list[Slot]) -> None:
+            self.sitting.stop()
+            self.slots = [slot for slot in self.slots if slot.shot or slot.refusal] + slots
+            self._review()
+
+        reading = self.workspace.reading
+        self.workspace.workers.run(lambda progress: imported(paths, reading, progress), add, label="Reading captures")
+
+    def _add_to(self, person: Person) -> None:
+        self.workspace.page_wanted.emit("Enrol")
+        self._start_again(person)
+
+    def _start_again(self, person: Person | None = None) -> None:
+        self.sitting.stop()
+        self.slots = []
+        self.view.prompt("")
+        self._replan()
+        self.form.fill(person)
+        self.form.name_field.setFocus()
+
+    def _replan(self) -> None:
+        """A slot for each pose of the plan, keeping every capture that was taken."""
+        kept = [slot for slot in self.slots if slot.shot or slot.refusal]
+        taken = [slot.target for slot in kept]
+        self.slots = kept + [Slot(each.name, each) for each in PLANS[self._plan.currentData()] if each not in taken]
+        self._review()
+
+    def _begin(self) -> None:
+        self._replan()
+        self._take([slot for slot in self.slots if slot.target and not slot.good])
+
+    def _dismiss(self, slot: Slot) -> None:
+        if slot.target:
+            self._take([slot])
+        else:
+            self.slots.remove(slot)
+            self._review() if self.slots else self._replan()
+
+    def _take(self, slots: list[Slot]) -> None:
+        if self.workspace.rig.ready and self.form.agreed.isChecked():
+            for slot in slots:
+                slot.shot = slot.refusal = None
+            self.sitting.take(slots)
+
+    def _follow_rig(self) -> None:
+        if not self.workspace.rig.ready:
+            self.sitting.stop()
+        self._advise()
+
+    def _sound(self) -> list[Slot]:
+        """Those whose capture is fine in itself; whether they are one person is for the review."""
+        return [slot for slot in self.slots if slot.shot and not slot.shot.examination.verdict]
+
+    def _review(self) -> None:
+        slots, recogniser, form = self._sound(), self.workspace.recogniser, self.form
+        probes = [slot.shot.examination for slot in slots if slot.shot]
+        name, person_id, namesake = form.name, form.person_id, form.namesake
+
+        def reviewed(review: Enrolment) -> None:
+            for slot, refusal in zip(slots, review.refusals, strict=True):
+                slot.refusal = refusal
+            self._reviewed = True
+            doubt = (
+                f"This face seems to be enrolled already, as {listed(review.resembles)}." if review.resembles else ""
+            )
+            self.doubt.say(doubt, "warning")
+            self._enrol.setText("Enrol anyway" if doubt else "Enrol")
+            self._show()
+
+        self._reviewed = False
+        self._reviews.drop()
+        if slots:
+            self._reviews.load(
+                lambda _: recogniser.review(name, probes, person_id=person_id, namesake=namesake), reviewed
+            )
+        else:
+            self.doubt.say("")
+            self._enrol.setText("Enrol")
+        self._show()
+
+    def _show(self) -> None:
+        self._strip.set(self.slots, self.sitting.current)
+        self._advise()
+
+    def _advise(self) -> None:
+        """Enable what can be done now, and say which that is."""
+        form, running, ready = self.form, self.sitting.current is not None, self.workspace.rig.ready
+        good, refused = sum(slot.good for slot in self.slots), [slot for slot in self.slots if slot.refusal]
+        known = bool(form.name) and form.agreed.isChecked()
+        done = {slot.target for slot in self.slots if slot.good}.issuperset(PLANS[self._plan.currentData()])
+        self._idle.setVisible(not running)
+        self._running.setVisible(running)
+        self._start.setEnabled(known and ready and not done)
+        self._enrol.setEnabled(known and good > 0 and self._reviewed and not (running or self._saving))
+        self._clear.setEnabled(not self._saving)
+        if running:
+            self.advice.say("Each pose is taken by itself once the dot is in the ring and the head is still.")
+        elif refused:
+            lines = [f"{slot.name}: {sentence(slot.refusal or '')}" for slot in refused[:3]]
+            self.advice.say("\n".join(lines + ["The other captures can be enrolled without."] * bool(good)), "warning")
+        elif not known:
+            self.advice.say("Ask whether they agree, and tick the box." if form.name else "Type the person's name.")
+        elif good:
+            self.advice.say(f"{counted(good, 'good capture')}. Press {self._enrol.text()} to save.", "good")
+        else:
+            self.advice.say("Seat them at the rig and press Start." if ready else "Drop capture folders on this page.")
+
+    def _save(self) -> None:
+        recogniser, form = self.workspace.recogniser, self.form
+        probes = [slot.shot.examination for slot in self.slots if slot.shot and slot.good]
+        name, person_id, namesake, consent = form.name, form.person_id, form.namesake, form.consent
+
+        def saved(enrolment: Enrolment) -> None:
+            if enrolment.person is None:
+                self.workspace.tell(sentence(next(filter(None, enrolment.refusals))), "bad")
+                return
+            words = f"{enrolment.person.name} is enrolled, with {counted(enrolment.person.samples, 'capture')}."
+            self.workspace.tell(words, "good", self.workspace.link("Try identifying", "Identify"))
+            self._start_again()
+            self.workspace.gallery_changed.emit()
+
+        def ended() -> None:
+            self._saving = False
+            self._advise()
+
+        self._saving = True
+        self._advise()
+        self.workspace.workers.run(
+            lambda _: recogniser.enroll(name, probes, person_id=person_id, namesake=namesake, consent=consent), saved
+        ).at_end(ended)

@@ -1,0 +1,58 @@
+"""A row of cards, one for each capture of an enrolment."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QFrame, QScrollArea
+
+from trilume.app.window.enrol.shots import Slot
+from trilume.app.window.widgets.controls import STRETCH, Line, button, column, empty, named, panel, row, styled, tip
+from trilume.app.window.widgets.notes import Sign, set_tone
+from trilume.app.window.widgets.picture import Picture
+from trilume.app.window.wording import sentence
+
+_PICTURE = 94, 108
+
+
+class SlotStrip(QScrollArea):
+    """Each card shows the relief, its quality, and a button to take it again or leave it out."""
+
+    dismissed = Signal(object)
+    """The user wants this `Slot` emptied."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._cards = row()
+        self.setWidget(panel(row(self._cards, STRETCH)))
+        self.setWidgetResizable(True)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setFixedHeight(_PICTURE[1] + 28)
+
+    def set(self, slots: Sequence[Slot], current: Slot | None) -> None:
+        """Show these, marking the one that is being taken."""
+        empty(self._cards)
+        for slot in slots:
+            self._cards.addWidget(self._card(slot, slot is current))
+
+    def _card(self, slot: Slot, current: bool) -> QFrame:
+        picture = Picture(f"Relief of {slot.name}", _PICTURE)
+        picture.set(slot.shot.relief if slot.shot else None)
+        if slot.refusal:
+            sign, state, detail = Sign(16, "warning", "warning"), "Not usable", ""
+        elif slot.shot:
+            sign, state, detail = Sign(16, "good", "good"), "Good", f"{slot.shot.seen:.0%} seen"
+        else:
+            sign, state, detail = Sign(16, "waiting"), "Now" if current else "To take", ""
+        verb = "Retake" if slot.target else "Remove"
+        again = named(button(verb, lambda: self.dismissed.emit(slot)), f"{verb} {slot.name}")
+        words = column(
+            Line(slot.name, "heading"), row(sign, (Line(state), 1), spacing=4), Line(detail, "muted"), spacing=2
+        )
+        card = styled(QFrame(), "card")
+        card.setLayout(row(picture, (column(words, STRETCH, again, spacing=0), 1), margin=7))
+        again.setVisible(bool(slot.shot or slot.refusal))
+        card.setFixedWidth(_PICTURE[0] + 42 + card.fontMetrics().horizontalAdvance("Not usable.."))
+        card.setToolTip(tip(sentence(slot.refusal or "")))
+        set_tone(card, "info" if current else "warning" if slot.refusal else "")
+        return card

@@ -1,0 +1,82 @@
+"""The Gallery page."""
+
+from functools import partial
+
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QStackedWidget
+
+from trilume.app.window.gallery import upkeep
+from trilume.app.window.gallery.people import People, PeopleGrid
+from trilume.app.window.gallery.person_panel import PersonPanel
+from trilume.app.window.page import Page
+from trilume.app.window.widgets.controls import Line, button, card, column, counted, field, menu_button, panel, row
+from trilume.app.window.widgets.notes import Placeholder
+from trilume.app.window.workspace import Workspace
+from trilume.core.gallery.records import Person
+
+
+class GalleryPage(Page):
+    """Everyone on the left, the chosen person on the right."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.people = People(workspace)
+        self.grid, self.panel, self._count = PeopleGrid(self.people), PersonPanel(workspace), Line(role="muted")
+        self._search = field("Search", "Search by name")
+        self._search.setClearButtonEnabled(True)
+        self._unchosen, self._right = Placeholder("gallery"), QStackedWidget()
+        self._right.addWidget(self._unchosen)
+        self._right.addWidget(self.panel)
+        left = card(self._search, self.grid, self._count, margin=10)
+        left.setFixedWidth(self.grid.width() + 22)
+        advice = "People appear here once they are enrolled. On a new computer, restore a backup."
+        self._shown = QStackedWidget()
+        self._shown.addWidget(panel(row(left, (card(self._right), 1), spacing=12)))
+        self._shown.addWidget(
+            card(Placeholder("gallery", "Nobody is enrolled yet", advice, workspace.link("Enrol someone", "Enrol")))
+        )
+
+        restore = button("Restore…", partial(upkeep.ask_restore, self, workspace))
+        more = menu_button(
+            "More",
+            {
+                "Change the passphrase…": partial(upkeep.ask_passphrase, self, workspace),
+                "How long the history is kept…": partial(upkeep.ask_retention, self, workspace),
+                "Check for damage": partial(upkeep.check, workspace),
+            },
+        )
+        for needs_a_file in restore, more.menu().actions()[0]:
+            needs_a_file.setEnabled(workspace.gallery.path is not None)
+        tools = (button("Back up…", partial(upkeep.ask_backup, self, workspace)), restore, more)
+        self.lay_out("Gallery", "Everyone who is enrolled, and their scans.", column(self._shown), *tools)
+
+        QShortcut(QKeySequence.StandardKey.Find, self, self._search.setFocus)
+        self._search.textChanged.connect(self.people.search)
+        self.people.listed.connect(self._show_list)
+        self.grid.chosen.connect(self._show_person)
+        workspace.gallery_changed.connect(self._follow_gallery)
+
+    def enter(self) -> None:
+        self.people.search(self._search.text())
+
+    def _follow_gallery(self) -> None:
+        # Nothing of someone who was deleted may stay on the screen.
+        self.panel.viewer.comparison.unpin()
+        self._show_person(None)
+        if self.isVisible():
+            self.enter()
+
+    def _show_list(self) -> None:
+        found, searching = self.people.rowCount(), bool(self._search.text())
+        self._shown.setCurrentIndex(int(not (found or searching)))
+        self._count.setText(counted(found, "person", "people") + " found" * searching)
+        if found:
+            self.grid.choose_again()
+        else:
+            self._show_person(None)
+            self._unchosen.say("Nobody has that name", "Try a part of it. Capitals and accents do not matter.")
+
+    def _show_person(self, person: Person | None) -> None:
+        self.panel.set(person)
+        self._unchosen.say("")
+        self._right.setCurrentWidget(self.panel if person else self._unchosen)

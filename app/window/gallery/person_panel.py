@@ -1,0 +1,173 @@
+"""One person: their captures, and what can be done with them."""
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QIcon, QImage, QPixmap
+from PySide6.QtWidgets import QCheckBox, QListView, QListWidget, QListWidgetItem, QStackedWidget, QWidget
+
+from trilume.app.window.gallery.scan import Scan, frames_of, scan_of
+from trilume.app.window.gallery.viewer import Viewer
+from trilume.app.window.widgets.controls import Line, button, column, counted, field, menu_button, named, row, tip
+from trilume.app.window.widgets.dialogs import Question, file_to_save, folder_to_use
+from trilume.app.window.widgets.notes import Placeholder
+from trilume.app.window.wording import explained, moment, sentence
+from trilume.app.window.workers import Latest, Work
+from trilume.app.window.workspace import Workspace
+from trilume.core.arrays import Array
+from trilume.core.captures.writing import new_folder
+from trilume.core.gallery.export import export_person
+from trilume.core.gallery.records import Person, Sample
+from trilume.core.progress import Progress
+from trilume.core.reconstruction.export import save_mesh, save_surface
+from trilume.core.text import clean_name, file_name
+
+_THUMBNAIL = QSize(52, 60)
+_MESHES = "PLY (*.ply);;OBJ (*.obj);;STL (*.stl)"
+
+
+class PersonPanel(QWidget):
+    """The chosen capture is reconstructed from its stored frames."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._listing, self._scanning = Latest(workspace.workers), Latest(workspace.workers)
+        self.person: Person | None = None
+        self._samples: list[Sample] = []
+        self.name, self._facts = Line(role="title"), Line(role="muted")
+        self.captures = named(QListWidget(), "Captures")
+        self.captures.setViewMode(QListView.ViewMode.IconMode)
+        self.captures.setFlow(QListView.Flow.TopToBottom)
+        self.captures.setMovement(QListView.Movement.Static)
+        self.captures.setWrapping(False)
+        self.captures.setIconSize(_THUMBNAIL)
+        self.captures.setSpacing(2)
+        self.captures.setFixedWidth(_THUMBNAIL.width() + 28)
+        self.captures.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.captures.currentRowChanged.connect(self._open_capture)
+        self.viewer, self._waiting, self._views = Viewer(), Placeholder("waiting"), QStackedWidget()
+        self._views.addWidget(self._waiting)
+        self._views.addWidget(self.viewer)
+        exports = {
+            "Depth map, pictures and mesh…": self._export_surface,
+            "Mesh alone…": self._export_mesh,
+            "Everything held about this person…": self._export_person,
+        }
+        self._export = menu_button("Export", exports)
+        self._delete = menu_button(
+            "Delete", {"This capture…": self._ask_drop_capture, "This person…": self._ask_remove}
+        )
+        add = button("Add captures", lambda: workspace.captures_wanted.emit(self.person))
+        heading = row((self.name, 1), button("Rename…", self._ask_name), add, self._export, self._delete)
+        self.setLayout(column(heading, self._facts, (row(self.captures, (self._views, 1)), 1), spacing=6))
+
+    def set(self, person: Person | None) -> None:
+        """Show someone else, or nobody."""
+        if person == self.person:
+            return
+        self.person, self._samples = person, []
+        self._listing.drop()
+        self.captures.clear()
+        self._open_capture()
+        if person is None:
+            return
+        self.name.setText(person.name)
+        consent = f"Consent: {person.consent}" if person.consent else "No consent recorded"
+        self._facts.setText(
+            f"{counted(person.samples, 'capture')}  ·  Enrolled {moment(person.enrolled)[:10]}  ·  {consent}"
+        )
+        for line in self.name, self._facts:
+            line.setToolTip(tip(line.text()))
+        self._delete.menu().actions()[0].setEnabled(person.samples > 1)
+        gallery = self._workspace.gallery
+        self._listing.load(
+            lambda _: [
+                (each, QImage.fromData(gallery.sample_thumbnail(each.id))) for each in gallery.samples(person.id)
+            ],
+            self._list_captures,
+        )
+
+    def _list_captures(self, captures: list[tuple[Sample, QImage]]) -> None:
+        self._samples = [sample for sample, _ in captures]
+        for number, (sample, image) in enumerate(captures, 1):
+            item = QListWidgetItem(
+                QIcon(QPixmap(image)), f"{number} (poor)" if sample.poor else str(number), self.captures
+            )
+            item.setToolTip(tip(f"{moment(sample.taken)} {sentence(sample.poor or '')}"))
+        self.captures.setCurrentRow(0)
+
+    def _open_capture(self, index: int = -1) -> None:
+        self._scanning.drop()
+        self._waiting.say("Reconstructing…")
+        self._views.setCurrentWidget(self._waiting)
+        self._allow_export(False)
+        if self.person is None or not 0 <= index < len(self._samples):
+            return
+        gallery, sample, caption = self._workspace.gallery, self._samples[index], f"{self.person.name}, {index + 1}"
+
+        def load(progress: Progress) -> tuple[dict[str, Array], Scan | None]:
+            source = gallery.source(sample.id)
+            return frames_of(source), scan_of(source, progress)
+
+        def show(loaded: tuple[dict[str, Array], Scan | None]) -> None:
+            self.viewer.set(*loaded, caption)
+            self._views.setCurrentWidget(self.viewer)
+            self._allow_export(loaded[1] is not None)
+
+        self._scanning.load(
+            load, show, lambda error: self._waiting.say("This capture cannot be shown", explained(error))
+        )
+
+    def _allow_export(self, allowed: bool) -> None:
+        for action in self._export.menu().actions()[:2]:
+            action.setEnabled(allowed)
+
+    def _file_stem(self) -> str:
+        return file_name(f"{self.name.text()} {self.captures.currentRow() + 1}")
+
+    def _export_surface(self) -> None:
+        scan, stem = self.viewer.scan, self._file_stem()
+        if scan and (parent := folder_to_use(self, "Where to make a folder for the files")):
+            folder = new_folder(parent, stem)
+            self._workspace.do("Exporting", lambda _: save_surface(scan.surface, folder), f"Saved in {folder}")
+
+    def _export_mesh(self) -> None:
+        scan = self.viewer.scan
+        if scan and (path := file_to_save(self, "Export the mesh", f"{self._file_stem()}.ply", _MESHES)):
+            self._workspace.do("Exporting", lambda _: save_mesh(scan.surface, path), f"Saved {path}")
+
+    def _export_person(self) -> None:
+        gallery, person = self._workspace.gallery, self.person
+        if person and (folder := folder_to_use(self, "Where to make a folder for the files")):
+            saved = f"Saved in {folder}. These files are not encrypted."
+            self._workspace.do("Exporting", lambda _: export_person(gallery, person.id, folder), saved)
+
+    def _ask_name(self) -> None:
+        gallery, person = self._workspace.gallery, self.person
+        assert person is not None
+        name, shared = field("Name"), QCheckBox("Allow a name that someone else has")
+        name.setText(person.name)
+        name.selectAll()
+
+        def answer() -> None:
+            new, namesake = clean_name(name.text()), shared.isChecked()
+            self._workspace.change(lambda _: gallery.rename(person.id, new, namesake=namesake), f"Renamed to {new}.")
+
+        Question(
+            self, f"Rename {person.name}", "The history shows the new name too.", "Rename", answer, [name, shared]
+        ).open()
+
+    def _ask_drop_capture(self) -> None:
+        gallery, index = self._workspace.gallery, self.captures.currentRow()
+        if index >= 0:
+            sample = self._samples[index]
+            title, words = f"Delete capture {index + 1} of {self.name.text()}?", "This cannot be undone."
+            self._confirm(title, words, lambda _: gallery.remove_sample(sample.id), "The capture is deleted.")
+
+    def _ask_remove(self) -> None:
+        gallery, person = self._workspace.gallery, self.person
+        assert person is not None
+        words = "Their captures, templates and history are erased. This cannot be undone. Backups still hold them."
+        self._confirm(f"Delete {person.name}?", words, lambda _: gallery.remove(person.id), "The person is deleted.")
+
+    def _confirm(self, title: str, words: str, work: Work[None], done: str) -> None:
+        Question(self, title, words, "Delete", lambda: self._workspace.change(work, done), dangerous=True).open()

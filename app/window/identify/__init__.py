@@ -1,0 +1,1 @@
+"""The Identify page and desk mode."""

@@ -1,0 +1,68 @@
+"""The probe beside the people who resemble it most."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout, QStackedWidget
+
+from trilume.app.window.identify.attendant import CANDIDATES_SHOWN, Outcome
+from trilume.app.window.widgets.colour_scale import ColourBar
+from trilume.app.window.widgets.controls import STRETCH, Line, column, label, panel, tip
+from trilume.app.window.widgets.notes import Placeholder
+from trilume.app.window.widgets.picture import Picture
+
+
+def _centred(text: str = "", role: str = "") -> Line:
+    line = Line(text, role)
+    line.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    return line
+
+
+class Candidates(QStackedWidget):
+    """A column for each: their shape, and under it where that differs from the probe's."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._nothing = Placeholder("identify", "No face to compare", "The nearest enrolled people will appear here.")
+        self._probe = Picture("Shape of this capture")
+        grid = QGridLayout()
+        grid.setContentsMargins(4, 10, 4, 4)
+        grid.setVerticalSpacing(4)
+        grid.addWidget(_centred("This capture", "heading"), 0, 0)
+        grid.addWidget(self._probe, 2, 0)
+        key = label("Where the shapes differ", "muted", wrap=True)
+        self._key = panel(column(STRETCH, key, ColourBar.of_differences(), STRETCH, margin=4))
+        grid.addWidget(self._key, 3, 0)
+        self.columns = [
+            (
+                _centred(role="heading"),
+                _centred(role="muted"),
+                Picture("Enrolled shape"),
+                Picture("Difference in shape"),
+            )
+            for _ in range(CANDIDATES_SHOWN)
+        ]
+        for number, widgets in enumerate(self.columns, 1):
+            for place, widget in enumerate(widgets):
+                grid.addWidget(widget, place, number)
+        for number in range(CANDIDATES_SHOWN + 1):
+            grid.setColumnStretch(number, 1)
+        for place in 2, 3:
+            grid.setRowStretch(place, 1)
+        self._faces = panel(grid)
+        self.addWidget(self._nothing)
+        self.addWidget(self._faces)
+
+    def set(self, outcome: Outcome | None) -> None:
+        """Show an outcome, or nothing."""
+        likenesses = outcome.likenesses if outcome else ()
+        self._probe.set(outcome.relief if outcome else None)
+        self.setCurrentWidget(self._nothing if self._probe.image is None else self._faces)
+        self._key.setVisible(bool(likenesses))
+        for number, (name, score, relief, difference) in enumerate(self.columns):
+            likeness = likenesses[number] if number < len(likenesses) else None
+            for widget in name, score, relief, difference:
+                widget.setVisible(likeness is not None)
+            name.setText(likeness.candidate.person if likeness else "")
+            name.setToolTip(tip(name.text()))
+            score.setText(f"Score {likeness.candidate.score:.2f}" if likeness else "")
+            relief.set(likeness.relief if likeness else None)
+            difference.set(likeness.difference if likeness else None)

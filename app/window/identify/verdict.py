@@ -1,0 +1,62 @@
+"""The answer, large and plain."""
+
+import time
+from typing import NamedTuple
+
+from PySide6.QtWidgets import QFrame
+
+from trilume.app.window.widgets.controls import STRETCH, Line, column, label, row, styled, tip
+from trilume.app.window.widgets.notes import Sign, announce, set_tone
+from trilume.app.window.wording import VERDICT_NAMES, sentence
+from trilume.core.recognition.decision import Decision
+
+
+class _Look(NamedTuple):
+    sign: str
+    tone: str
+    detail: str
+
+
+_LOOKS = {
+    "match": _Look("good", "good", "Recognised at {time}."),
+    "unknown": _Look("unknown", "info", "This face is not one of those enrolled."),
+    "spoof": _Look("bad", "bad", "It looks like a picture of a face."),
+    "retake": _Look("again", "warning", ""),
+    "error": _Look("warning", "bad", ""),
+}
+
+
+class VerdictView(QFrame):
+    """Words and a sign of its own shape carry each verdict; the colour only repeats it."""
+
+    def __init__(self, *, poster: bool = False) -> None:
+        super().__init__()
+        self.setAccessibleName("Verdict")
+        self.headline = Line(role="poster" if poster else "verdict")
+        self.detail = label(role="title" if poster else "", wrap=True)
+        self._sign = Sign(round(1.35 * self.headline.fontMetrics().height()))
+        words = column(STRETCH, self.headline, self.detail, STRETCH, spacing=2)
+        styled(self, "card").setLayout(row(self._sign, (words, 1), spacing=16, margin=16))
+        # Room for two lines of detail, so that nothing jumps between one verdict and the next.
+        self.setMinimumHeight(self.headline.fontMetrics().height() + 2 * self.detail.fontMetrics().lineSpacing() + 40)
+
+    def wait(self, headline: str, detail: str = "") -> None:
+        """Show that there is no verdict yet."""
+        self._show(headline, _Look("waiting", "", detail))
+
+    def set(self, decision: Decision) -> None:
+        """Show a decision. Only a match names anyone."""
+        look = _LOOKS[decision.verdict]
+        headline = decision.match.person if decision.match else VERDICT_NAMES[decision.verdict]
+        self._show(
+            headline,
+            look._replace(detail=sentence(decision.reason or look.detail.format(time=time.strftime("%H:%M:%S")))),
+        )
+        announce(self, f"{headline}. {self.detail.text()}")
+
+    def _show(self, headline: str, look: _Look) -> None:
+        self.headline.setText(headline)
+        self.headline.setToolTip(tip(headline))
+        self.detail.setText(look.detail)
+        self._sign.set(look.sign, look.tone or "faint")
+        set_tone(self, look.tone)

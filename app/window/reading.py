@@ -1,0 +1,72 @@
+"""How captures that come as files are read, when they do not carry their own calibration."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData
+from PySide6.QtWidgets import QWidget
+
+from trilume.app.window.widgets.controls import Line, button, choice, named, panel, row
+from trilume.app.window.widgets.dialogs import Question, file_to_open
+from trilume.core.captures.camera_file import read_camera
+from trilume.core.captures.capture import Capture, Photo
+from trilume.core.captures.folder import read_capture
+from trilume.core.captures.images import read_photo
+from trilume.core.captures.lamps_file import read_lamps
+
+_RESPONSES = {None: "Automatic: 8 bits sRGB, more linear", "srgb": "sRGB", "linear": "Linear"}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The command line's --response, --camera and --lamps."""
+
+    response: str | None = None
+    camera: Path | None = None
+    lamps: Path | None = None
+
+    def capture(self, path: Path) -> Capture:
+        """Read a capture folder or `.lp` file."""
+        camera = read_camera(self.camera) if self.camera else None
+        lamps_mm = read_lamps(self.lamps) if self.lamps else None
+        return read_capture(path, response=self.response, camera=camera, lamps_mm=lamps_mm)
+
+    def photo(self, path: Path) -> Photo:
+        """Read a single picture."""
+        return read_photo(path, response=self.response, camera=read_camera(self.camera) if self.camera else None)
+
+
+def dropped_paths(data: QMimeData) -> list[Path]:
+    """The local files and folders in a drag."""
+    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
+
+
+class _FileChoice:
+    """An optional file."""
+
+    def __init__(self, name: str, path: Path | None) -> None:
+        self._shown = Line()
+        pick = button("Choose…", lambda: self._set(file_to_open(self.widget, name, "All files (*)") or self.path))
+        clear = button("None", lambda: self._set(None))
+        self.widget: QWidget = named(panel(row((self._shown, 1), pick, clear)), name)
+        self._set(path)
+
+    def _set(self, path: Path | None) -> None:
+        self.path = path
+        self._shown.setText(path.name if path else "None")
+
+
+def ask_reading(parent: QWidget, now: Reading, chosen: Callable[[Reading], object]) -> None:
+    """Let the user change how files are read."""
+    response = choice("Pixel values", _RESPONSES, now.response)
+    camera, lamps = _FileChoice("Camera file", now.camera), _FileChoice("Lamp positions", now.lamps)
+
+    def answer() -> None:
+        for read, path in (read_camera, camera.path), (read_lamps, lamps.path):
+            if path:
+                read(path)
+        chosen(Reading(response.currentData(), camera.path, lamps.path))
+
+    words = "Captures that Trilume saved carry their calibration and need none of this. It is for those of other tools."
+    Question(parent, "Reading files", words, "Use these", answer, [response, camera.widget, lamps.widget]).open()

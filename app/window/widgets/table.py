@@ -1,0 +1,69 @@
+"""Rows of text."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+
+Index = QModelIndex | QPersistentModelIndex
+ROOT = QModelIndex()
+
+_WIDEST_COLUMN = 320
+
+
+class _Rows(QAbstractTableModel):
+    def __init__(self, parent: QTableView) -> None:
+        super().__init__(parent)
+        self.header: Sequence[str] = ()
+        self.rows: Sequence[Sequence[str]] = ()
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return len(self.rows)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return len(self.header)
+
+    def data(self, index: Index, role: int = 0) -> Any:
+        return self.rows[index.row()][index.column()] if role == Qt.ItemDataRole.DisplayRole else None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        wanted = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
+        return self.header[section] if wanted else None
+
+
+class Table(QTableView):
+    """A table to read, not to edit."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self._model = _Rows(self)
+        self.setModel(self._model)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().hide()
+        header = self.horizontalHeader()
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignBottom)
+        header.setStretchLastSection(True)
+        header.setSectionsClickable(False)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
+        header.setResizeContentsPrecision(20)
+        header.setMaximumSectionSize(4 * _WIDEST_COLUMN)
+
+    @property
+    def rows(self) -> Sequence[Sequence[str]]:
+        """What is shown, without the header."""
+        return self._model.rows
+
+    def set(self, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+        """Replace the contents, and fit the columns to them."""
+        self._model.beginResetModel()
+        self._model.header, self._model.rows = header, rows
+        self._model.endResetModel()
+        for column in range(len(header)):
+            width = max(self.sizeHintForColumn(column) + 8, self.horizontalHeader().sectionSizeHint(column))
+            self.setColumnWidth(column, min(width, _WIDEST_COLUMN))

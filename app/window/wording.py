@@ -1,0 +1,41 @@
+"""The core's terms in an operator's words."""
+
+from datetime import datetime
+
+from trilume.app.cli.output import describe
+from trilume.core.errors import TrilumeError
+
+METHOD_NAMES = {
+    "default": "Best available",
+    "wp": "wp: wavelet PCA, nearest centre",
+    "wpn": "wpn: wavelet PCA, feature lines",
+    "wpl": "wpl: wavelet PCA and LDA",
+    "wpln": "wpln: LDA and feature lines",
+    "subbands": "subbands: weighted subbands",
+}
+VERDICT_NAMES = {
+    "match": "Recognised",
+    "unknown": "Unknown",
+    "spoof": "Not a live face",
+    "retake": "Try again",
+    "error": "Cannot identify",
+}
+
+
+def sentence(text: str) -> str:
+    """A reason from the core, as a sentence. One that begins with a file's name keeps that name as it is."""
+    first = text.split(" ", 1)[0]
+    text = text[:1].upper() + text[1:] if first.rstrip(",;").isalpha() else text
+    return text if not text or text[-1] in ".?!" else text + "."
+
+
+def explained(error: Exception) -> str:
+    """An error as a sentence."""
+    if isinstance(error, TrilumeError | OSError):
+        return sentence(describe(error))
+    return f"Something went wrong inside Trilume ({type(error).__name__}: {error})."
+
+
+def moment(time: datetime) -> str:
+    """A date and time, in this machine's time zone."""
+    return time.astimezone().strftime("%Y-%m-%d %H:%M:%S")

@@ -1,0 +1,87 @@
+"""What the pages share, and how they speak to one another."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from trilume.app.window.preferences import Preferences
+from trilume.app.window.profiles import Profiles
+from trilume.app.window.reading import Reading, ask_reading
+from trilume.app.window.rig_link import RigLink
+from trilume.app.window.widgets.notes import Action, Tone
+from trilume.app.window.wording import explained
+from trilume.app.window.workers import Task, Work, Workers
+from trilume.core.gallery.gallery import Gallery
+from trilume.core.recognition.recogniser import Recogniser
+
+T = TypeVar("T")
+
+
+class Workspace(QObject):
+    """One gallery and one rig. It closes both."""
+
+    told = Signal(str, str, object)
+    page_wanted = Signal(str)
+    gallery_changed = Signal()
+    gallery_away = Signal(bool)
+    """While the gallery is being replaced, no page may use it."""
+    captures_wanted = Signal(object)
+    """The Enrol page should add captures to this `Person`."""
+    turn_wanted = Signal(float, float)
+    """The person at the rig is being asked for this yaw and pitch. Generated people oblige."""
+    subject_changed = Signal()
+    """Someone else is at the simulated rig, without the gap that real visitors leave."""
+    prop_wanted = Signal(object)
+    """Calibration needs this `Board`, or one of `simulation.PROPS`, at the rig; with an empty name, no longer."""
+
+    def __init__(self, gallery: Gallery, profiles: Profiles, preferences: Preferences) -> None:
+        super().__init__()
+        self.gallery, self.profiles, self.preferences = gallery, profiles, preferences
+        self.recogniser = Recogniser(gallery)
+        self.reading = Reading()
+        self.workers = Workers()
+        self.rig = RigLink(self.workers)
+        self.workers.failed.connect(self.complain)
+
+    def adopt(self, gallery: Gallery) -> None:
+        """Take another gallery in place of one that has been closed."""
+        self.gallery, self.recogniser = gallery, Recogniser(gallery)
+
+    def tell(self, text: str, tone: Tone = "good", action: Action | None = None) -> None:
+        """Show a message over whichever page is in front."""
+        self.told.emit(text, tone, action)
+
+    def complain(self, error: Exception) -> None:
+        """Show an error."""
+        self.tell(explained(error), "bad")
+
+    def link(self, words: str, page: str) -> Action:
+        """A button that leads to a page."""
+        return words, lambda: self.page_wanted.emit(page)
+
+    def do(self, label: str, work: Work[T], success: str) -> Task[T]:
+        """Do some work off the UI thread, and say when it is done."""
+        return self.workers.run(work, lambda _: self.tell(success), label=label)
+
+    def change(self, work: Work[T], success: str) -> None:
+        """`do` something to the gallery."""
+        self.do("Saving", work, success).at_end(self.gallery_changed.emit)
+
+    def choose_reading(self, parent: QWidget, then: Callable[[], object] = lambda: None) -> None:
+        """Ask how files are to be read from now on."""
+
+        def chosen(reading: Reading) -> None:
+            self.reading = reading
+            then()
+
+        ask_reading(parent, self.reading, chosen)
+
+    def close(self) -> None:
+        """Darken the lamps, let any change to the gallery end, and close it."""
+        self.workers.cancel_all()
+        self.rig.close()
+        self.workers.join()
+        self.gallery.close()
+        self.preferences.save()
