@@ -14,9 +14,11 @@ from trilume.core.recognition.pose import Pose
 from trilume.core.reconstruction.lighting import light_vectors
 
 _LEAST_RELIEF = 0.45
-_LEAST_EXPLAINED = 0.6
+_ENOUGH_FOR_SWAPS, _ENOUGH_FOR_MOVES = 0.25, 0.6
+"""Of `Layout.explained`. Lamps that fit once they are exchanged are strong evidence by themselves."""
 _FEWEST_POINTS = 100
-_MOVED_DEG = 8.0
+_MOVED_DEG, _MOVED_SHARE = 8.0, 0.3
+"""Faces differ from the mean by nearly this much, and by more the farther off axis the lamps are."""
 
 
 def check_devices(profile: Profile, webcam: str, frame: Array, lamp_count: int) -> None:
@@ -83,15 +85,20 @@ def layout_of(shading: Shading, pose: Pose) -> Layout | None:
 def check_lamps(profile: Profile, shading: Shading, pose: Pose) -> None:
     """Raise `CalibrationError` if the face is lit from elsewhere than the profile says. A print tells nothing."""
     layout = layout_of(shading, pose)
-    if layout is None or layout.explained < _LEAST_EXPLAINED or layout.relief < _LEAST_RELIEF:
+    if layout is None or layout.explained < _ENOUGH_FOR_SWAPS or layout.relief < _LEAST_RELIEF:
         return
     in_place = np.arange(len(layout.seen))
-    if layout.errors_deg(in_place).max() < _MOVED_DEG:
+    errors = layout.errors_deg(in_place)
+    spread_deg = np.degrees(np.linalg.norm(layout.expected, axis=1).mean())
+    allowed_deg = max(_MOVED_DEG, _MOVED_SHARE * spread_deg) * (1.5 if profile.rough else 1)
+    if errors.max() < allowed_deg:
         return
     nearest = np.linalg.norm(layout.seen[:, None] - layout.expected, axis=-1).argmin(1)
-    if len(set(nearest)) == len(nearest) and layout.errors_deg(nearest).max() < _MOVED_DEG:
+    if len(set(nearest)) == len(nearest) and layout.errors_deg(nearest).max() < errors.max() / 2:
         lamps = " and ".join(str(lamp + 1) for lamp in in_place[nearest != in_place])
         cause = f"lamps {lamps} have changed places; put their wires back"
+    elif layout.explained >= _ENOUGH_FOR_MOVES:
+        cause = f"lamp {errors.argmax() + 1} or the camera seems to have moved; put it back"
     else:
-        cause = f"lamp {layout.errors_deg(in_place).argmax() + 1} or the camera seems to have moved; put it back"
+        return
     raise CalibrationError(f"the profile '{profile.name}' no longer fits: {cause}, or calibrate the lights again")

@@ -21,6 +21,7 @@ Patterns = Sequence[Collection[int]]
 _UNMEASURED_DELAY = 10
 _SLOWER_BY_FRAMES = 15
 _EXPOSURE_TRIES = 5
+_STUCK_S = 5.0
 _NOTICEABLE = 0.03
 _FLICKER = 0.15
 """Of a lamp's light."""
@@ -36,6 +37,20 @@ class Recorder:
         self._obeys: bool | None = None
         self._holding = self._locked = False
         self._slower_by = self._lag_frames = 0
+        self._previewed: tuple[Array, float] | None = None
+
+    def preview(self) -> Array:
+        """The next frame, for a live picture. A camera that has shown nothing new for seconds raises `DeviceError`."""
+        frame, now = self.webcam.read(), self.webcam.clock.now()
+        sample = frame[::4, ::4]
+        if self._previewed is None or not np.array_equal(sample, self._previewed[0]):
+            self._previewed = sample.copy(), now
+        elif now - self._previewed[1] > _STUCK_S:
+            self._previewed = None
+            raise DeviceError(
+                f"the camera '{self.webcam.name}' shows nothing new; check its cable, and that the room has some light"
+            )
+        return frame
 
     def record(self, patterns: Patterns, progress: Progress = silent) -> list[Array]:
         """One frame under each pattern, at the exposure as it is."""

@@ -102,10 +102,10 @@ class Sequencer:
         self._lamps.show(lit)
         shot = self.settled(queued=min(int((self._webcam.clock.now() - started) / _FRAME_S), _QUEUED_FRAMES))
         if lit and not shot.frame.any():
-            lamps = ", ".join(str(lamp + 1) for lamp in sorted(lit))
+            lamps = f"lamp {min(lit) + 1}" if len(lit) == 1 else "the lamps"
             raise DeviceError(
-                f"the camera '{self._webcam.name}' shows only black under lamp {lamps}; "
-                "check that it is plugged in and uncovered, and that the lamp works"
+                f"the camera '{self._webcam.name}' shows only black under {lamps}; "
+                "check that it is plugged in and uncovered, and that the lamps have power"
             )
         return shot
 
