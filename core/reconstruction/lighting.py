@@ -6,6 +6,7 @@ from trilume.core.arrays import Array, unit
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.lights import Lights
 from trilume.core.errors import InputError
+from trilume.core.kernels import kernel
 
 
 def light_vectors(lights: Lights, points_mm: Array | None = None) -> Array:
@@ -14,14 +15,45 @@ def light_vectors(lights: Lights, points_mm: Array | None = None) -> Array:
     Distant lights, or no `points_mm`, give (lights, 3). Near lamps give (..., lights, 3) for points (..., 3); they fall
     off with the square of distance, and have their stated strength at their mean distance from the points' centre.
     """
-    strengths = np.ones(len(lights)) if lights.strengths is None else lights.strengths
     if lights.positions_mm is None or points_mm is None:
-        return (unit(lights.directions) * strengths[:, None]).astype(np.float32)
-    centre = points_mm.reshape(-1, 3).mean(0, dtype=np.float64)
-    power = strengths * np.linalg.norm(lights.positions_mm - centre, axis=1).mean() ** 2
-    towards = lights.positions_mm.astype(np.float32) - points_mm.astype(np.float32)[..., None, :]
-    squared = np.einsum("...i,...i->...", towards, towards)
-    return towards * (power.astype(np.float32) / (squared * np.sqrt(squared)))[..., None]
+        lamps = lamp_table(lights, None)
+        return lamps[:, :3] * lamps[:, 4:]
+    points = np.ascontiguousarray(points_mm, np.float32).reshape(-1, 3)
+    vectors = _vectors(lamp_table(lights, points.mean(0, dtype=np.float64)), points)
+    return vectors.reshape(*points_mm.shape[:-1], -1, 3)
+
+
+def light_field(
+    lights: Lights, camera: Camera | None, shape: tuple[int, int], distance_mm: float | Array | None = None
+) -> Array:
+    """`light_vectors` at each pixel: (rows, columns, lights, 3), or (1, 1, lights, 3) where they are all alike."""
+    if lights.positions_mm is None or camera is None:
+        return light_vectors(lights)[None, None]
+    distance = lamps_for_view(lights, camera, shape, distance_mm)[1]
+    return light_vectors(lights, camera.rays(np.arange(shape[1]), np.arange(shape[0])[:, None]) * distance[..., None])
+
+
+def lamp_table(lights: Lights, centre_mm: Array | None) -> Array:
+    """One row per light for `incident`: x, y, z, nearness, power. With no subject's centre, all are distant."""
+    table = np.zeros((len(lights), 5), np.float32)
+    table[:, 4] = 1 if lights.strengths is None else lights.strengths
+    if lights.positions_mm is None or centre_mm is None:
+        table[:, :3] = unit(lights.directions)
+    else:
+        table[:, :3], table[:, 3] = lights.positions_mm, 1
+        table[:, 4] *= np.linalg.norm(lights.positions_mm - centre_mm, axis=1).mean() ** 2
+    return table
+
+
+def lamps_for_view(
+    lights: Lights, camera: Camera | None, shape: tuple[int, int], distance_mm: float | Array | None
+) -> tuple[Array, Array]:
+    """The `lamp_table` for a subject that fills an image, and each pixel's distance. Near lamps need the camera."""
+    if lights.positions_mm is None or camera is None:
+        return lamp_table(lights, None), np.broadcast_to(np.float32(0), shape)
+    distance = np.asarray(working_distance_mm(lights) if distance_mm is None else distance_mm, np.float32)
+    centre = camera.rays(np.array((shape[1] - 1) / 2), np.array((shape[0] - 1) / 2)) * distance.mean()
+    return lamp_table(lights, centre), np.broadcast_to(distance, shape)
 
 
 def working_distance_mm(lights: Lights) -> float:
@@ -36,12 +68,29 @@ def working_distance_mm(lights: Lights) -> float:
     return float(-spot[2])
 
 
-def light_field(
-    lights: Lights, camera: Camera | None, shape: tuple[int, int], distance_mm: float | Array | None = None
-) -> Array:
-    """`light_vectors` at each pixel of an image: (rows, columns, lights, 3), or (1, 1, lights, 3) where they are alike."""
-    if lights.positions_mm is None or camera is None:
-        return light_vectors(lights)[None, None]
-    distance = working_distance_mm(lights) if distance_mm is None else distance_mm
-    rays = camera.rays(np.arange(shape[1], dtype=np.float32), np.arange(shape[0], dtype=np.float32)[:, None])
-    return light_vectors(lights, rays * np.asarray(distance, np.float32)[..., None])
+@kernel
+def incident(lamp: tuple[float, ...], x: float, y: float, z: float) -> tuple[float, float, float, float]:
+    """The unit vector from a point to a lamp, and the lamp's brightness there.
+
+    A distant light is the same lamp with nearness 0: it stays one unit away wherever the point is.
+    """
+    x, y, z = lamp[0] - lamp[3] * x, lamp[1] - lamp[3] * y, lamp[2] - lamp[3] * z
+    inverse = np.float32(1) / np.sqrt(x * x + y * y + z * z)
+    return x * inverse, y * inverse, z * inverse, lamp[4] * inverse * inverse
+
+
+@kernel
+def lamp_row(lamps: Array, i: int) -> tuple[float, ...]:
+    """One row of a `lamp_table` as plain numbers, which a loop can keep in registers."""
+    return lamps[i, 0], lamps[i, 1], lamps[i, 2], lamps[i, 3], lamps[i, 4]
+
+
+@kernel
+def _vectors(lamps: Array, points: Array) -> Array:
+    vectors = np.empty((len(points), len(lamps), 3), np.float32)
+    for j in range(len(lamps)):
+        lamp = lamp_row(lamps, j)
+        for i in range(len(points)):
+            x, y, z, brightness = incident(lamp, points[i, 0], points[i, 1], points[i, 2])
+            vectors[i, j, 0], vectors[i, j, 1], vectors[i, j, 2] = brightness * x, brightness * y, brightness * z
+    return vectors
