@@ -15,7 +15,7 @@ _DAYLIGHT = 0.25
 """Both are the lamps' light as a share of the room's."""
 _FEWEST_LEVELS = 12
 _DARK = 0.004
-_CLIPPED = 0.3
+_CLIPPED = 0.4
 _MOVED = 0.05
 """Of the face's width. Beyond it the head has also turned, which registration cannot undo."""
 

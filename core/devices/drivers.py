@@ -30,11 +30,17 @@ class Option:
 
 
 @dataclass(frozen=True)
-class Driver:
-    """A way of switching lamps."""
+class Configurable:
+    """Something that takes options from a profile."""
 
     label: str
     options: tuple[Option, ...]
+
+
+@dataclass(frozen=True)
+class Driver(Configurable):
+    """A way of switching lamps."""
+
     open: Callable[..., Lamps]
     """Takes the options by name."""
 
@@ -73,7 +79,7 @@ LAMP_DRIVERS = {
 }
 
 
-def lamp_options(driver: Driver, given: Mapping[str, Any]) -> dict[str, Any]:
+def lamp_options(driver: Configurable, given: Mapping[str, Any]) -> dict[str, Any]:
     """All of a driver's options, checked, from typed text or from a profile's values."""
     names = [option.name for option in driver.options]
     for name in given.keys() - names:

@@ -31,8 +31,9 @@ class Subject:
     def locate(self, lit: Array, dark: Array) -> Box:
         """Look in these frames; the box to expose for."""
         light = self._light(lit)
-        # Movement can smear the mean past recognition.
-        self._pose = self._sighted(light) or self._sighted(self._light(lit[1:2]))
+        # Movement can smear the mean past recognition, and a face that is missed goes unjudged.
+        singly = (self._sighted(self._light(frame[None])) for frame in (*lit[:3], dark))
+        self._pose = self._sighted(light) or next(filter(None, singly), None)
         self._box = self._pose.box.within(dark.shape) if self._pose else _most_lit(light - self._light(dark[None]))
         return quality.inner(self._box, dark.shape)
 

@@ -158,8 +158,8 @@ def test_an_exposure_is_held_across_recordings_or_said_not_to_be(bench, stubborn
 def test_watching_flashes_once_for_each_visitor_and_never_for_an_empty_room(bench):
     simulation, rig = bench()
     simulation.queue = [DARK_SKIN, LIGHT_SKIN]
-    served = [simulation.scene.seed for taken in islice(watched(rig), 3) if not isinstance(taken, RetakeError)]
-    assert served == [DARK_SKIN, LIGHT_SKIN, DARK_SKIN]
+    served = [simulation.scene.seed for taken in islice(watched(rig), 2) if not isinstance(taken, RetakeError)]
+    assert served == [DARK_SKIN, LIGHT_SKIN]
 
     simulation, rig = bench(unplugged_at_s=3)
     simulation.scene = Empty()

@@ -68,8 +68,8 @@ def rasterise(projected: Array, height: int, width: int) -> Array:
 def unshadowed(projected: Array, nearest: Array) -> Array:
     """How much of a lamp each point of a grid sees, from both as the lamp sees them: (x, y, depth) and a depth map."""
     lit = np.ones(projected.shape[:2], np.float32)
-    for row in range(lit.shape[0]):
-        for column in range(lit.shape[1]):
+    for row in range(projected.shape[0]):
+        for column in range(projected.shape[1]):
             x, y, z = projected[row, column, 0], projected[row, column, 1], projected[row, column, 2]
             if 0 <= x < nearest.shape[1] - 1 and 0 <= y < nearest.shape[0] - 1:
                 for py in range(int(y), int(y) + 2):

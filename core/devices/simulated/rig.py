@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from trilume.core.arrays import Array
 from trilume.core.devices.clock import Clock, VirtualClock, WallClock
-from trilume.core.devices.drivers import Driver, Option, lamp_options
+from trilume.core.devices.drivers import Configurable, Option, lamp_options
 from trilume.core.devices.profile import SIMULATED, Profile
 from trilume.core.devices.simulated.devices import FRAME_S, SimulatedLamps, SimulatedWebcam
 from trilume.core.devices.simulated.faults import ORDINARY, Faults
@@ -82,7 +82,7 @@ class SimulatedRig:
 
 def simulation_of(profile: Profile) -> SimulatedRig:
     """The rig that a simulated profile stands for: an ordinary one, the same each time."""
-    options = lamp_options(_DRIVER, profile.lamp_options)
+    options = lamp_options(SIMULATION_OPTIONS, profile.lamp_options)
     people = options["people"]
     rig = SimulatedRig(ORDINARY, people[0], profile.size, options["realtime"], profile.lamp_count)
     rig.queue = people if len(people) > 1 else ()
@@ -101,11 +101,10 @@ def _truth(text: str) -> bool:
     return text.lower() == "true"
 
 
-_DRIVER = Driver(
+SIMULATION_OPTIONS = Configurable(
     "Simulated rig",
     (
         Option("people", "0", "The generated person who sits there, or several who come in turn", _seeds),
         Option("realtime", "true", "Whether frames come at the pace of a camera", _truth),
     ),
-    SimulatedLamps,
 )

@@ -66,7 +66,7 @@ def record(layers: Array, weights: Array, response: Response, rng: np.random.Gen
     count, rows = layers.shape[:2]
     flat = layers.reshape(count, rows, -1)
     weights = np.broadcast_to(weights, (rows, count)).astype(np.float32, order="C")
-    starts = rng.integers(_NOISE_VALUES - flat.shape[2], size=rows)
+    starts = rng.integers(0, _NOISE_VALUES - flat.shape[2], (rows,))
     return expose(flat, weights, _noise(), starts, _pixel_values(response)).reshape(layers.shape[1:])
 
 
