@@ -42,23 +42,27 @@ class FlashLimiter:
 
     def show(self, lit: Collection[int]) -> None:
         """Light just these lamps, first waiting for as long as the limit asks."""
-        flash = self.flashes(lit)
-        if flash:
+        if self.flashes(lit):
             self._clock.sleep(self.wait_s())
         try:
             self._lamps.show(lit)
         finally:
-            if self._lit:
-                self._ends[-1] = self._clock.now()
-            if flash:
-                self._ends.append(self._clock.now())
-            self._lit = frozenset(lit)
+            self._note(lit)
 
     def rest(self) -> None:
         """Go dark until further notice."""
-        self.show(())
-        self._lamps.rest()
+        try:
+            self._lamps.rest()
+        finally:
+            self._note(())
 
     def close(self) -> None:
         """Go dark and release the lamps."""
         self._lamps.close()
+
+    def _note(self, lit: Collection[int]) -> None:
+        if self._lit:
+            self._ends[-1] = self._clock.now()
+        if self.flashes(lit):
+            self._ends.append(self._clock.now())
+        self._lit = frozenset(lit)
