@@ -9,12 +9,17 @@ from importlib import import_module
 from harness import Row, UnavailableError, apart
 
 BENCHMARKS = [
+    "naming",
+    "crowds",
+    "startup",
     "normals",
     "integration",
     "megapixels",
     "gallery",
     "window",
 ]
+# Too long for every run.
+ON_REQUEST = ["strangers"]
 _COLUMNS = "{:<58} {:>13} {:>13} {:>7} {:>8} {:>16}  {:<5}  {}"
 
 
@@ -42,10 +47,12 @@ def measure(name: str, quick: bool) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)}; all by default")
+    parser.add_argument(
+        "names", nargs="*", metavar="NAME", help=f"by default {', '.join(BENCHMARKS)}; also {', '.join(ON_REQUEST)}"
+    )
     parser.add_argument("--quick", action="store_true", help="small inputs, to check that the benchmarks run")
     args = parser.parse_args()
-    if unknown := set(args.names) - set(BENCHMARKS):
+    if unknown := set(args.names) - {*BENCHMARKS, *ON_REQUEST}:
         parser.error(f"no such benchmark: {', '.join(sorted(unknown))}")
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     print(_COLUMNS.format("Work", "Ours", "Baseline", "Ratio", "Target", "Peak MB", "", "Baseline is"), flush=True)
