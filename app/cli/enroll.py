@@ -153,7 +153,7 @@ class _Clerk:
             added = enrolment.refusals.count(None)
             output.result(f"{person.name}: enrolled {added} of {len(inputs)} (id {person.id}, {person.samples} in all)")
             if enrolment.resembles:
-                output.warn(f"{person.name} resembles {', '.join(enrolment.resembles)}, who is already enrolled")
+                output.warn(f"{person.name} resembles someone already enrolled: {', '.join(enrolment.resembles)}")
 
     def _stored(self, name: str, samples: Sequence[Examination]) -> Enrolment:
         from trilume.core.gallery.gallery import Gallery

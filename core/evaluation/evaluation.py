@@ -39,7 +39,8 @@ def evaluate(items: Sequence[Item], trials: Sequence[Trial], progress: Progress 
     run = _Run(progress, len(to_enrol) + sum(map(len, enrolments)) + len(trials_of))
     with ExitStack() as stack:
         run.keep(to_enrol)
-        built = {enrolled: run.enroll(stack.enter_context(Galleries()), enrolled) for enrolled in enrolments}
+        halved = any(trial.open_set for trial in trials)
+        built = {enrolled: run.enroll(stack.enter_context(Galleries(halved)), enrolled) for enrolled in enrolments}
         by_protocol = {protocol: built[split.enrolled] for protocol, split in splits.items()}
         galleries = {trial: by_protocol[trial.protocol] for trial in trials}
         outcomes = run.search(trials_of, galleries)
@@ -90,8 +91,8 @@ class _Run:
             if examined is None:
                 return dict.fromkeys(trials_of[probe], Outcome(probe))
             # Trials that differ only in their other probes share the search.
-            search = cache(lambda among, settings: among.search(probe, examined, settings))
-            return {trial: search(galleries[trial], trial.settings) for trial in trials_of[probe]}
+            search = cache(lambda among, settings, open_set: among.search(probe, examined, settings, open_set))
+            return {trial: search(galleries[trial], trial.settings, trial.open_set) for trial in trials_of[probe]}
 
         outcomes: dict[Trial, list[Outcome]] = {}
         for of_probe in in_parallel(outcomes_of, trials_of):

@@ -46,6 +46,8 @@ class Trial:
     condition: str = ""
     published: float | None = None
     """The rank-1 rate, 0 to 1, that the method's authors gave for this trial on their own data."""
+    open_set: bool = True
+    """Whether to search for strangers too. The published studies only rank, which is much less work."""
 
     @property
     def label(self) -> str:

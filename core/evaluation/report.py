@@ -47,7 +47,7 @@ class Result:
     cmc: Array
     """Element k is the share of probes whose person is among the first k + 1 candidates."""
     open_set: OpenSet | None
-    """None where half of the people are too few for the method."""
+    """None where the trial only ranks, or half of the people are too few for the method."""
     confusions: tuple[Confusion, ...]
     """The most frequent first."""
     search_ms: float

@@ -15,15 +15,13 @@ def result_of(trial: Trial, people: int, outcomes: Sequence[Outcome], albedos: M
     ranks = [
         o.closed.ranking.index(o.probe.person) + 1 if o.probe.person in o.closed.ranking else None for o in outcomes
     ]
-    open_set_ran = people > 1 and not any(
-        (o.member.failure or o.stranger.failure) for o in outcomes if o.closed.ranking
-    )
+    too_few = people < 2 or any(o.member.failure or o.stranger.failure for o in outcomes if o.closed.ranking)
     return Result(
         trial,
         people,
         rate([rank == 1 for rank in ranks], [o.probe.person for o in outcomes]),
         cmc(ranks, min(people, RANKS)),
-        _open_set(outcomes, albedos) if open_set_ran else None,
+        _open_set(outcomes, albedos) if trial.open_set and not too_few else None,
         _confusions([o for o, rank in zip(outcomes, ranks, strict=True) if rank != 1]),
         statistics.median([o.closed.ms for o in outcomes if o.closed.ms is not None] or [0]),
     )

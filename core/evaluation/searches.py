@@ -43,14 +43,14 @@ class Outcome(NamedTuple):
 
 
 class Galleries:
-    """Everyone in one gallery, and dealt in turn into two more. All exist only in memory.
+    """Everyone in one gallery and, if `halved`, dealt in turn into two more. All exist only in memory.
 
     A stranger has to be absent from the gallery itself, not just struck from the candidates: the methods fit
     their models to whoever is enrolled.
     """
 
-    def __init__(self) -> None:
-        self._everyone, self._halves = _Group(), (_Group(), _Group())
+    def __init__(self, halved: bool) -> None:
+        self._everyone, self._halves = _Group(), (_Group(), _Group()) if halved else ()
         self.people: dict[str, int] = {}
         """Everyone enrolled, and which half they are in."""
         self.albedos: dict[str, float] = {}
@@ -67,16 +67,17 @@ class Galleries:
         refusals = self._everyone.enroll(person, samples)
         if not all(refusals):
             self.people[person] = len(self.people) % 2
-            self._halves[self.people[person]].enroll(person, samples)
+            if self._halves:
+                self._halves[self.people[person]].enroll(person, samples)
             faces = [sample.face for sample in samples if sample.face and sample.live]
             if weight := sum(face.confidence.sum() for face in faces):
                 self.albedos[person] = float(sum(np.vdot(face.albedo, face.confidence) for face in faces) / weight)
         return refusals
 
-    def search(self, probe: Item, examined: Examination, settings: Settings) -> Outcome:
-        """Identify the probe in each gallery, as the `identify` command would."""
+    def search(self, probe: Item, examined: Examination, settings: Settings, open_set: bool) -> Outcome:
+        """Identify the probe among everyone and, for `open_set`, in each half, as the `identify` command would."""
         half = self.people.get(probe.person, 0)
-        groups = self._everyone, self._halves[half], self._halves[1 - half]
+        groups = [self._everyone, *([self._halves[half], self._halves[1 - half]] if open_set else [])]
         return Outcome(probe, *(group.search(examined, replace(settings, candidates=RANKS)) for group in groups))
 
     def eigenfaces(self, settings: Settings) -> Array:

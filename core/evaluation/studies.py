@@ -54,6 +54,7 @@ def stage_sweep(protocol: Protocol, methods: Sequence[str], settings: Settings) 
             replace(settings, method=method, stage=stage),
             f"stage {stage}",
             published if method == "wpn" else None,
+            open_set=False,
         )
         for method in dict.fromkeys(methods)
         for stage, published in _WPN_BY_STAGE.items()
@@ -71,7 +72,7 @@ def experiments(methods: Sequence[str], settings: Settings) -> list[Trial]:
         else:
             rows.append((method, chosen, [None] * len(EXPERIMENTS)))
     return [
-        Trial(name, protocol, chosen, f"experiment {index + 1}", published[index])
+        Trial(name, protocol, chosen, f"experiment {index + 1}", published[index], open_set=chosen.method == "default")
         for name, chosen, published in rows
         for index, protocol in enumerate(EXPERIMENTS)
     ]
@@ -92,10 +93,10 @@ def lighting(names: Sequence[str], settings: Settings) -> list[Trial]:
             for distance in ("whitened", "printed"):
                 name = f"{'equalised' if equalise else 'not equalised'}, {distance}"
                 variant = replace(settings, equalise=equalise, distance=distance)
-                trials.append(Trial(name, protocol, variant, condition, rates[subset - 1]))
-        for band, published in _BANDS_ON_SUBSET_3.items():
-            alone = replace(settings, band=band)
-            trials.append(Trial(f"{band} alone", protocol, alone, condition, published if subset == 3 else None))
+                trials.append(Trial(name, protocol, variant, condition, rates[subset - 1], open_set=False))
+        for band, rate in _BANDS_ON_SUBSET_3.items():
+            alone, published = replace(settings, band=band), rate if subset == 3 else None
+            trials.append(Trial(f"{band} alone", protocol, alone, condition, published, open_set=False))
     return trials
 
 

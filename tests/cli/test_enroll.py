@@ -1,0 +1,95 @@
+from pathlib import Path
+
+import pytest
+
+from trilume.app.cli import options
+from trilume.core.gallery.gallery import Gallery, default_path
+
+
+def held(path=None, passphrase=None):
+    with Gallery.open(path, passphrase) as gallery:
+        return [(person.name, person.samples) for person in gallery.people()]
+
+
+def test_a_tree_is_enrolled_with_its_consent(files, run):
+    result = run("enroll", "--tree", "tree", "--gallery", "g.db", "--consent", "form 7")
+    assert result.exit_code == 0
+    assert held("g.db") == [("Ada", 3), ("Bo", 3), ("Cy", 3), ("Dee", 3)]
+    assert result.stderr.count("Response:") == 1
+    with Gallery.open("g.db") as gallery:
+        assert {person.consent for person in gallery.people()} == {"form 7"}
+
+
+def test_an_unreadable_input_stops_nobody_else(files, run):
+    frame = Path("tree/Ada/front/light2.png")
+    frame.write_bytes(frame.read_bytes()[:100])
+    result = run("enroll", "--tree", "tree")
+    assert result.exit_code == 2
+    assert f"Error: {frame}: " in result.stderr
+    assert held() == [("Ada", 2), ("Bo", 3), ("Cy", 3), ("Dee", 3)]
+
+
+@pytest.mark.parametrize("bad", ["print", "empty", "clipped"])
+def test_a_refusal_keeps_the_rest_and_exits_1(files, run, bad):
+    result = run("enroll", "Ada", bad, "tree/Ada/front")
+    assert result.exit_code == 1
+    assert f"Refused: {bad}: " in result.stderr
+    assert held() == [("Ada", 1)]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status"),
+    [
+        (["Ada", "missing"], 2),
+        (["Ada", "print", "--accept-poor"], 1),
+        (["Ada", "clipped"], 1),
+        ([" ", "tree/Ada/front"], 2),
+        (["Ada", "tree/Ada/front", "--id", "3"], 2),
+    ],
+)
+def test_a_failed_first_enrolment_leaves_no_file_and_no_key(files, run, memory_keyring, arguments, status):
+    assert run("enroll", *arguments).exit_code == status
+    assert not default_path().parent.exists()
+    assert not memory_keyring.secrets
+
+
+def test_another_face_under_a_name_needs_accept_poor_or_namesake(enrolled, run):
+    assert run("enroll", "Ada", "stranger").exit_code == 1
+    assert held() == [("Ada", 1), ("Bo", 1)]
+    assert run("enroll", "Bo", "tree/Cy/front", "--accept-poor").exit_code == 0
+    assert run("enroll", "Ada", "stranger", "--namesake").exit_code == 0
+    assert held() == [("Ada", 1), ("Ada", 1), ("Bo", 2)]
+
+
+def test_namesakes_are_told_apart_by_id(enrolled, run):
+    run("enroll", "Ada", "tree/Cy/front", "--namesake")
+    assert run("enroll", "Ada", "tree/Cy/left").exit_code == 2
+    assert run("enroll", "Ada", "tree/Cy/left", "--id", 3).exit_code == 0
+    assert [
+        answer["id"] for answer in run("identify", "tree/Ada/left", "tree/Cy/right", "--json", "--ids").answers
+    ] == [1, 3]
+
+
+def test_a_face_enrolled_under_another_name_is_a_warning(enrolled, run):
+    result = run("enroll", "Eve", "tree/Ada/left")
+    assert result.exit_code == 0
+    assert "Warning: Eve resembles someone already enrolled: Ada" in result.stderr
+
+
+def test_a_wrong_passphrase_is_one_line_and_changes_nothing(files, run):
+    run("enroll", "Ada", "tree/Ada/front", env={"TRILUME_PASSPHRASE": "the right one"})
+    before = default_path().read_bytes()
+    result = run("enroll", "Bo", "tree/Bo/front", env={"TRILUME_PASSPHRASE": "a wrong one"})
+    (line,) = result.stderr.splitlines()
+    assert result.exit_code == 2
+    assert str(default_path()) in line and "passphrase" in line
+    assert default_path().read_bytes() == before
+
+
+def test_without_a_keyring_only_a_terminal_is_asked_for_a_passphrase(files, run, memory_keyring, monkeypatch):
+    monkeypatch.setattr(memory_keyring, "set_password", lambda *entry: None)
+    assert run("enroll", "Ada", "tree/Ada/front", input="a long secret\n" * 2).exit_code == 2
+    monkeypatch.setattr(options, "interactive", lambda: True)
+    assert run("enroll", "Ada", "tree/Ada/front", input="a long secret\n" * 2).exit_code == 0
+    assert run("enroll", "Bo", "tree/Bo/front", input="a long secret\n").exit_code == 0
+    assert held(passphrase="a long secret") == [("Ada", 1), ("Bo", 1)]

@@ -1,0 +1,112 @@
+import shutil
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from trilume.core.errors import CancelledError
+from trilume.core.evaluation import evaluation, studies
+from trilume.core.evaluation.items import tree_items
+from trilume.core.evaluation.protocol import Protocol
+from trilume.core.gallery.gallery import default_path
+from trilume.core.recognition.decision import PARTS, Settings
+
+SPLIT = ["--train", "front,left", "--test", "right"]
+
+
+def test_a_table_and_its_files(files, run):
+    result = run("evaluate", "tree", *SPLIT, "--method", "default", "--method", "wpn", "-o", "out")
+    assert result.exit_code == 0
+    assert result.stdout.splitlines()[1].split()[:4] == ["default", "4", "4", "100.0"]
+    assert {path.stem for path in Path("out").glob("*.png")} == {"cmc", "det", "eigenfaces", "subbands"}
+    assert not default_path().exists()
+
+
+def test_a_mislabelled_probe_is_a_confusion_and_an_accepted_stranger(files, run):
+    shutil.rmtree("tree/Ada/right")
+    shutil.copytree("tree/Bo/right", "tree/Ada/right")
+    (result,) = run("evaluate", "tree", *SPLIT, "--json").answers[0]["results"]
+    assert result["confusions"] == [{"person": "Ada", "taken_for": "Bo", "probes": ["right"]}]
+    assert (result["rank1"]["value"], result["cmc"][-1]) == (0.75, 1)
+    assert (result["open_set"]["fpir"]["count"], result["open_set"]["fnir"]["count"]) == (1, 1)
+
+
+def test_inputs_that_cannot_be_used_are_named_and_count_as_misses(files, run):
+    Path("tree/Ada/right/light1.png").unlink()
+    shutil.rmtree("tree/Bo/front")
+    shutil.copytree("print", "tree/Bo/front")
+    result = run("evaluate", "tree", "--train", "front", "--test", "right", "--json")
+    (report,) = result.answers
+    assert (result.exit_code, report["results"][0]["people"], report["results"][0]["rank1"]["value"]) == (1, 3, 0.5)
+    assert "light1.png" in result.stderr and "Bo/front: not enrolled" in result.stderr
+
+
+def test_only_the_chosen_people_take_part(files, run):
+    (result,) = run("evaluate", "tree", *SPLIT, "--people", "Bo..Dee", "--json").answers[0]["results"]
+    assert (result["people"], result["rank1"]["total"]) == (3, 3)
+
+
+def test_a_gallery_is_evaluated_without_being_changed(files, run):
+    run("enroll", "--tree", "tree")
+    before = default_path().read_bytes()
+    (result,) = run("evaluate", "--gallery", default_path(), "--train", "1", "--test", "*", "--json").answers[0][
+        "results"
+    ]
+    assert (result["rank1"]["count"], result["rank1"]["total"]) == (8, 8)
+    assert default_path().read_bytes() == before
+
+
+def test_a_method_that_cannot_run_says_so_and_the_others_still_do(files, run):
+    photos = ["evaluate", "photos", "--photo", "--train", "0,1", "--test", "2", "--method", "wp"]
+    assert run(*photos).exit_code == 2
+    result = run(*photos, "--method", "subbands", "--json")
+    assert [trial["name"] for trial in result.answers[0]["results"]] == ["subbands"]
+    assert "Warning: wp: " in result.stderr
+
+
+def test_the_sweep_and_the_ablation_change_one_thing_at_a_time(files, run):
+    sweep = run("evaluate", "tree", *SPLIT, "--study", "sweep", "--json").answers[0]["results"]
+    assert [(r["settings"]["method"], r["settings"]["stage"]) for r in sweep] == [("wpn", n) for n in range(2, 7)]
+    ablation = run("evaluate", "tree", *SPLIT, "--study", "ablation", "--json").answers[0]["results"]
+    assert [r["settings"]["without"] for r in ablation] == [[], *([part] for part in PARTS)]
+
+
+def test_each_input_is_examined_once_whatever_the_trials(files, monkeypatch):
+    examined, examine = Counter(), evaluation.examine
+    monkeypatch.setattr(
+        evaluation, "examine", lambda source: examined.update([source.frames.tobytes()]) or examine(source)
+    )
+    trials = [
+        *studies.comparison(Protocol(("front",), ("*",)), ["default", "wp"], Settings()),
+        *studies.comparison(Protocol(("left",), ("*",)), ["wp"], Settings()),
+    ]
+    steps = []
+    report = evaluation.evaluate(tree_items(Path("tree")), trials, lambda *step: steps.append(step))
+    assert (len(report.results), list(examined.values())) == (3, [1] * 12)
+    assert steps == sorted(steps) and steps[-1][0] == steps[-1][1]
+
+
+def test_the_progress_callback_can_cancel(files):
+    def cancel(done, total):
+        raise CancelledError
+
+    with pytest.raises(CancelledError):
+        evaluation.evaluate(
+            tree_items(Path("tree")), studies.ablation(Protocol(("front",), ("*",)), Settings()), cancel
+        )
+
+
+def test_the_published_experiments_on_rendered_heads(data, run):
+    heads = [data / "heads/captures", "--camera", data / "heads/camera.yml", "--response", "linear"]
+    result = run("evaluate", *heads, "--study", "experiments", "--method", "wpn", "--people", "p091..p096", "--json")
+    results = result.answers[0]["results"]
+    assert [r["rank1"]["total"] for r in results] == [18, 18, 12] * 2
+    assert all(r["rank1"]["value"] > 0.75 for r in results[:3])
+
+
+def test_the_lighting_subsets_on_real_photos(data, run):
+    photos = [data / "yale/photos", "--response", "linear", "--people", "yaleB01..yaleB03"]
+    results = run("evaluate", *photos, "--study", "lighting", "--json").answers[0]["results"]
+    best = [r for r in results if r["name"] == "equalised, whitened"]
+    assert [r["rank1"]["total"] for r in best] == [15, 30, 30, 36]
+    assert all(r["rank1"]["value"] > 0.9 for r in best)

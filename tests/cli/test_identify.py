@@ -1,0 +1,113 @@
+from dataclasses import replace
+from itertools import islice
+
+import pytest
+
+from trilume.app.cli import live
+from trilume.core.devices.profile import write_profile
+from trilume.core.devices.simulated.faults import ORDINARY
+from trilume.core.devices.simulated.rig import SimulatedRig
+from trilume.core.gallery.gallery import Gallery, default_path
+
+
+def test_each_input_gets_its_line_in_order(enrolled, run):
+    inputs = ["./tree/Bo/left/", "missing", "stranger", "print", "empty", "tree/Ada/right/lights.lp"]
+    result = run("identify", *inputs, "--json")
+    assert result.exit_code == 2
+    assert [answer["input"] for answer in result.answers] == inputs
+    assert [(a["decision"], a["person"], a["live"], len(a["candidates"])) for a in result.answers] == [
+        ("match", "Bo", True, 2),
+        ("error", None, False, 0),
+        ("unknown", None, True, 2),
+        ("spoof", None, False, 0),
+        ("retake", None, False, 0),
+        ("match", "Ada", True, 2),
+    ]
+    match, error = result.answers[:2]
+    assert list(match) == ["input", "decision", "person", "live", "reason", "candidates"]
+    assert match["candidates"][0]["score"] > match["candidates"][1]["score"]
+    assert "missing" in error["reason"]
+
+
+@pytest.mark.parametrize(("inputs", "status"), [(["tree/Bo/left"], 0), (["stranger", "tree/Bo/left"], 1)])
+def test_the_status_says_whether_all_matched(enrolled, run, inputs, status):
+    result = run("identify", *inputs)
+    assert result.exit_code == status
+    assert result.stdout.splitlines()[-1].startswith("tree/Bo/left: match, Bo (score ")
+
+
+def test_decisions_go_into_the_history(enrolled, run):
+    run("identify", "tree/Bo/left")
+    with Gallery.open() as gallery:
+        assert (gallery.history()[0].kind, gallery.history()[0].person) == ("match", "Bo")
+
+
+def test_verify_answers_for_one_person_only(enrolled, run):
+    result = run("verify", "Ada", "tree/Ada/left", "tree/Bo/left", "--json")
+    assert [answer["decision"] for answer in result.answers] == ["match", "unknown"]
+    assert "Bo" not in [candidate["person"] for answer in result.answers for candidate in answer["candidates"]]
+
+
+def test_verify_refuses_a_name_that_is_not_enrolled(enrolled, run):
+    result = run("verify", "Eve", "tree/Ada/left")
+    assert (result.exit_code, result.stderr) == (2, "Error: nobody called 'Eve' is enrolled\n")
+
+
+def test_the_options_reach_the_matcher(files, run):
+    run("enroll", "--tree", "tree")
+    variants = [[], ["--cues", "shape"], ["--method", "wp"], ["--method", "wp", "--stage", "3"], ["--method", "wpn"]]
+    ranked = [
+        run("identify", "tree/Bo/left", "--json", "--candidates", 3, *more).answers[0]["candidates"]
+        for more in variants
+    ]
+    assert {(len(candidates), candidates[0]["person"]) for candidates in ranked} == {(3, "Bo")}
+    assert len(set(map(str, ranked))) == len(variants)
+
+
+def test_a_photo_is_never_live_and_the_depth_methods_say_that_they_need_captures(enrolled, run):
+    (answer,) = run("identify", "photos/Ada/0.png", "--photo", "--json").answers
+    assert (answer["candidates"][0]["person"], answer["live"]) == ("Ada", False)
+    (answer,) = run("identify", "photos/Ada/0.png", "--photo", "--json", "--method", "wp").answers
+    assert answer["decision"] == "error"
+    assert "capture" in answer["reason"]
+
+
+def test_identify_makes_no_gallery(files, run):
+    assert run("identify", "stranger").exit_code == 2
+    assert not default_path().exists()
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        [],
+        ["x", "--live"],
+        ["x", "--watch"],
+        ["--live", "--photo"],
+        ["--live", "--response", "linear"],
+        ["x", "--profile", "p"],
+        ["x", "--false-accept-rate", "1"],
+    ],
+)
+def test_wrong_usage(run, arguments):
+    result = run("identify", *arguments)
+    assert result.exit_code == 2
+    assert result.stderr.startswith("Usage:")
+
+
+def rig_showing(path, *people):
+    profile = SimulatedRig(ORDINARY, size=(320, 240)).true_profile()
+    write_profile(path, replace(profile, lamp_options={"people": list(people), "realtime": False}))
+    return ["--live", "--profile", path]
+
+
+def test_someone_enrolled_at_the_rig_is_named_there_and_the_next_visitor_is_not(run, tmp_path, monkeypatch):
+    assert run("enroll", "Ada", *rig_showing(tmp_path / "a.toml", 1)).exit_code == 0
+    assert run("verify", "Ada", *rig_showing(tmp_path / "b.toml", 1)).exit_code == 0
+    watched = live.watched
+    monkeypatch.setattr(live, "watched", lambda rig: islice(watched(rig), 2))
+    answers = run("identify", *rig_showing(tmp_path / "c.toml", 1, 2), "--watch", "--json").answers
+    assert [(a["input"], a["decision"], a["live"]) for a in answers] == [
+        ("live", "match", True),
+        ("live", "unknown", True),
+    ]

@@ -1,0 +1,55 @@
+import subprocess
+import sys
+
+import click
+import pytest
+
+from trilume.app.cli import evaluate, output
+from trilume.app.cli.main import COMMANDS
+from trilume.core.errors import GalleryError, RetakeError
+
+
+def test_no_help_page_imports_a_heavy_library():
+    script = """
+import sys
+from trilume.app.cli.main import COMMANDS, trilume
+for command in [[], *([name] for name in COMMANDS)]:
+    trilume([*command, "--help"], standalone_mode=False)
+heavy = {"numpy", "scipy", "cv2", "numba", "PySide6", "PIL", "matplotlib", "pydantic", "keyring", "rich"}
+sys.exit(", ".join(heavy & set(sys.modules)) or None)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stderr == ""
+    assert done.stdout.count("Usage:") == 1 + len(COMMANDS)
+
+
+@pytest.mark.parametrize(
+    ("raised", "status", "line"),
+    [
+        (GalleryError("g.db: damaged"), 2, "Error: g.db: damaged"),
+        (RetakeError("too dark"), 1, "Error: too dark"),
+        (OSError(28, "No space left on device", "out"), 2, "Error: out: No space left on device"),
+        (GalleryError("a\nb\x1b[2J"), 2, r"Error: a\nb\x1b[2J"),
+        (KeyboardInterrupt(), 130, "Interrupted."),
+    ],
+)
+def test_a_failure_is_one_line_and_a_status(run, monkeypatch, raised, status, line):
+    @click.command()
+    def failing():
+        raise raised
+
+    monkeypatch.setattr(evaluate, "evaluate", failing)
+    result = run("evaluate")
+    assert (result.exit_code, result.stdout, result.stderr) == (status, "", line + "\n")
+
+
+def test_the_progress_bar_is_drawn_only_on_a_terminal_and_never_among_results(capsys, monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    for terminal in [False, True]:
+        monkeypatch.setattr(sys.stderr, "isatty", lambda terminal=terminal: terminal)
+        with output.progress_bar("[bold]Working") as progress:
+            progress(1, 2)
+            output.result("an answer")
+        shown = capsys.readouterr()
+        assert shown.out == "an answer\n"
+        assert ("[bold]Working" in shown.err) == terminal
