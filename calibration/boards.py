@@ -1,5 +1,6 @@
 """Checkerboards and ChArUco boards, and finding their corners in a picture."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -103,16 +104,26 @@ def _checker_corners(grey: Array, board: Board, quick: bool) -> tuple[Array, Arr
 
 
 def _charuco_corners(grey: Array, board: Board) -> tuple[Array, Array] | None:
-    # Before version 4.6, OpenCV began a board that has an even number of rows with a white square.
+    candidates = []
+    # Before version 4.6, OpenCV began a board that has an even number of rows with a white square. Read with the
+    # wrong layout, such a board still yields corners, but misnumbered ones.
     for legacy in (False, True)[: 1 + board.rows % 2]:
         layout = board.aruco_board()
         layout.setLegacyPattern(legacy)
-        corners, ids, _, _ = cv2.aruco.CharucoDetector(layout).detectBoard(grey)
+        corners, ids, markers, marker_ids = cv2.aruco.CharucoDetector(layout).detectBoard(grey)
         if ids is not None and len(ids) >= _LEAST_CHARUCO_CORNERS:
             rows, columns = np.divmod(ids.ravel(), board.columns)
             if min(len(set(rows)), len(set(columns))) >= 3:
-                return corners, ids.ravel()
-    return None
+                candidates.append((_markers_in_place(layout, markers, marker_ids.ravel()), corners, ids.ravel()))
+    return max(candidates, key=lambda candidate: candidate[0])[1:] if candidates else None
+
+
+def _markers_in_place(layout: cv2.aruco.CharucoBoard, markers: Sequence[Array], ids: Array) -> int:
+    places = np.array(layout.getObjPoints())
+    known = ids < len(places)
+    seen = np.reshape(markers, (-1, 4, 2))[known].reshape(-1, 2)
+    _, agreeing = cv2.findHomography(seen, places[ids[known], :, :2].reshape(-1, 2), cv2.RANSAC, 0.3)
+    return int(agreeing.sum())
 
 
 def _sharpened(grey: Array, corners: Array, board: Board) -> Array:

@@ -40,7 +40,7 @@ class CameraCalibration:
 
     def applied(self, profile: Profile) -> Profile:
         """`profile` with this camera, rescaled to its frames."""
-        return replace(profile, camera=fitted(self.camera, profile.size[::-1]))
+        return replace(profile, camera=fitted(self.camera, profile.size[::-1]), lens_guessed=False)
 
 
 class _Fit(NamedTuple):
@@ -68,7 +68,7 @@ def calibrate_camera(views: Sequence[BoardView]) -> CameraCalibration:
                 break
             raise CalibrationError(
                 f"the views fit no one camera (error {fit.rms_px:.1f} pixels); "
-                "keep the board flat and still, and leave zoom and focus alone"
+                "check the count of corners, keep the board flat and still, and leave zoom and focus alone"
             )
         dropped.append(kept.pop(worst))
     tilt_deg = degrees_between(fit.board_normals[:, None], fit.board_normals).max()

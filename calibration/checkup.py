@@ -43,7 +43,7 @@ def check_profile(profile: Profile) -> Iterator[Check]:
             "warning",
             "the lights are rough; with a ball, run `trilume calibrate lights --live --sphere matte`",
         )
-    if profile.camera is None:
+    if profile.measured_camera is None:
         yield Check("Profile", "warning", "the lens is not calibrated; run `trilume calibrate camera --live`")
 
 

@@ -9,7 +9,7 @@ from trilume.core.arrays import Array, Box
 from trilume.core.errors import CalibrationError
 
 _CONTRAST = 6  # of a highlight over most of the ball
-_LARGEST_SHARE = 0.15  # of the ball; a patch of a monitor is wide
+_LARGEST_SHARE = 0.2  # of the ball; a patch of a monitor is wide
 _RIVAL = 0.7
 
 
@@ -19,6 +19,7 @@ def find_highlights(shots: Shots, outline: Outline) -> Array:
     images = shots.images[(slice(None), *box.slices)]
     # A window or a room light is in every image, and may outshine the lamps.
     images = (images - images.min(0)) * on_ball
+    growth = np.ones((2 * round(0.02 * outline.radius) + 3,) * 2, np.uint8)
     highlights = []
     for image, label in zip(images, shots.labels, strict=True):
         peak = float(image.max())
@@ -26,16 +27,15 @@ def find_highlights(shots: Shots, outline: Outline) -> Array:
             raise CalibrationError(
                 f"{label}: no highlight of its own on the ball; is the ball chrome, and the lamp on?"
             )
-        count, spots = cv2.connectedComponents((image > 0.3 * peak).astype(np.uint8))
+        # Grown, so that a lamp made of several LEDs is one spot, and to take in the faint border that places it.
+        count, spots = cv2.connectedComponents(cv2.dilate((image > 0.3 * peak).astype(np.uint8), growth))
         flux = np.bincount(spots.ravel(), image.ravel(), count)[1:]
         spot = spots == flux.argmax() + 1
         if spot.sum() > _LARGEST_SHARE * on_ball.sum():
             raise CalibrationError(f"{label}: the highlight is too wide for a chrome ball; lower the exposure")
         if (flux > _RIVAL * flux.max()).sum() > 1:
             raise CalibrationError(f"{label}: the ball shows two highlights; switch other lamps off, and cover mirrors")
-        # With its faint border, which is what places a small highlight between pixels.
-        weights = np.maximum(image - 0.1 * peak, 0) * cv2.dilate(spot.astype(np.uint8), np.ones((3, 3), np.uint8))
-        moments = cv2.moments(weights)
+        moments = cv2.moments(np.maximum(image - 0.1 * peak, 0) * spot)
         highlights.append([moments["m10"] / moments["m00"] + box.left, moments["m01"] / moments["m00"] + box.top])
     return np.array(highlights)
 

@@ -18,7 +18,7 @@ _PLACES = (
     ("bottom left", "bottom", "bottom right"),
 )
 _MOST_VIEWS = 60
-_STILL, _NEW = 0.003, 0.04  # mean movement of the corners, in frame widths
+_STILL, _NEW = 0.005, 0.04  # the furthest that a corner has moved, in frame widths
 _TILTED_VIEWS = 4
 _TILTED = 0.12
 
@@ -85,10 +85,10 @@ class BoardCollector:
 def _movement(a: BoardView, b: BoardView) -> float:
     """In frame widths. A checkerboard may be numbered from either end."""
     if len(a.corners) == len(b.corners):
-        shift = min(np.linalg.norm(a.corners - order, axis=1).mean() for order in (b.corners, b.corners[::-1]))
+        shift = min(np.linalg.norm(a.corners - order, axis=1).max() for order in (b.corners, b.corners[::-1]))
     else:  # a ChArUco board that is partly hidden
         in_a, in_b = np.nonzero((a.points_mm[:, None] == b.points_mm).all(-1))
-        shift = np.linalg.norm(a.corners[in_a] - b.corners[in_b], axis=1).mean() if len(in_a) else np.inf
+        shift = np.linalg.norm(a.corners[in_a] - b.corners[in_b], axis=1).max() if len(in_a) else np.inf
     return float(shift) / a.size[0]
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from trilume.calibration.lights import typical_camera
 from trilume.calibration.report import Report
 from trilume.calibration.robust import robust_fit
 from trilume.calibration.shots import Shots
@@ -44,7 +45,7 @@ def calibrate_flat_field(shots: Shots, lights: Lights | None, distance_mm: float
         raise CalibrationError("calibrate the lights before the flat field")
     if len(lights) != len(shots.images):
         raise CalibrationError(f"there are {len(lights)} lamps, but {len(shots.images)} images of the card")
-    camera = shots.camera and shots.camera.view(Box(0, 0, *shots.shape[::-1]), _SAMPLES)
+    camera = (shots.camera or typical_camera(shots.shape[::-1])).view(Box(0, 0, *shots.shape[::-1]), _SAMPLES)
     facing = _on_card(lights, camera, distance_mm)
     if facing.min() <= 0:
         raise CalibrationError("a lamp is level with the card or behind it, so the card cannot show its beam")
@@ -69,10 +70,10 @@ def calibrate_flat_field(shots: Shots, lights: Lights | None, distance_mm: float
     return _result(lights, np.array(gains), np.array(centres) / np.mean(centres))
 
 
-def _on_card(lights: Lights, camera: Camera | None, distance_mm: float | None) -> Array:
+def _on_card(lights: Lights, camera: Camera, distance_mm: float | None) -> Array:
     """(rows, columns, lamps): what equally strong lamps with even beams would cast on the card."""
     points_mm = None
-    if camera and lights.positions_mm is not None:
+    if lights.positions_mm is not None:
         rows, columns = np.indices(_SAMPLES[::-1])
         points_mm = camera.rays(columns, rows) * (distance_mm or working_distance_mm(lights))
     vectors = light_vectors(replace(lights, strengths=None), points_mm)
@@ -102,10 +103,8 @@ def _cells(grid: tuple[int, int]) -> Array:
     return (np.mgrid[: grid[1], : grid[0]][::-1].reshape(2, -1).T + 0.5) / grid
 
 
-def _undistorted(cells: Array, camera: Camera | None) -> Array:
+def _undistorted(cells: Array, camera: Camera) -> Array:
     """A flat field is applied to frames as recorded, but shots have had their distortion removed."""
-    if camera is None:
-        return cells
     pixels = cv2.undistortPoints(cells[:, None] * _SAMPLES - 0.5, camera.matrix, camera.distortion, P=camera.matrix)
     return np.clip((pixels.reshape(-1, 2) + 0.5) / _SAMPLES, 0, 1)
 

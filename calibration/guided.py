@@ -72,7 +72,7 @@ class Guide:
         mark: Path | Outline | None = None,
     ) -> LightCalibration:
         """See `calibrate_lights`. By default the ball takes three places where that can locate the lamps, else one."""
-        locating = diameter_mm and self.rig.profile.camera and positions_mm is None and mark is None
+        locating = diameter_mm and self.rig.profile.measured_camera and positions_mm is None and mark is None
         places = places or (3 if locating else 1)
         if places > 1 and not locating:
             raise InputError("several places take a calibrated camera, the ball's diameter and no marked outline")

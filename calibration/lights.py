@@ -7,6 +7,7 @@ import numpy as np
 
 from trilume.calibration.report import Report
 from trilume.core.arrays import Array, degrees_between, unit
+from trilume.core.captures.camera import Camera
 from trilume.core.captures.lights import Lights
 from trilume.core.devices.profile import Profile
 from trilume.core.errors import CalibrationError
@@ -15,6 +16,7 @@ from trilume.core.errors import CalibrationError
 _GOOD_SPREAD, _LEAST_SPREAD = 0.15, 0.02
 _STEEP_DEG = 55
 _UNEQUAL = 3
+_TYPICAL_FOCAL = 1.3  # frame heights, for a view 42 degrees high
 _SIDES = ("right", "upper right", "top", "upper left", "left", "lower left", "bottom", "lower right")
 
 
@@ -32,7 +34,15 @@ class LightCalibration:
         """`profile` with these lights in place of all that it knew of its lights."""
         if len(self.lights) != profile.lamp_count:
             raise CalibrationError(f"the profile has {profile.lamp_count} lamps, but these are {len(self.lights)}")
+        if self.lights.positions_mm is not None and profile.camera is None:
+            profile = replace(profile, camera=typical_camera(profile.size), lens_guessed=True)
         return replace(profile, lights=self.lights, distance_mm=self.distance_mm, rough=self.rough)
+
+
+def typical_camera(size: tuple[int, int]) -> Camera:
+    """A common webcam. Near lamps cannot be allowed for without a lens, and a guess beats ignoring them."""
+    (width, height), focal = size, _TYPICAL_FOCAL * min(size)
+    return Camera(np.array([[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]]), size=size)
 
 
 def judged(lights: Lights, findings: Sequence[str] = (), warnings: Sequence[str] = ()) -> Report:

@@ -73,7 +73,7 @@ def photograph(rig: Rig, progress: Progress = silent) -> Shots:
     """A ball, a card or a face under each lamp, exposed for whatever the lamps light most."""
     check_fit(rig)
     lit, dark = rig.take(_most_lit, progress)
-    return shots_of(lit, dark, rig.profile.response, rig.profile.camera)
+    return shots_of(lit, dark, rig.profile.response, rig.profile.measured_camera)
 
 
 def check_fit(rig: Rig) -> None:

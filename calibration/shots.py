@@ -56,7 +56,7 @@ class Shots:
 
     def outline_from(self, outline: Outline) -> Outline:
         """An outline that was read off the recorded frames, in the images' pixels."""
-        rim = (outline.points + 0.5) * self.shape[1] / self.frame_size[0] - 0.5
+        rim: Array = (outline.points + 0.5) * self.shape[1] / self.frame_size[0] - 0.5
         if camera := self.camera:
             rim = cv2.undistortPoints(rim[:, None], camera.matrix, camera.distortion, P=camera.matrix).reshape(-1, 2)
         return circle_through(rim)

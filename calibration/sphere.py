@@ -39,7 +39,7 @@ class Sphere:
     def within(rim: Array, camera: Camera) -> "Sphere":
         """The ball whose rim passes through these (column, row) points: their rays form a cone about its centre."""
         cone = np.linalg.lstsq(unit(camera.rays(*rim.astype(float).T)), np.ones(len(rim)), rcond=None)[0]
-        return Sphere(cone / np.sqrt(max(cone @ cone - 1, 1e-15)), camera)
+        return Sphere(cone / np.sqrt(max(float(cone @ cone) - 1, 1e-15)), camera)
 
     @staticmethod
     def outlined(outline: Outline, camera: Camera | None, shape: tuple[int, int]) -> "Sphere":

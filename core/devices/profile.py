@@ -47,6 +47,13 @@ class Profile:
     """How far from the lens the lights' directions were taken."""
     rough: bool = False
     """The lights were estimated from a face, not measured."""
+    lens_guessed: bool = False
+    """`camera` is that of a typical webcam."""
+
+    @property
+    def measured_camera(self) -> Camera | None:
+        """The camera, if further calibration can rest on it."""
+        return None if self.lens_guessed else self.camera
 
     @property
     def missing(self) -> tuple[str, ...]:

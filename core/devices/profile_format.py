@@ -34,6 +34,7 @@ class _Lens(_Table):
     focal_px: tuple[_Positive, _Positive]
     centre_px: tuple[float, float]
     distortion: list[float] = [0.0] * 5
+    guessed: bool = False
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -119,12 +120,13 @@ def parse(text: str, name: str) -> Profile:
         lamp_options=lamps.options,
         lamp_count=lamps.count,
         infrared=lamps.infrared,
-        camera=webcam.lens and _camera(webcam.lens, webcam.size),
+        camera=_camera(webcam.lens, webcam.size) if webcam.lens else None,
         lights=_lights(file.light, lamps.distance_mm) if file.light else None,
         response=Response(webcam.response, curve, webcam.white),
         delay_frames=webcam.delay_frames,
         distance_mm=lamps.distance_mm,
         rough=lamps.rough,
+        lens_guessed=bool(webcam.lens and webcam.lens.guessed),
     )
 
 
@@ -140,7 +142,7 @@ def text_of(profile: Profile, earlier: str = "") -> str:
             "response": response.name,
             "white": response.white,
             "curve": _rounded(response.curve, 6),
-            "lens": profile.camera and _lens_table(profile.camera),
+            "lens": profile.camera and {**_lens_table(profile.camera), "guessed": profile.lens_guessed},
         },
         "lamps": {
             "driver": profile.lamp_driver,

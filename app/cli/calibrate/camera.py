@@ -18,6 +18,7 @@ from trilume.app.cli.calibrate.steps import (
     profile_option,
 )
 from trilume.app.cli.options import PATH, Command, json_option
+from trilume.core.errors import InputError
 
 if TYPE_CHECKING:
     from trilume.calibration import Board
@@ -87,7 +88,7 @@ def camera(
     from trilume.core.captures.camera_file import write_camera
 
     destination = Destination.of_step(profile, images, live, elsewhere=bool(path or as_json))
-    unreadable = []
+    unreadable: list[InputError] = []
     if live:
         with destination.guide() as guide:
             result = guide.camera(board)

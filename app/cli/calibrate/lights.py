@@ -24,7 +24,10 @@ if TYPE_CHECKING:
 
 sphere_option = click.option("--sphere", type=click.Choice(["chrome", "matte"]), help="The kind of ball.")
 diameter_option = click.option(
-    "--diameter", type=float, metavar="MM", help="The ball's diameter; with a calibrated camera it locates near lamps."
+    "--diameter",
+    type=click.FloatRange(5, 1000),
+    metavar="MM",
+    help="The ball's diameter; with a calibrated camera it locates near lamps.",
 )
 _ambient_option = click.option(
     "--ambient",
@@ -219,9 +222,9 @@ def _read(
     from trilume.core.captures.camera_file import read_camera
 
     profile = destination.profile
-    measured = profile.response if profile and profile.response.name == "measured" else None
-    lens = read_camera(camera) if camera else profile and profile.camera
-    shots = read_shots(images, ambient, response=response or measured, camera=lens)
+    known = profile.response if profile and profile.response.name != "srgb" else None  # sRGB is only the default
+    lens = read_camera(camera) if camera else profile.measured_camera if profile else None
+    shots = read_shots(images, ambient, response=response or known, camera=lens)
     output.note(f"Response: frames read as {shots.response.name}{f', less {ambient}' if ambient else ''}.")
     return shots
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from trilume.core.devices.profile import Profile
 
 
-class Numbers(click.ParamType):
+class Numbers(click.ParamType):  # type: ignore[type-arg]  # generic only in recent versions of click
     """A fixed count of positive numbers in one word, such as `9x6` or `320,240,80`."""
 
     name = "numbers"
