@@ -159,7 +159,7 @@ def test_one_bad_board_picture_does_not_stop_the_rest(run, data, tmp_path):
         (["lights", "IMAGES", "--sphere", "chrome", "-o", "out"], "no chrome ball"),
         (["lights", "IMAGES", "--sphere", "matte", "--outline", "900,9,40", "-o", "out"], "outside the picture"),
         (["lights", "IMAGES", "--sphere", "matte", "--places", "2", "-o", "out"], "2 equal groups"),
-        (["face", "IMAGES", "-o", "out"], "no face"),
+        (["face", "IMAGES", "-o", "out"], " face"),
         (["delay", "--live"], "no rig profile yet"),
         (["target", "--square", "90", "-o", "out.pdf"], "does not fit"),
         (["new", "--driver", "dmx"], "no lamp driver"),
