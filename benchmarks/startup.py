@@ -10,7 +10,8 @@ from io import StringIO
 
 from harness import Row, apart, in_turn, peak_mb
 
-LIBRARIES = "click, cv2, numba, numpy, PIL.Image, platformdirs, pywt, sqlcipher3, threadpoolctl"
+# What the command's process imports; scipy.linalg comes with the first kernel that numba loads.
+LIBRARIES = "click, cv2, numba, numpy, PIL.Image, platformdirs, pywt, scipy.linalg, sqlcipher3, threadpoolctl"
 _TRILUME = "from trilume.app.cli.main import main; main()"
 
 
@@ -36,6 +37,8 @@ def rows(quick: bool) -> Iterator[Row]:
     from trilume.core.recognition.templates import sample_of
 
     os.environ["TRILUME_PASSPHRASE"] = PASSPHRASE
+    # The libraries were compiled when they were installed; a checkout is compiled by its first run.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     repeats = 2 if quick else 7
     with scratch_gallery() as gallery:
         for person in range(3 if quick else 101):

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -73,8 +76,16 @@ def _recognise(
     options.check_source(bool(inputs), live, photo, reader, profile)
     if watch and not live:
         raise click.UsageError("--watch needs --live.")
-    status = 0
-    with options.open_gallery(gallery_path) as gallery:
+    context, status = click.get_current_context(), 0
+    if len(inputs) == 1:
+        # The run is nearly all start-up, in which the collector searches the libraries' objects for nothing.
+        gc.disable()
+        context.call_on_close(gc.enable)
+    with ThreadPoolExecutor(1) as meanwhile:
+        # Deriving a key from a passphrase is slow on purpose, and leaves the other cores free.
+        meanwhile.submit(import_module, "numba")
+        gallery = options.open_gallery(gallery_path)
+    with gallery:
         if claimed is not None and not gallery.named(claimed):
             raise InputError(f"nobody called '{claimed}' is enrolled")
         recogniser = options.open_recogniser(gallery)
@@ -91,7 +102,7 @@ def _recognise(
                 elif not as_json:
                     output.result(_as_text(label, decision, ids))
                 status = max(status, _STATUS.get(decision.verdict, output.REFUSED))
-    click.get_current_context().exit(status)
+    context.exit(status)
 
 
 def _from_files(decide: Decide, read: Callable[[Path], Source], inputs: Sequence[str]) -> Answers:

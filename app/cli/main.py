@@ -1,5 +1,7 @@
 """The `trilume` command: finds the subcommand, and turns errors into one line and an exit status."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -73,4 +75,6 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the console's code page lacks must not stop a batch.
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Spares the last search for cycles among the libraries' objects; files are closed by then.
+    atexit.register(gc.freeze)
     trilume(prog_name="trilume")
