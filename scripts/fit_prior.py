@@ -22,11 +22,11 @@ from trilume.core.captures.lamps_file import read_lamps
 from trilume.core.recognition.decision import Settings
 from trilume.core.recognition.examination import Examination, examine
 from trilume.core.recognition.face import Face
-from trilume.core.recognition.matching import likeness, with_marks
+from trilume.core.recognition.matching import likeness, weighted_cues, with_marks
 from trilume.core.recognition.picture import resemblance
 from trilume.core.recognition.prior import Whitener
 from trilume.core.recognition.published.subspaces import pca
-from trilume.core.recognition.signature import CUES, features_of, signature_of
+from trilume.core.recognition.signature import CUES, features_of, pooled, signature_of
 
 DIRECTIONS = 160
 People = list[list[Examination]]
@@ -50,11 +50,11 @@ def mirrored(face: Face) -> Face:
 
 
 def whitener(people: list[Array]) -> Whitener:
-    """Shrink what varies within a person, and more gently what many people share, so that strangers' cosines are small."""
+    """Shrink what varies within a person and, more gently, the ways in which most people differ."""
     mean = np.concatenate(people).mean(0)
     people = [unit(samples - mean) for samples in people]
     within = np.concatenate([samples - samples.mean(0) for samples in people])
-    space = pca(np.concatenate([within, 0.35 * np.concatenate(people)]), DIRECTIONS)
+    space = pca(np.concatenate([within, 0.3 * np.concatenate(people)]), DIRECTIONS)
     return Whitener(mean, space.axes, 1 - np.sqrt(space.variances[-1] / space.variances))
 
 
@@ -62,18 +62,21 @@ def tail(scores: list[float]) -> Array:
     """The normal curve through the top few percent of strangers' scores; the bulk would understate the tail."""
     top = np.sort(scores)[::-1][: len(scores) // 30]
     z = [-NormalDist().inv_cdf((rank + 0.5) / len(scores)) for rank in range(len(top))]
-    return np.polyfit(z, top, 1)[::-1]
+    # A short list of scores can have a thin tail by luck.
+    width = max(np.polyfit(z, top, 1)[0], np.std(scores))
+    return np.array([np.mean(top) - width * np.mean(z), width])
 
 
 def capture_tails(people: People, whiteners: dict[str, Whitener]) -> dict[str, Array]:
-    signatures = [np.array([signature_of(sample.face, whiteners) for sample in person]) for person in people]
+    signatures = [[signature_of(sample.face, whiteners) for sample in person] for person in people]
+    enrolled = [pooled(dict(list(enumerate(own))[b % 2 :: 2])) for b, own in enumerate(signatures)]
+    whole, shape = Settings(), Settings(cues="shape")
     scores: dict[str, list[float]] = {"all": [], "shape": []}
     for a, b in np.argwhere(~np.eye(len(people), dtype=bool)):
         for i in range((a + b) % 2, len(people[a]), 2):
-            enrolled = signatures[b][b % 2 :: 2]
-            cosine, nearest = likeness(signatures[a][i], enrolled, Settings())
-            scores["all"].append(with_marks(cosine, people[a][i].marks, people[b][b % 2 :: 2][nearest].marks))
-            scores["shape"].append(likeness(signatures[a][i], enrolled, Settings(cues="shape"))[0])
+            cosine, nearest = likeness(weighted_cues(signatures[a][i], whole), enrolled[b], whole)
+            scores["all"].append(with_marks(cosine, people[a][i].marks, people[b][nearest].marks))
+            scores["shape"].append(likeness(weighted_cues(signatures[a][i], shape), enrolled[b], shape)[0])
     return {name: tail(values) for name, values in scores.items()}
 
 
@@ -81,7 +84,7 @@ def picture_tail(people: People) -> Array:
     def against_others(a: int) -> list[float]:
         capture = people[a][0].source
         photo = examine(Photo(capture.frames[a % 3], capture.camera, capture.response))
-        others = [person[0].face for b, person in enumerate(people) if b != a and photo.face]
+        others = [person[0].face for b, person in enumerate(people) if (a - b) % 3 == 1 and photo.face]
         return [resemblance(photo.views, face, thorough=True) for face in others]
 
     return tail([score for scores in in_parallel(against_others, range(len(people))) for score in scores])

@@ -10,6 +10,7 @@ from trilume.core.recognition.examination import Examination
 from trilume.core.recognition.face import Face
 from trilume.core.recognition.index import Index
 from trilume.core.recognition.matching import matches
+from trilume.core.recognition.signature import Pooled, pooled
 from trilume.core.recognition.strangers import pair_threshold
 
 # Far more lenient than a search: this is to catch a slip of the operator, and opposite profiles share little.
@@ -37,8 +38,8 @@ class _Offered:
     def samples(self, person_id: int) -> Sequence[int]:
         return (person_id,)
 
-    def signature(self, sample_id: int) -> Array | None:
-        return self._examined[sample_id].signature if self._examined[sample_id].live else None
+    def pooled(self, person_id: int) -> Pooled | None:
+        return pooled({person_id: self._examined[person_id].signature}) if self._examined[person_id].live else None
 
     def face(self, sample_id: int) -> Face | None:
         return self._examined[sample_id].face

@@ -21,6 +21,7 @@ from trilume.core.recognition.pose import Pose
 from trilume.core.recognition.relief import relief_around, reliefs_in
 from trilume.core.recognition.signature import signature_of
 from trilume.core.reconstruction.normals import Normals, solve_normals
+from trilume.core.reconstruction.stripes import destriped
 
 NO_FACE = "No face was found. Look at the camera, from about an arm's length away."
 _FAINT_LIKENESS = 0.2
@@ -85,11 +86,11 @@ def surface_around(shading: Shading, pose: Pose) -> tuple[Normals, Pose, float]:
     box, scale = pose.surround.within(shading.shape), min(1 / pose.pixels_per_mm, 1)
     around, moved_px = registered(shading.view(box, scale))
     near = replace(pose, camera=pose.camera.view(box, around.shape[::-1]))
-    return solve_normals(around, None, pose.distance_mm), near, moved_px / scale
+    return solve_normals(around, near.mask(around.shape), pose.distance_mm), near, moved_px / scale
 
 
 def _capture(capture: Capture) -> Examination:
-    shading = shading_of(capture)
+    shading = destriped(shading_of(capture))
     faces = [relief for relief in reliefs_in(shading) if is_face(relief)]
     if not faces:
         return _faceless(capture, shading)

@@ -44,7 +44,7 @@ def sightings_in(light: Array, camera: Camera | None) -> list[Sighting]:
     camera, scale = lens_of(camera, light.shape), min(_SHORT_SIDE / min(rows, columns), 1)
     size = round(columns * scale), round(rows * scale)
     small, small_camera = logarithm(resized(light, size)), camera.view(Box(0, 0, columns, rows), size)
-    starts = [spot.pose(small_camera) for spot in scan(small, _texture, _templates(), most=6)]
+    starts = [spot.pose(small_camera) for spot in scan(small, _texture, _templates(), most=8)]
     starts.append(filling(small_camera, small.shape))
     sightings = []
     for start in starts:
@@ -97,8 +97,10 @@ def _texture(log_image: Array, size: tuple[int, int]) -> Array:
 
 
 def _appearances(normals: Array, height_mm: Array, albedo: Array, step_mm: float, lights: Array) -> list[Array]:
-    """Log pictures under each light. Real eyes, in the shade of lids and lashes, are darker than rendered ones."""
-    albedos = albedo, np.minimum(albedo, 1 / albedo**2)
+    """Log pictures under each light. Real faces are darker than rendered ones in their hollows, and in the eyes."""
+    hollow = np.minimum(height_mm - blurred(height_mm, 5 / step_mm), 0)
+    lashes = np.minimum(albedo, 1 / albedo**2)
+    albedos = albedo, blurred(lashes, 1.5 / step_mm) * np.exp(np.maximum(0.35 * hollow, -1))
     return [logarithm(albedos[i % 2] * lit(normals, height_mm, step_mm, light)) for i, light in enumerate(lights)]
 
 
@@ -132,4 +134,6 @@ def _templates() -> Array:
     height, albedo = np.nan_to_num(head.height_mm, nan=-80), np.nan_to_num(head.albedo, nan=0.5)
     pictures = np.dstack(_appearances(normals_of(height, 1), height, albedo, 1, light_directions()[:54:3]))
     views = (np.moveaxis(turned_head(pictures, yaw), -1, 0) for yaw in YAWS_DEG)
-    return np.array([np.mean([template_of(picture, _texture) for picture in view], 0) for view in views])
+    means = [np.mean([template_of(picture, _texture) for picture in view], 0) for view in views]
+    # A room is full of long edges and broad patches; only the finer pattern tells a face from them.
+    return np.array([[channel - blurred(channel, 2) for channel in mean] for mean in means])

@@ -31,7 +31,7 @@ def model_of(height_mm: Array, normals: Array, maps: Array, weights: Array, stri
     """Every `stride`-th point of maps on the grid, with the maps smoothed to match."""
     sparse = np.s_[stride // 2 :: stride, stride // 2 :: stride]
     used = weights[sparse] > 0
-    dense = points_of(height_mm), blurred(normals, stride / 2), blurred(maps, stride / 2), weights
+    dense = points_of(height_mm), normals, blurred(maps, stride / 2), weights
     return Model(*(array[sparse][used] for array in dense))
 
 

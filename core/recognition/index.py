@@ -16,11 +16,13 @@ from trilume.core.progress import Progress, silent
 from trilume.core.recognition.examination import Examination, examine
 from trilume.core.recognition.face import Face
 from trilume.core.recognition.marks import marks_of
-from trilume.core.recognition.signature import KEY_LENGTH
+from trilume.core.recognition.signature import KEY_LENGTH, Pooled, pooled
 from trilume.core.recognition.templates import CORE, is_current, kind, templates_of, unpacked, unpacked_face
 
 _SAMPLES_A_TRANSACTION = 32
 _KEYS_A_READ = 4096
+_COHORT = 24
+_NEWEST_SAMPLES = 12
 
 
 class Keys:
@@ -50,6 +52,10 @@ class Keys:
     def __len__(self) -> int:
         return self._count
 
+    def cohort(self) -> list[int]:
+        """The first few people: a sample of the kind of face that this gallery holds."""
+        return list(dict.fromkeys(self._people[: min(self._count, 4 * _COHORT)].tolist()))[:_COHORT]
+
     def nearest(self, key: Array, samples: int) -> list[int]:
         """The people who own the samples most like `key`, best first."""
         count = self._count
@@ -72,10 +78,10 @@ class Index:
         self.lock = RLock()
         self.revision: Revision | None = None
         self._keys: dict[str, Keys] = {}
-        self.signature = lru_cache(2048)(self._signature)
         self.face = lru_cache(128)(self._face)
         self.marks = lru_cache(256)(self._marks)
         self.samples = lru_cache(4096)(self._samples)
+        self.pooled = lru_cache(1024)(self._pooled)
 
     def refresh(self, progress: Progress = silent) -> None:
         """Catch up with the gallery, first rebuilding whatever templates another version left out of date."""
@@ -88,9 +94,10 @@ class Index:
                 self.rebuild(CORE[0], templates_of, progress)
             elif revision.removals != self.revision.removals:
                 self._keys = {}
-                for cached in (self.signature, self.face, self.marks):
+                for cached in (self.face, self.marks):
                     cached.cache_clear()
             self.samples.cache_clear()
+            self.pooled.cache_clear()
             for keys in self._keys.values():
                 keys.extend()
             self.revision = revision
@@ -123,11 +130,11 @@ class Index:
             return {}
 
     def _samples(self, person_id: int) -> tuple[int, ...]:
-        return tuple(sample.id for sample in self.gallery.samples(person_id))
+        return tuple(sample.id for sample in self.gallery.samples(person_id)[-_NEWEST_SAMPLES:])
 
-    def _signature(self, sample_id: int) -> Array | None:
-        template = self.gallery.template(kind("signature"), sample_id)
-        return unpacked(template) if template else None
+    def _pooled(self, person_id: int) -> Pooled | None:
+        templates = {sample: self.gallery.template(kind("signature"), sample) for sample in self.samples(person_id)}
+        return pooled({sample: unpacked(template) for sample, template in templates.items() if template})
 
     def _face(self, sample_id: int) -> Face | None:
         template = self.gallery.template(kind("face"), sample_id)

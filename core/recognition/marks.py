@@ -12,26 +12,34 @@ from trilume.core.arrays import Array
 from trilume.core.filters import blurred
 from trilume.core.kernels import kernel
 from trilume.core.recognition.face import Face
-from trilume.core.recognition.relighting import logarithm
+from trilume.core.recognition.relighting import detail, logarithm
 
-_CELL, _REACH, _CHANNELS = 8, 3, 4
+_CELL, _REACH, _CHANNELS = 8, 3, 2
+
+
+def grain(log_image: Array) -> Array:
+    """(rows, columns, 2): the gradient of a picture's finest band, at even contrast."""
+    finest = detail(log_image, 0, 0.8)
+    x, y = cv2.Sobel(finest, -1, 1, 0), cv2.Sobel(finest, -1, 0, 1)
+    length = cv2.magnitude(x, y)
+    length += blurred(length, 2) + 0.04
+    return cv2.merge([x / length, y / length])
+
+
+def weighted(maps: Array, weight: Array) -> Array:
+    """Two-channel maps times a weight."""
+    return maps * cv2.merge([weight, weight])
 
 
 def marks_of(face: Face) -> Array:
-    """(rows, columns, 4): the finest band of the albedo's gradient and of the normals, at even contrast."""
-    albedo = logarithm(face.albedo)
-    maps = cv2.merge([cv2.Sobel(albedo, -1, 1, 0), cv2.Sobel(albedo, -1, 0, 1), *cv2.split(face.normals)[:2]])
-    maps = blurred(maps, 0.5)
-    maps -= blurred(maps, 1.2)
-    size = cv2.transform(blurred(np.abs(maps), 2), np.kron(np.eye(2), np.ones((2, 2))))
-    floor = 0.3 * np.float32(cv2.mean(size, (face.confidence > 0.3).view(np.uint8))) + 1e-4
-    return maps / (size + floor) * np.minimum(2 * face.confidence, 1)[..., None]
+    """The grain of the albedo, where it was seen."""
+    return weighted(grain(logarithm(face.albedo)), np.minimum(2 * face.confidence, 1))
 
 
 def shared_marks(probe: Array, enrolled: Array) -> float:
     """How much better two faces' marks agree than either does with the other's mirror image."""
     padded = cv2.copyMakeBorder(enrolled, *[_REACH] * 4, cv2.BORDER_CONSTANT).reshape(len(enrolled) + 2 * _REACH, -1)
-    mirrored = cv2.flip(probe, 1) * np.float32([-1, 1, -1, 1])
+    mirrored = cv2.transform(cv2.flip(probe, 1), np.diag([-1.0, 1.0]))
     direct, crossed = (_agreement(marks.reshape(len(marks), -1), padded) for marks in (probe, mirrored))
     return float((direct - crossed) / np.sqrt(np.vdot(probe, probe) * np.vdot(enrolled, enrolled) + 1e-6))
 

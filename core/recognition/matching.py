@@ -5,20 +5,21 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from trilume.core.arrays import Array, unit
+from trilume.core.arrays import Array
 from trilume.core.recognition.decision import Settings
 from trilume.core.recognition.examination import Examination
 from trilume.core.recognition.face import Face, levelled
 from trilume.core.recognition.index import Index
 from trilume.core.recognition.marks import shared_marks
 from trilume.core.recognition.picture import picture_key, resemblance
-from trilume.core.recognition.signature import CUES, key_of
-from trilume.core.recognition.strangers import score_of
+from trilume.core.recognition.signature import CUES, Pooled, key_of
+from trilume.core.recognition.strangers import kinship, pair_threshold, score_of
 
-_WEIGHTS = {"normals": 0.6, "depth": 0.15, "albedo": 0.25}
-_MARKS_WEIGHT = 0.5
-_SHORTLIST, _PICTURE_SHORTLIST, _CLOSE_LOOKS = 32, 64, 3
-_NEWEST_SAMPLES = 12
+_WEIGHTS = {"normals": 0.75, "depth": 0.1, "albedo": 0.15}
+_MARKS_WEIGHT = 0.7
+_SHORTLIST, _CLOSE_LOOKS = 32, 3
+_PICTURE_SHORTLIST, _PICTURES_AT_LEAST, _SECOND_LOOKS = 96, 5, 24
+_BEYOND_DOUBT = 1e-9
 
 
 class Match(NamedTuple):
@@ -35,7 +36,7 @@ class Samples(Protocol):
     @property
     def samples(self) -> Callable[[int], Sequence[int]]: ...
     @property
-    def signature(self) -> Callable[[int], Array | None]: ...
+    def pooled(self) -> Callable[[int], Pooled | None]: ...
     @property
     def face(self) -> Callable[[int], Face | None]: ...
     @property
@@ -43,7 +44,7 @@ class Samples(Protocol):
 
 
 def shortlist(probe: Examination, index: Index, settings: Settings) -> list[int]:
-    """The people worth comparing in full."""
+    """The people worth comparing in full, the likeliest first."""
     assert probe.face
     people = []
     if probe.live:
@@ -54,26 +55,34 @@ def shortlist(probe: Examination, index: Index, settings: Settings) -> list[int]
     return list(dict.fromkeys(people))
 
 
-def matches(probe: Examination, people: Iterable[int], held: Samples, settings: Settings) -> list[Match]:
-    """Each of these people who can be compared with the probe, best first."""
-    measured: dict[int, list[int]] = {}
-    pictured: dict[int, Sequence[int]] = {}
+def matches(
+    probe: Examination, people: Iterable[int], held: Samples, settings: Settings, cohort: Sequence[int] = ()
+) -> list[Match]:
+    """These people, best first, but for any who cannot be compared or need not be.
+
+    `cohort` is a few people who were not chosen for their likeness to the probe.
+    """
+    measured, pictured = {}, []
     for person in people:
-        samples = held.samples(person)
-        if probe.live and (captures := [sample for sample in samples if held.signature(sample) is not None]):
-            measured[person] = captures[-_NEWEST_SAMPLES:]
+        if probe.live and (captures := held.pooled(person)):
+            measured[person] = captures
         elif settings.cues != "shape":
-            pictured[person] = samples[-_NEWEST_SAMPLES:]
-    return sorted([*_by_shape(probe, measured, held, settings), *_by_picture(probe, pictured, held)], reverse=True)
+            pictured.append(person)
+    found = _by_shape(probe, measured, held, settings, cohort) if measured else []
+    return sorted([*found, *_by_picture(probe, pictured, held, settings)], reverse=True)
 
 
-def likeness(probe: Array, signatures: Array, settings: Settings) -> tuple[float, int]:
-    """The weighted cosine of a signature with one person's, pooled or singly, and which of them is nearest."""
-    weights = {cue: weight for cue, weight in _WEIGHTS.items() if cue not in _left_out(settings)}
-    rows = np.vstack([signatures, signatures.sum(0)])
-    cosines = sum(weight * (unit(rows[:, CUES[cue]]) @ probe[CUES[cue]]) for cue, weight in weights.items())
-    cosines = np.asarray(cosines) / sum(weights.values())
-    return float(cosines[: -1 if "pooling" in settings.without else None].max()), int(cosines[:-1].argmax())
+def weighted_cues(signature: Array, settings: Settings) -> Array:
+    """The vector whose dot product with another signature is the weighted mean of their cues' cosines."""
+    weights = {cue: weight * (cue not in _left_out(settings)) for cue, weight in _WEIGHTS.items()}
+    return np.concatenate([signature[CUES[cue]] * (weight / sum(weights.values())) for cue, weight in weights.items()])
+
+
+def likeness(cues: Array, person: Pooled, settings: Settings) -> tuple[float, int]:
+    """The best cosine with one person's samples or their mean, and the nearest sample."""
+    *single, mean = (person.signatures @ cues).tolist()
+    best = max(single)
+    return best if "pooling" in settings.without else max(best, mean), person.sample_ids[single.index(best)]
 
 
 def with_marks(cosine: float, probe: Array, enrolled: Array) -> float:
@@ -81,40 +90,50 @@ def with_marks(cosine: float, probe: Array, enrolled: Array) -> float:
     return cosine + _MARKS_WEIGHT * max(shared_marks(probe, enrolled), 0)
 
 
-def _left_out(settings: Settings) -> frozenset[str]:
-    return settings.without | {"albedo", "marks"} if settings.cues == "shape" else settings.without
-
-
-def _by_shape(probe: Examination, people: dict[int, list[int]], held: Samples, settings: Settings) -> list[Match]:
-    found = []
-    for person, samples in people.items():
-        cosine, nearest = likeness(probe.signature, np.array([held.signature(sample) for sample in samples]), settings)
-        found.append(Match(cosine, person, samples[nearest]))
-    found.sort(reverse=True)
-    for i, match in enumerate(found[: 0 if "marks" in _left_out(settings) else _CLOSE_LOOKS]):
-        if (marks := held.marks(match.sample_id)) is not None:
-            found[i] = match._replace(score=with_marks(match.score, probe.marks, marks))
-    comparison = "shape" if settings.cues == "shape" else "all"
-    return [match._replace(score=score_of(match.score, comparison)) for match in found]
-
-
-def _by_picture(probe: Examination, people: dict[int, Sequence[int]], held: Samples) -> list[Match]:
-    def compared(person: int, sample: int, thorough: bool) -> Match:
-        face = held.face(sample)
-        return Match(resemblance(probe.views, face, thorough) if face else -1, person, sample)
-
-    found = sorted(
-        (max(compared(person, sample, False) for sample in samples) for person, samples in people.items() if samples),
-        reverse=True,
-    )
-    # Where nobody stands out, the first pose may have been wrong, and everyone gets another look.
-    clear = len(found) > 1 and found[0].score > 2 * found[1].score + 0.05
-    looks = 1 if clear else len(found)
-    found[:looks] = [compared(match.person_id, match.sample_id, True) for match in found[:looks]]
-    return [match._replace(score=score_of(match.score, "picture")) for match in found]
-
-
 def shape_difference_mm(a: Face, b: Face) -> Array:
     """How far `a` stands out from `b` at each point of the grid, less any overall tilt; NaN where either is unseen."""
     seen = (a.confidence > 0.05) & (b.confidence > 0.05)
     return np.where(seen, levelled(b.depth_mm - a.depth_mm), np.nan)
+
+
+def _left_out(settings: Settings) -> frozenset[str]:
+    return settings.without | {"albedo", "marks"} if settings.cues == "shape" else settings.without
+
+
+def _by_shape(
+    probe: Examination, people: dict[int, Pooled], held: Samples, settings: Settings, cohort: Sequence[int]
+) -> list[Match]:
+    cues, found = weighted_cues(probe.signature, settings), []
+    for person, captures in people.items():
+        cosine, nearest = likeness(cues, captures, settings)
+        found.append(Match(cosine, person, nearest))
+    found.sort(reverse=True)
+    others = filter(None, (held.pooled(person) for person in cohort if person != found[0].person_id))
+    common = kinship([float(other.signatures[-1] @ cues) for other in others])
+    for i, match in enumerate(found[: 0 if "marks" in _left_out(settings) else _CLOSE_LOOKS]):
+        if (marks := held.marks(match.sample_id)) is not None:
+            found[i] = match._replace(score=with_marks(match.score, probe.marks, marks))
+    comparison = "shape" if settings.cues == "shape" else "all"
+    return [match._replace(score=score_of(match.score - common, comparison)) for match in found]
+
+
+def _by_picture(probe: Examination, people: Sequence[int], held: Samples, settings: Settings) -> list[Match]:
+    """Each comparison takes milliseconds, so they stop once someone is beyond doubt."""
+
+    def compared(person: int, sample: int, thorough: bool) -> Match:
+        face = held.face(sample)
+        return Match(score_of(resemblance(probe.views, face, thorough), "picture") if face else 0, person, sample)
+
+    found: list[Match] = []
+    certain = pair_threshold(_BEYOND_DOUBT)
+    for person in people:
+        if len(found) >= max(_PICTURES_AT_LEAST, settings.candidates) and max(found).score > certain:
+            return found
+        found += sorted(compared(person, sample, False) for sample in held.samples(person))[-1:]
+    # The first pose may have been wrong.
+    found.sort(reverse=True)
+    for i, match in enumerate(found[:_SECOND_LOOKS]):
+        if max(found).score > certain:
+            break
+        found[i] = max(match, compared(match.person_id, match.sample_id, True))
+    return found

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -10,7 +11,8 @@ from trilume.core.arrays import Array, unit
 from trilume.core.filters import blurred, resized
 from trilume.core.recognition.face import Face, on_grid, visibility
 from trilume.core.recognition.fitting import fitted, model_of, surroundings
-from trilume.core.recognition.grid import COLUMNS, ROWS, STEP_MM, X_MM, Y_MM, mean_face
+from trilume.core.recognition.grid import COLUMNS, ROWS, STEP_MM, X_MM, Y_MM, mean_face, points_of
+from trilume.core.recognition.marks import grain, marks_of, shared_marks, weighted
 from trilume.core.recognition.pose import Pose, lens_of
 from trilume.core.recognition.relighting import detail, light_directions, lit, logarithm
 
@@ -19,6 +21,7 @@ _KEY_CELLS = 16, 16
 # (finer blur, coarser blur) in mm, and the spacing of the points that are fitted, from rough to exact.
 _LEVELS = (2.2, 6.0, 4), (1.1, 3.5, 3)
 _SAME_TURN_DEG = 25
+_MARKS_WEIGHT = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,22 +31,24 @@ class View:
     log_image: Array
     details: tuple[Array, ...]
     pose: Pose
-    light: Array
-    """The direction that the main light seems to come from, in the face's axes."""
+
+
+class _Overlay(NamedTuple):
+    correlation: float
+    pose: Pose
+    marks: Array
 
 
 def view_of(light: Array, pose: Pose) -> View:
     """Prepare a linear grey picture."""
     around, pose = surroundings(light, pose, 1)
     log_image = logarithm(around)
-    details = tuple(detail(log_image, fine, coarse)[..., None] for fine, coarse, _ in _LEVELS)
-    return View(log_image, details, pose, _light_in(log_image, pose))
+    return View(log_image, tuple(detail(log_image, fine, coarse)[..., None] for fine, coarse, _ in _LEVELS), pose)
 
 
 def albedo_view(face: Face) -> View:
-    """A face's albedo as a picture, lit from the front."""
-    camera = lens_of(None, (ROWS, COLUMNS))
-    pose = Pose.at(camera, -X_MM[0, 0] / STEP_MM, Y_MM[0, 0] / STEP_MM, 1 / STEP_MM)
+    """A face's albedo as a picture, seen and lit from the front."""
+    pose = Pose.at(lens_of(None, (ROWS, COLUMNS)), -X_MM[0, 0] / STEP_MM, Y_MM[0, 0] / STEP_MM, 1 / STEP_MM)
     return view_of(face.albedo, pose)
 
 
@@ -55,26 +60,6 @@ def pictured_face(light: Array, pose: Pose) -> Face:
     return Face(pose, mean.normals, on_grid(around, near, mean.height_mm), -mean.height_mm, seen, measured=False)
 
 
-def resemblance(views: tuple[View, ...], face: Face, thorough: bool) -> float:
-    """The correlation of the fine gradients of the picture and of the face, from the best of a few starts."""
-    best, height, weight = -1.0, -face.depth_mm, np.minimum(3 * face.confidence, 1)
-    albedo = logarithm(face.albedo)
-    for view in views if thorough else views[:1]:
-        relit = logarithm(face.albedo * lit(face.normals, height, STEP_MM, view.light)) if face.measured else albedo
-        models = [
-            model_of(height, face.normals, _maps((relit, albedo), fine, coarse), weight, stride)
-            for fine, coarse, stride in _LEVELS
-        ]
-        expected = _gradients(detail(relit, 0.5, 1) + detail(albedo, 0.5, 1))
-        for pose in _starts(view.pose, face.pose)[: 2 if thorough else 1]:
-            for image, model in zip(view.details, models, strict=True):
-                pose = fitted(image, model, pose, steps=8, stiffness=1).pose
-            inside = visibility(view.log_image.shape, pose, height)
-            seen = _gradients(detail(on_grid(view.log_image, pose, height), 0.5, 1))
-            best = max(best, _correlation(seen, expected, cv2.erode(inside * weight, np.ones((3, 3)))))
-    return best
-
-
 def picture_key(face: Face) -> Array:
     """A short unit vector of a face's light and dark patches, to shortlist many people for a photo."""
     bands = (detail(logarithm(albedo), 1, 4) for albedo in (face.albedo, mean_face().albedo))
@@ -82,9 +67,20 @@ def picture_key(face: Face) -> Array:
     return unit(own - unit(common) * (own @ unit(common)))
 
 
-def _maps(pictures: tuple[Array, ...], fine_mm: float, coarse_mm: float) -> Array:
-    # `model_of` smooths them further.
-    return cv2.merge([detail(picture, fine_mm / STEP_MM / 2, coarse_mm / STEP_MM) for picture in pictures])
+def resemblance(views: tuple[View, ...], face: Face, thorough: bool) -> float:
+    """The correlation of the picture's grain with the relit face's, raised by the marks that they share.
+
+    A thorough comparison tries every view and turn, and once more under the light that the best of them shows.
+    """
+    tried = [
+        (overlay, view)
+        for view in (views if thorough else views[:1])
+        for overlay in _overlays(view, face, _starts(view.pose, face.pose)[: 2 if thorough else 1])
+    ]
+    best, view = max(tried, key=lambda pair: pair[0].correlation)
+    if thorough:
+        best = max([best, *_overlays(view, face, [best.pose])], key=lambda overlay: overlay.correlation)
+    return best.correlation + _MARKS_WEIGHT * max(shared_marks(best.marks, marks_of(face)), 0)
 
 
 def _starts(found: Pose, enrolled: Pose) -> list[Pose]:
@@ -95,32 +91,50 @@ def _starts(found: Pose, enrolled: Pose) -> list[Pose]:
     return [replace(found, rotation=found.rotation @ cv2.Rodrigues(turn)[0]), found]
 
 
-def _gradients(image: Array) -> Array:
-    x, y = cv2.Sobel(image, -1, 1, 0), cv2.Sobel(image, -1, 0, 1)
-    length = cv2.magnitude(x, y)
-    length += blurred(length, 2) + 0.04
-    return np.stack([x / length, y / length])
-
-
-def _correlation(a: Array, b: Array, weight: Array) -> float:
-    """Scaled down where little of the face is shared, since chance then correlates more."""
-    weighted = a * weight
-    shared = min(weight.sum() / (0.6 * mean_face().region.sum()), 1)
-    return float(np.vdot(weighted, b) * np.sqrt(shared / (np.vdot(weighted, a) * np.vdot(b * weight, b) + 1e-6)))
+def _overlays(view: View, face: Face, starts: list[Pose]) -> list[_Overlay]:
+    """From each start, the pose at which the face, relit like the picture, lies best over it."""
+    height, weight, albedo = -face.depth_mm, np.minimum(3 * face.confidence, 1), logarithm(face.albedo)
+    light = _light_in(view.log_image, starts[0])
+    relit = logarithm(face.albedo * lit(face.normals, height, STEP_MM, light)) if face.measured else albedo
+    # `model_of` smooths the maps further, so their finer blur is halved.
+    both = cv2.merge([relit, albedo])
+    models = [
+        model_of(height, face.normals, detail(both, fine / STEP_MM / 2, coarse / STEP_MM), weight, stride)
+        for fine, coarse, stride in _LEVELS
+    ]
+    expected, overlays = grain(0.7 * relit + 0.3 * albedo), []
+    for pose in starts:
+        for image, model in zip(view.details, models, strict=True):
+            pose = fitted(image, model, pose, steps=8, stiffness=1).pose
+        shared = cv2.erode(visibility(view.log_image.shape, pose, height) * weight, np.ones((3, 3)))
+        seen = grain(on_grid(view.log_image, pose, height))
+        marks = weighted(seen, shared)
+        power = np.vdot(marks, seen) * np.vdot(weighted(expected, shared), expected) + 1e-6
+        # Where little of the face is shared, chance alone correlates more.
+        extent = min(shared.sum() / (0.6 * mean_face().region.sum()), 1)
+        overlays.append(_Overlay(float(np.vdot(marks, expected) * np.sqrt(extent / power)), pose, marks))
+    return overlays
 
 
 def _light_in(log_image: Array, pose: Pose) -> Array:
-    mean = mean_face()
-    weight = resized(visibility(log_image.shape, pose, mean.height_mm) * mean.region, _CELLS)[..., None]
-    looks = np.dstack([resized(on_grid(log_image, pose, mean.height_mm), _CELLS), _mean_looks()])
-    looks -= (looks * weight).sum((0, 1)) / (weight.sum() + 1e-6)
-    looks -= 0.7 * blurred(looks * weight, 2.5) / (blurred(weight, 2.5)[..., None] + 1e-3)
-    looks = unit((looks * weight).reshape(-1, looks.shape[2]).T)
-    return light_directions()[np.argmax(looks[1:] @ looks[0])]
+    """The direction, in the face's axes, under which the mean face's broad shading is most like the picture's."""
+    points, region, looks = _mean_looks()
+    seen = cv2.remap(blurred(log_image, 2), pose.project(points), None, cv2.INTER_LINEAR, borderValue=np.nan)
+    weight = region * np.isfinite(seen)
+    seen = _shading(np.nan_to_num(seen), weight).ravel()
+    weights = weight.ravel() ** 2
+    return light_directions()[np.argmax(looks @ (seen * weights) / np.sqrt(looks**2 @ weights + 1e-9))]
+
+
+def _shading(cells: Array, weight: Array) -> Array:
+    cells = cells - np.vdot(cells, weight) / (weight.sum() + 1e-6)
+    return cells - 0.7 * blurred(cells * weight, 2.5) / (blurred(weight, 2.5) + 1e-3)
 
 
 @cache
-def _mean_looks() -> Array:
+def _mean_looks() -> tuple[Array, Array, Array]:
     mean = mean_face()
+    region = resized(mean.region, _CELLS)
     pictures = (mean.albedo * lit(mean.normals, mean.height_mm, STEP_MM, light) for light in light_directions())
-    return np.dstack([resized(logarithm(picture), _CELLS) for picture in pictures])
+    looks = np.array([_shading(resized(logarithm(picture), _CELLS), region).ravel() for picture in pictures])
+    return resized(points_of(mean.height_mm), _CELLS), region, looks

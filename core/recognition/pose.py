@@ -1,6 +1,7 @@
 """Where a face is and which way it looks."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
@@ -70,8 +71,7 @@ class Pose:
     @property
     def box(self) -> Box:
         """The face in the frame; it may reach past the frame's edge."""
-        mean, sparse = mean_face(), np.s_[::7, ::7]
-        pixels = self.project(points_of(mean.height_mm)[sparse])[mean.region[sparse] > 0]
+        pixels = self.project(_sparse_points())[0]
         (left, top), (right, bottom) = pixels.min(0), pixels.max(0)
         return Box(int(left), int(top), int(right - left) + 1, int(bottom - top) + 1)
 
@@ -81,9 +81,21 @@ class Pose:
         box, margin = self.box, int(_MARGIN_MM * self.pixels_per_mm)
         return Box(box.left - margin, box.top - margin, box.width + 2 * margin, box.height + 2 * margin)
 
+    def mask(self, shape: tuple[int, int]) -> Array:
+        """Where in an image of `shape` the face is, with the same room."""
+        outline = [cv2.convexHull(self.project(_sparse_points()).astype(np.int32))]
+        mask = cv2.fillPoly(np.zeros(shape, np.uint8), outline, 1)
+        return cv2.polylines(mask, outline, True, 1, max(int(1.5 * _MARGIN_MM * self.pixels_per_mm), 1)).view(bool)
+
     def project(self, points_mm: Array) -> Array:
         """The (column, row) of each point of a (rows, columns, 3) map."""
         return cv2.perspectiveTransform(np.ascontiguousarray(points_mm), self.projection)
+
+
+@cache
+def _sparse_points() -> Array:
+    mean, sparse = mean_face(), np.s_[::7, 2::5]
+    return points_of(mean.height_mm)[sparse][mean.region[sparse] > 0][None]
 
 
 def lens_of(camera: Camera | None, shape: tuple[int, ...]) -> Camera:

@@ -90,6 +90,11 @@ class Recogniser:
             raise InputError(f"nobody called {name} is enrolled")
         return self._decided(examine(probe), settings, claimed, record)
 
+    def rank(self, probe: Probe, settings: Settings = _DEFAULT) -> tuple[Candidate, ...]:
+        """The candidates alone, with no decision and nothing recorded."""
+        examined = examine(probe)
+        return self._candidates(self._ranked(examined, settings, None)[: settings.candidates]) if examined.face else ()
+
     def face_of(self, sample_id: int) -> Face | None:
         """An enrolled sample on the frontal grid."""
         self._index.refresh()
@@ -112,27 +117,31 @@ class Recogniser:
         return decision
 
     def _searched(self, probe: Examination, settings: Settings, claimed: list[int] | None, told: Decision) -> Decision:
-        if settings.cues == "shape" and not probe.live:
-            raise InputError("a photo has no shape to match; leave out --cues shape, or give a capture")
-        self._index.refresh()
-        people = self.gallery.count()
-        if settings.method == "default":
-            pool = dict.fromkeys([*(claimed or ()), *shortlist(probe, self._index, settings)])
-            ranked = judged = matches(probe, pool, self._index, settings)
-        else:
+        ranked = judged = self._ranked(probe, settings, claimed)
+        if settings.method != "default":
             # The published methods rank, but cannot say "nobody": the default decides whether their choice is named.
-            ranked = self._published.matches(probe, replace(settings, candidates=people) if claimed else settings)
-            judged = matches(probe, [match.person_id for match in ranked[:2]], self._index, settings)
-        least = threshold(settings.false_accept_rate, len(claimed) if claimed else people)
-        passed = [match for match in judged if match.score >= least]
+            judged = self._matches(probe, [match.person_id for match in ranked[:1]], settings)
         shown = [match for match in ranked if claimed is None or match.person_id in claimed]
-        candidates = self._candidates(shown[: settings.candidates])
-        told = replace(told, candidates=candidates)
-        if told.verdict != "unknown" or not (passed and candidates) or candidates[0].person_id != passed[0].person_id:
+        told = replace(told, candidates=self._candidates(shown[: settings.candidates]))
+        least = threshold(settings.false_accept_rate, len(claimed) if claimed else self.gallery.count())
+        passed = [match for match in judged if match.score >= least]
+        if told.verdict != "unknown" or not passed or passed[0].person_id not in [c.person_id for c in told.candidates]:
             return told
         if len(passed) > 1 and passed[0].score - passed[1].score < _LEAST_LEAD:
             return replace(told, reason="Two enrolled people fit this face equally well.")
         return replace(told, verdict="match")
+
+    def _ranked(self, probe: Examination, settings: Settings, claimed: list[int] | None) -> list[Match]:
+        if settings.cues == "shape" and not probe.live:
+            raise InputError("a photo has no shape to match; leave out --cues shape, or give a capture")
+        self._index.refresh()
+        if settings.method != "default":
+            return self._published.matches(probe, settings, self.gallery.count() if claimed else settings.candidates)
+        people = dict.fromkeys([*(claimed or ()), *shortlist(probe, self._index, settings)])
+        return self._matches(probe, people, settings)
+
+    def _matches(self, probe: Examination, people: Iterable[int], settings: Settings) -> list[Match]:
+        return matches(probe, people, self._index, settings, self._index.keys("key").cohort())
 
     def _candidates(self, found: Sequence[Match]) -> tuple[Candidate, ...]:
         candidates = []
@@ -161,5 +170,5 @@ class Recogniser:
                 others = [
                     other for other in shortlist(probe, self._index, _DEFAULT)[:8] if not person or other != person.id
                 ]
-                found += [match for match in matches(probe, others, self._index, _DEFAULT) if match.score >= least]
+                found += [match for match in self._matches(probe, others, _DEFAULT) if match.score >= least]
         return tuple(dict.fromkeys(candidate.person for candidate in self._candidates(sorted(found, reverse=True))))

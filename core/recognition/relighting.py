@@ -1,5 +1,7 @@
 """How a face looks under any light, and the detail of a picture that light changes least."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -11,6 +13,7 @@ _ROOM_LIGHT = 0.08
 _PENUMBRA_MM = 3.0
 
 
+@cache
 def light_directions() -> Array:
     """Unit vectors spread evenly in the face's axes, from straight ahead to a little behind the ears."""
     index = np.arange(72) + 0.5
@@ -26,15 +29,15 @@ def lit(normals: Array, height_mm: Array, step_mm: float, light: Array) -> Array
 
 def logarithm(light: Array) -> Array:
     """The log of a linear picture, eased near black, where there is only noise."""
-    return cv2.log(np.maximum(light, 0) + np.float32(0.03 * light.mean() + 1e-5))
+    return cv2.log(np.maximum(light, 0) + np.float32(0.03 * cv2.mean(light)[0] + 1e-5))
 
 
 def detail(log_image: Array, fine: float, coarse: float) -> Array:
     """The band between two blurs, at even contrast: shadow edges then count for no more than the skin beside them."""
-    smooth = blurred(log_image, fine)
+    smooth = blurred(log_image, fine) if fine else log_image
     band = smooth - blurred(smooth, coarse)
     size = blurred(np.abs(band), 1.5 * coarse)
-    return np.tanh(0.6 * band / (size + np.float32(0.4 * size.mean() + 0.002)))
+    return np.tanh(0.6 * band / (size + np.float32(0.3 * cv2.mean(size)[0] + 0.0015)))
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,7 +34,8 @@ def features_of(face: Face) -> dict[str, Array]:
     broad = blurred(resized(maps * weight, _BAND[::-1]), 2.5)
     broad /= blurred(resized(face.confidence, _BAND[::-1]), 2.5)[..., None] + 1e-3
     maps = completed(np.tanh((maps - resized(broad, (COLUMNS, ROWS))) * _GAINS) * weight, face.confidence, _MIRROR)
-    band = subbands(maps, "sym4", 2)["LL"].transpose(2, 0, 1).ravel()
+    # A symmetric wavelet, so that the band of a mirrored face is the mirrored band.
+    band = subbands(maps, "bior1.3", 2)["LL"].transpose(2, 0, 1).ravel()
     return {cue: band[part] for cue, part in CUES.items()}
 
 
@@ -41,6 +43,23 @@ def signature_of(face: Face, whiteners: Mapping[str, Whitener] | None = None) ->
     """The whitened cues, end to end."""
     whiteners = whiteners or prior().whiteners
     return np.concatenate([whiteners[cue](features) for cue, features in features_of(face).items()])
+
+
+class Pooled(NamedTuple):
+    """One person's captures."""
+
+    sample_ids: tuple[int, ...]
+    signatures: Array
+    """One row for each sample, then their mean."""
+
+
+def pooled(signatures: Mapping[int, Array]) -> Pooled | None:
+    """Signatures by sample id, with their mean, which has less noise than any of them; None if there are none."""
+    if not signatures:
+        return None
+    total = np.sum(list(signatures.values()), 0)
+    mean = np.concatenate([unit(total[part]) for part in CUES.values()])
+    return Pooled(tuple(signatures), np.array([*signatures.values(), mean]))
 
 
 def key_of(signature: Array) -> Array:

@@ -17,6 +17,7 @@ from trilume.core.reconstruction.pictures import albedo_picture, relief
 
 # Raise this with any change to how a face is found, measured or described; galleries then rebuild their templates.
 _METHOD_VERSION = 1
+_PORTRAIT_LIGHT = (-0.3, 0.35, 0.89)
 CORE = ("key", "picture key", "signature", "face")
 """What every sample has. A template is empty where it does not apply."""
 
@@ -55,7 +56,7 @@ def sample_of(examined: Examination, poor: str | None) -> NewSample:
     """What the gallery stores of an examined capture or photo that has a face."""
     assert examined.face
     face = examined.face
-    picture = relief(face.normals) if face.measured else albedo_picture(face.albedo)
+    picture = relief(face.normals, _PORTRAIT_LIGHT, face.albedo) if face.measured else albedo_picture(face.albedo)
     thumbnail = (picture * np.minimum(4 * mean_face().region, 1)).astype(np.uint8)
     return NewSample(examined.source, templates_of(examined), encoded(thumbnail), poor)
 

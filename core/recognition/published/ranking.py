@@ -42,8 +42,8 @@ class Published:
         with self._index.lock:
             return self._fit(replace(settings, candidates=1, false_accept_rate=0.5), self._index.revision)
 
-    def matches(self, probe: Examination, settings: Settings) -> list[Match]:
-        """The best few people, best first."""
+    def matches(self, probe: Examination, settings: Settings, count: int) -> list[Match]:
+        """The best `count` people, best first."""
         assert probe.face
         depth = _uses_depth(settings)
         if depth and not probe.live:
@@ -52,7 +52,7 @@ class Published:
         image = frontal_image(probe.face, depth) if settings.align == "frontal" else unaligned_image(probe, depth)
         scores, nearness = fitted.model.scores(image)
         people, found = np.unique(fitted.person_ids), []
-        for label in np.argsort(-scores, kind="stable")[: settings.candidates]:
+        for label in np.argsort(-scores, kind="stable")[:count]:
             nearest = np.where(fitted.person_ids == people[label], nearness, -np.inf).argmax()
             found.append(Match(float(scores[label]), int(people[label]), int(fitted.sample_ids[nearest])))
         return found
