@@ -9,15 +9,16 @@ from trilume.core.captures.camera import Camera
 _STEEPEST = 12
 
 
-def mesh_of(depth: Array, camera: Camera | None) -> tuple[Array, Array]:
+def mesh_of(depth: Array, camera: Camera | None, step: int = 1) -> tuple[Array, Array]:
     """Vertices (x right, y up, z towards the camera) and triangles, anticlockwise as the camera sees them.
 
-    There is one vertex for each pixel that has a depth, in row order, so `albedo[isfinite(depth)]` colours them.
+    There is one vertex for each pixel of `depth[::step, ::step]` that is not NaN, in row order.
     """
+    (height, width), depth = depth.shape, depth[::step, ::step]
     inside = np.isfinite(depth)
-    rows, columns = (index.astype(np.float32) for index in np.nonzero(inside))
+    rows, columns = (step * index.astype(np.float32) for index in np.nonzero(inside))
     if camera is None:
-        vertices = np.stack([columns - (depth.shape[1] - 1) / 2, (depth.shape[0] - 1) / 2 - rows, -depth[inside]], -1)
+        vertices = np.stack([columns - (width - 1) / 2, (height - 1) / 2 - rows, -depth[inside]], -1)
     else:
         vertices = camera.rays(columns, rows) * depth[inside][:, None]
 
@@ -27,6 +28,6 @@ def mesh_of(depth: Array, camera: Camera | None) -> tuple[Array, Array]:
     for corners in (top_left, bottom_left, top_right), (top_right, bottom_left, bottom_right):
         a, b, c = (depth[corner] for corner in corners)
         near, far = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
-        joined = far - near <= _STEEPEST * (1 if camera is None else near / camera.focal_px)
+        joined = far - near <= _STEEPEST * step * (1 if camera is None else near / camera.focal_px)
         faces.append(np.stack([number[corner][joined] for corner in corners], -1))
     return vertices.astype(np.float32, copy=False), np.concatenate(faces)

@@ -105,7 +105,8 @@ def assess(state: Array, grid: Grid, finish: Finish, outlier: float) -> tuple[fl
             xx, yy, zz = sums[XX + k] + _HALF_KNOWN, sums[YY + k] + _HALF_KNOWN, sums[ZZ + k] + _HALF_KNOWN
             xy, xz, yz, x, y, z = sums[XY + k], sums[XZ + k], sums[YZ + k], nx[k], ny[k], nz[k]
             along = xx * x * x + yy * y * y + zz * z * z + _TWO * (xy * x * y + xz * x * z + yz * y * z)
-            albedo[k] = even[k] * max(_ONE + (sums[X + k] * x + sums[Y + k] * y + sums[Z + k] * z) / along, _ZERO)
+            lighter = _ONE + (sums[X + k] * x + sums[Y + k] * y + sums[Z + k] * z) / along
+            albedo[k] = inside[k] * even[k] * max(lighter, _ZERO)
             determinant = xx * (yy * zz - yz * yz) - xy * (xy * zz - yz * xz) + xz * (xy * yz - yy * xz)
             variance = (yy * zz - yz * yz + xx * zz - xz * xz + xx * yy - xy * xy) / max(determinant, _ONE)
             known = min(max(_ONE - _HALF * _HALF_KNOWN * variance, _ZERO), _ONE)

@@ -30,7 +30,7 @@ def destriped(shading: Shading) -> Shading:
     for i in striped:
         smooth = cv2.sepFilter2D(images[i], -1, np.ones(1), _ACROSS_ROWS)
         bright = smooth > max(smooth.mean(), 0)
-        images[i] = smooth * np.percentile(images[i][bright] / smooth[bright], 90) if bright.any() else smooth
+        images[i] = smooth * np.percentile(images[i][bright] / smooth[bright], 95) if bright.any() else smooth
     return replace(shading, images=images)
 
 

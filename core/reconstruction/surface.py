@@ -1,16 +1,26 @@
-"""From a capture to a surface, for any object."""
+"""From a capture or a normal map to a surface, for any object."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
-from trilume.core.arrays import Array
+from trilume.core.arrays import Array, Box
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.capture import Capture
-from trilume.core.captures.shading import shading_of
+from trilume.core.captures.motion import registered
+from trilume.core.captures.shading import Shading, shading_of, undistorted
+from trilume.core.errors import InputError
+from trilume.core.filters import resized
 from trilume.core.progress import Progress, silent
 from trilume.core.reconstruction.integration import integrate
-from trilume.core.reconstruction.normals import solve_normals
+from trilume.core.reconstruction.lighting import working_distance_mm
+from trilume.core.reconstruction.normals import THOROUGH, Normals, solve_normals
+from trilume.core.reconstruction.silhouette import silhouette
+from trilume.core.reconstruction.stripes import destriped
+
+_ROUGH_SIDE = 160
+_MARGIN = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,14 +37,72 @@ class Surface:
 
 
 def reconstruct(capture: Capture, mask: Array | None = None, progress: Progress = silent) -> Surface:
-    """The surface inside `mask`, or else of whatever answers the lamps."""
-    shading = shading_of(capture)
+    """The surface inside `mask`, which lies over the frames as recorded, or else of whatever answers the lamps."""
+    progress(0, 100)
+    box, inside, camera, solved = _solved(capture, mask, _stage(progress, 5, 50))
+    depth = integrate(solved.normals, inside, camera, solved.confidence, _stage(progress, 50, 100))
+
+    def framed(part: Array, outside: float) -> Array:
+        whole = np.full(capture.shape + part.shape[2:], outside, np.float32)
+        np.copyto(whole[box.slices], part, where=inside[..., None] if part.ndim == 3 else inside)
+        return whole
+
+    return Surface(
+        framed(solved.normals, np.nan),
+        framed(solved.albedo, 0),
+        framed(depth, np.nan),
+        framed(solved.confidence, 0),
+        capture.camera and replace(capture.camera, distortion=np.zeros(5)),
+    )
+
+
+def surface_of_normals(
+    normals: Array, mask: Array | None = None, camera: Camera | None = None, progress: Progress = silent
+) -> Surface:
+    """The surface of a normal map that is free of lens distortion: inside `mask`, or wherever it is not NaN."""
+    known = np.isfinite(normals).all(-1)
+    mask = known if mask is None else _checked(mask, known.shape)
+    if not (known & mask).any():
+        raise InputError("there are no normals inside the mask")
+    depth = integrate(normals, mask, camera, progress=progress)
+    normals = np.where(mask[..., None], normals, np.nan).astype(np.float32, copy=False)
+    return Surface(normals, None, depth, (known & mask).astype(np.float32), camera)
+
+
+def _solved(capture: Capture, mask: Array | None, progress: Progress) -> tuple[Box, Array, Camera | None, Normals]:
+    """The box around the subject, and within it the mask, the camera and the normals."""
+    shading = destriped(shading_of(capture))
     if mask is None:
-        brightest = shading.images.max(0)
-        mask = brightest > 0.05 * np.percentile(brightest, 99)
-    solved = solve_normals(shading, mask)
-    progress(1, 2)
-    depth = integrate(solved.normals, mask, shading.camera, solved.confidence)
-    progress(2, 2)
-    normals = np.where(mask[..., None], solved.normals, np.float32("nan"))
-    return Surface(normals, solved.albedo * mask, depth, solved.confidence, shading.camera)
+        mask = silhouette(shading)
+    else:
+        mask = undistorted(_checked(mask, capture.shape)[None].astype(np.uint8), capture.camera)[0] > 0
+    if not (mask & (shading.images.max(0) > 0)).any():
+        raise InputError("nothing in view answers the lamps")
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    box = Box(left - _MARGIN, top - _MARGIN, width + 2 * _MARGIN, height + 2 * _MARGIN).within(mask.shape)
+    mask = mask[box.slices]
+    shading = shading.view(box)
+    shading = registered(shading, mask)[0]
+    return box, mask, shading.camera, solve_normals(shading, mask, _distance_mm(shading, mask), THOROUGH, progress)
+
+
+def _distance_mm(shading: Shading, mask: Array) -> Array | None:
+    """For near lamps, each pixel's distance: a first, small surface, set at the lamps' working distance."""
+    if shading.lights.positions_mm is None or shading.camera is None:
+        return None
+    small = shading.view(Box(0, 0, *mask.shape[::-1]), min(_ROUGH_SIDE / max(mask.shape), 1))
+    inside = resized(mask.astype(np.float32), small.shape[::-1]) > 0
+    solved = solve_normals(small, inside)
+    depth = integrate(solved.normals, inside, small.camera, solved.confidence)
+    relative = np.nan_to_num(depth / np.nanmedian(depth), nan=1)
+    return resized(relative * np.float32(working_distance_mm(shading.lights)), mask.shape[::-1])
+
+
+def _checked(mask: Array, shape: tuple[int, ...]) -> Array:
+    if mask.shape != shape:
+        raise InputError(f"the mask has the shape {mask.shape}, but the images {shape}")
+    return mask.astype(bool, copy=False)
+
+
+def _stage(progress: Progress, start: int, end: int) -> Progress:
+    return lambda done, total: progress(start + (end - start) * done // total, 100)
