@@ -26,7 +26,7 @@ def rows(quick: bool) -> Iterator[Row]:
                     gallery.add(str(person), [sample])
 
             accepted = sum(bool(decision.match) for decision in in_parallel(identify, strangers))
-            work = f"Strangers accepted by {size:,} people: {accepted} of {searches:,}"
+            work = f"Strangers accepted, gallery of {size:,}: {accepted} of {searches:,}"
             yield Row(work, 100 * accepted / searches, unit="%", at_most=0.5)
 
             visits = [(FIRST_MEMBER + number % size, 1 + number // size) for number in range(searches // 10)]
@@ -35,5 +35,5 @@ def rows(quick: bool) -> Iterator[Row]:
                 not (decision.match and decision.match.person == str(person))
                 for (person, _), decision in zip(visits, decisions, strict=True)
             )
-            work = f"Members missed among {size:,} people: {missed} of {len(visits)}"
+            work = f"Members missed, gallery of {size:,}: {missed} of {len(visits)}"
             yield Row(work, 100 * missed / len(visits), unit="%", at_most=3)

@@ -104,10 +104,10 @@ class _Run:
     def those_that_ran(self, outcomes: Mapping[Trial, Sequence[Outcome]]) -> list[Trial]:
         ran = []
         for trial, theirs in outcomes.items():
-            failure = next((outcome.closed.failure for outcome in theirs if outcome.closed.failure), None)
+            failure = next((outcome.ranking.failure for outcome in theirs if outcome.ranking.failure), None)
             if failure:
                 self.problems.append(f"{trial.label}: {failure}")
-            if not failure or any(outcome.closed.ranking for outcome in theirs):
+            if not failure or any(outcome.ranking.people for outcome in theirs):
                 ran.append(trial)
         if not ran:
             raise InputError(self.problems[-1])

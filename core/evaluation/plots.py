@@ -33,7 +33,7 @@ def _cmc(results: Sequence[Result]) -> Figure:
     figure, axes = _chart("Cumulative match characteristic", "Rank", "Probes identified (%)")
     for result in results:
         axes.plot(np.arange(len(result.cmc)) + 1, 100 * result.cmc, marker=".", label=result.trial.label)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    _percent_by_count(axes)
     return _with_legend(figure, len(results))
 
 
@@ -57,7 +57,7 @@ def _stages(sweep: Mapping[str, Mapping[int, float]]) -> Figure:
     figure, axes = _chart("Wavelet stage", "Stage", "Rank-1 (%)")
     for name, rates in sweep.items():
         axes.plot(list(rates), [100 * rate for rate in rates.values()], marker="o", label=name)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    _percent_by_count(axes)
     return _with_legend(figure, len(sweep))
 
 
@@ -78,6 +78,12 @@ def _chart(title: str, across: str, up: str) -> tuple[Figure, Axes]:
     axes.set_prop_cycle(linestyle=styles, color=colours)
     axes.grid(alpha=0.3)
     return figure, axes
+
+
+def _percent_by_count(axes: Axes) -> None:
+    lowest = min(axes.get_ylim()[0], 95)
+    axes.set_ylim(lowest, 100 + (100 - lowest) / 40)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
 
 
 def _with_legend(figure: Figure, entries: int) -> Figure:

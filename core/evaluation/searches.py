@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -20,26 +20,33 @@ RANKS = 20
 """How far down the candidates the right person is looked for."""
 
 
-@dataclass(frozen=True)
-class Search:
-    """One probe against one gallery. The defaults are those of a probe that got no candidates."""
+class Ranking(NamedTuple):
+    """The candidates for one probe among everyone, best first."""
 
-    ranking: tuple[str, ...] = ()
-    score: float = -math.inf
-    """The first candidate's, where a low enough threshold would name them."""
-    named: str | None = None
-    ms: float | None = None
+    people: tuple[str, ...] = ()
+    ms: float = 0
     failure: str | None = None
     """Why the method could not run."""
 
 
+class Answer(NamedTuple):
+    """The first candidate of a decision. The defaults stand for a probe that no threshold would give a name."""
+
+    first: str | None = None
+    score: float = -math.inf
+    named: bool = False
+
+
 class Outcome(NamedTuple):
-    """One probe, searched for among everyone, in the half that holds its person, and in a half that does not."""
+    """One probe among everyone, in the half that holds its person, and in the half that does not.
+
+    An answer is None where the method cannot run on that half.
+    """
 
     probe: Item
-    closed: Search = Search()
-    member: Search = Search()
-    stranger: Search = Search()
+    ranking: Ranking = Ranking()
+    member: Answer | None = Answer()
+    stranger: Answer | None = Answer()
 
 
 class Galleries:
@@ -75,10 +82,11 @@ class Galleries:
         return refusals
 
     def search(self, probe: Item, examined: Examination, settings: Settings, open_set: bool) -> Outcome:
-        """Identify the probe among everyone and, for `open_set`, in each half, as the `identify` command would."""
+        """Rank everyone and, for `open_set`, decide in each half as the `identify` command would."""
         half = self.people.get(probe.person, 0)
-        groups = [self._everyone, *([self._halves[half], self._halves[1 - half]] if open_set else [])]
-        return Outcome(probe, *(group.search(examined, replace(settings, candidates=RANKS)) for group in groups))
+        halves = [self._halves[half], self._halves[1 - half]] if open_set else []
+        closed = self._everyone.rank(examined, replace(settings, candidates=RANKS))
+        return Outcome(probe, closed, *(group.decide(examined, settings) for group in halves))
 
     def eigenfaces(self, settings: Settings) -> Array:
         """The principal components that a wavelet PCA method found among everyone."""
@@ -98,15 +106,20 @@ class _Group:
             self._people[enrolment.person.id] = person
         return enrolment.refusals
 
-    def search(self, probe: Examination, settings: Settings) -> Search:
+    def rank(self, probe: Examination, settings: Settings) -> Ranking:
         start = time.perf_counter()
         try:
-            decision = self.recogniser.identify(probe, settings, record=False)
+            candidates = self.recogniser.rank(probe, settings)
         except InputError as error:
-            return Search(failure=str(error))
-        ms = 1000 * (time.perf_counter() - start)
-        if not decision.candidates:
-            return Search()
-        ranking = tuple(self._people[candidate.person_id] for candidate in decision.candidates)
-        score = decision.candidates[0].score if decision.verdict in ("match", "unknown") else -math.inf
-        return Search(ranking, score, ranking[0] if decision.match else None, ms)
+            return Ranking(failure=str(error))
+        return Ranking(tuple(self._people[each.person_id] for each in candidates), 1000 * (time.perf_counter() - start))
+
+    def decide(self, probe: Examination, settings: Settings) -> Answer | None:
+        try:
+            decision = self.recogniser.identify(probe, settings, record=False)
+        except InputError:
+            return None
+        if decision.verdict not in ("match", "unknown") or not decision.candidates:
+            return Answer()
+        first = decision.candidates[0]
+        return Answer(self._people[first.person_id], first.score, decision.verdict == "match")

@@ -11,9 +11,11 @@ _NONE = "-"
 
 
 def summary_table(report: Report) -> Table:
-    """One row per trial."""
+    """One row per trial, without the columns that none of them fills."""
     header = ["Trial", "People", "Probes", "Rank-1 %", "95% interval", "Strangers accepted %", "Members missed %"]
-    return [[*header, f"Missed at {QUOTED_FPIR:.0%} accepted", "Search ms"], *map(_summary, report.results)]
+    rows = [[*header, f"Missed at {QUOTED_FPIR:.0%} accepted", "Search ms"], *map(_summary, report.results)]
+    filled = [column for column in zip(*rows, strict=True) if set(column[1:]) != {_NONE}]
+    return [list(row) for row in zip(*filled, strict=True)]
 
 
 def grid_table(report: Report) -> Table:

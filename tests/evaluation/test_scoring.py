@@ -9,32 +9,24 @@ from trilume.core.evaluation.items import Item
 from trilume.core.evaluation.protocol import Protocol, Trial
 from trilume.core.evaluation.report import Confusion, Report
 from trilume.core.evaluation.scoring import result_of
-from trilume.core.evaluation.searches import Outcome, Search
+from trilume.core.evaluation.searches import Answer, Outcome, Ranking
 
 TRIAL = Trial("wp", Protocol(("a",), ("b", "c")), condition="experiment 1", published=0.753)
 
 
-def found(*ranking, score, named=False):
-    return Search(ranking, score, ranking[0] if named else None, ms=2)
+def probe(person, name="b"):
+    return Item(person, name, None)
 
 
 @pytest.fixture
 def result():
     """Light is always right; mid is once unreadable; =dark is taken for mid, and passes for mid as a stranger."""
     outcomes = [
+        Outcome(probe("light"), Ranking(("light",)), Answer("light", 9, named=True), Answer("mid", 1)),
+        Outcome(probe("mid"), Ranking(("mid",)), Answer("mid", 4), Answer("light", 2)),
+        Outcome(probe("mid", "c")),
         Outcome(
-            Item("light", "b", None),
-            found("light", score=9),
-            found("light", score=9, named=True),
-            found("mid", score=1),
-        ),
-        Outcome(Item("mid", "b", None), found("mid", score=4), found("mid", score=4), found("light", score=2)),
-        Outcome(Item("mid", "c", None)),
-        Outcome(
-            Item("=dark", "b", None),
-            found("mid", "=dark", score=6),
-            found("light", "=dark", score=8, named=True),
-            found("mid", score=6, named=True),
+            probe("=dark"), Ranking(("mid", "=dark")), Answer("light", 8, named=True), Answer("mid", 6, named=True)
         ),
     ]
     return result_of(TRIAL, 3, outcomes, {"light": 0.8, "=dark": 0.1, "mid": 0.4})
@@ -57,7 +49,7 @@ def test_errors_are_split_by_albedo(result):
 
 
 def test_no_open_set_figures_where_half_the_people_are_too_few():
-    outcome = Outcome(Item("a", "b", None), found("a", "b", score=1), Search(failure="needs two people"))
+    outcome = Outcome(probe("a"), Ranking(("a", "b")), member=None)
     assert result_of(TRIAL, 2, [outcome], {}).open_set is None
 
 
