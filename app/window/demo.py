@@ -15,6 +15,7 @@ from trilume.core.progress import Progress
 from trilume.core.recognition.recogniser import Recogniser
 
 _YAWS_DEG = 0, 18, -18
+_SIZE = 320, 320
 _CONSENT = "A generated person"
 
 
@@ -43,5 +44,5 @@ def enrol_regulars(recogniser: Recogniser, progress: Progress) -> None:
     regulars = [name for name in CAST if name not in NEWCOMERS]
     for done, name in enumerate(regulars):
         progress(done, len(regulars))
-        captures = [render_capture(CAST[name], yaw, size=(640, 480), take=take) for take, yaw in enumerate(_YAWS_DEG)]
+        captures = [render_capture(CAST[name], yaw, size=_SIZE, take=take) for take, yaw in enumerate(_YAWS_DEG)]
         recogniser.enroll(name, captures, consent=_CONSENT)

@@ -71,7 +71,7 @@ class MainWindow(QMainWindow):
         self.workspace.rig.stand_down()
         self.current = name
         self._stack.setCurrentWidget(self.pages[name])
-        self.sidebar.buttons[name].setFocus()
+        self.pages[name].setFocus()
         self.workspace.preferences.set("page", name)
         self.pages[name].enter()
 
@@ -93,6 +93,7 @@ class MainWindow(QMainWindow):
             profile = workspace.profiles.active()
         except TrilumeError as error:
             workspace.complain(error)
+        workspace.prepare()
         if profile:
             workspace.rig.open(profile)
         last = workspace.preferences.get("page", "Calibrate")

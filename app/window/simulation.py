@@ -1,8 +1,5 @@
 """Chooses who or what is before the simulated camera."""
 
-from itertools import cycle
-
-from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame
 
 from trilume.app.window.widgets.controls import choice, column, label, styled
@@ -14,7 +11,7 @@ from trilume.core.devices.simulated import scenes
 from trilume.core.devices.simulated.scenes import Scene
 from trilume.core.devices.simulated.sheet import Placement
 
-CAST = {"Ada": 11, "Bo": 12, "Chidi": 13, "Dalia": 14, "Émile": 15, "Farah": 16, "Goran": 17, "Hana": 18}
+CAST = {"Ada": 11, "Bo": 29, "Chidi": 13, "Dalia": 19, "Émile": 21, "Farah": 16, "Goran": 32, "Hana": 18}
 """Generated people: a name for each seed."""
 NEWCOMERS = "Goran", "Hana"
 """The demo leaves these for the user to enrol."""
@@ -23,8 +20,8 @@ PROPS = {"board": "The printed board", "chrome": "A chrome ball", "matte": "A ma
 
 _FIRST, _FIRST_SEED = next(iter(CAST.items()))
 _OTHERS: dict[str, Scene] = {
-    f"A printed photo of {_FIRST}": scenes.Print(_FIRST_SEED),
-    f"A screen showing {_FIRST}": scenes.Screen(_FIRST_SEED),
+    "A printed photo": scenes.Print(_FIRST_SEED),
+    "A face on a screen": scenes.Screen(_FIRST_SEED),
     "Nobody": scenes.Empty(),
 }
 _PEOPLE = {**CAST, "A stranger": STRANGER}
@@ -36,7 +33,6 @@ _TURNS = {
     "Turned right": (-30, 0),
     "Looking up": (0, 15),
 }
-_BOARD_HOLD_MS = 700
 
 
 class SimulationPanel(QFrame):
@@ -51,9 +47,7 @@ class SimulationPanel(QFrame):
         self.subject.view().setMinimumWidth(self.subject.view().sizeHintForColumn(0) + 24)
         self._turn = choice("Pose", {name: name for name in _TURNS})
         self._before_prop, self._moves = _FIRST, 0
-        self._board_poses = cycle(board_scenes(Board()))
-        self._board_timer = QTimer(self, interval=_BOARD_HOLD_MS)
-        self._board_timer.timeout.connect(self._stage)
+        self._board = Board()
         heading = label("At the simulated rig", "muted")
         styled(self, "note").setLayout(column(heading, self.subject, self._turn, margin=8, spacing=6))
         self.subject.currentIndexChanged.connect(self._stage)
@@ -73,9 +67,9 @@ class SimulationPanel(QFrame):
         self._turn.setCurrentIndex(gaps.index(min(gaps)))
 
     def _fetch(self, prop: str | Board) -> None:
-        """A ball that is asked for again goes to another place."""
+        """A ball or board that is asked for again goes to another place."""
         if isinstance(prop, Board):
-            self._board_poses, prop = cycle(board_scenes(prop)), "board"
+            self._board, prop = prop, "board"
         if not self.isHidden():
             self._moves = self._moves + 1 if prop == self.subject.currentData() else 0
             self.subject.setCurrentIndex(self.subject.findData(prop or self._before_prop))
@@ -84,13 +78,12 @@ class SimulationPanel(QFrame):
     def _stage(self) -> None:
         subject = self.subject.currentData()
         self._turn.setEnabled(subject in _PEOPLE)
-        self._board_timer.stop()
         scene: Scene
         if subject in _PEOPLE:
             scene = scenes.Visitor(_PEOPLE[subject], Placement(*_TURNS[self._turn.currentData()]))
         elif subject == "board":
-            scene = next(self._board_poses)
-            self._board_timer.start()
+            poses = board_scenes(self._board)
+            scene = poses[self._moves % len(poses)]
         elif subject in PROPS:
             scene = scenes.card() if subject == "card" else ball_scene(subject, self._moves)
         else:

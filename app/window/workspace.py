@@ -49,6 +49,10 @@ class Workspace(QObject):
         """Take another gallery in place of one that has been closed."""
         self.gallery, self.recogniser = gallery, Recogniser(gallery)
 
+    def prepare(self) -> None:
+        """Load the index now, where its progress shows: after an upgrade that means rebuilding every template."""
+        self.workers.run(self.recogniser.refresh, lambda _: None, label="Loading the gallery")
+
     def tell(self, text: str, tone: Tone = "good", action: Action | None = None) -> None:
         """Show a message over whichever page is in front."""
         self.told.emit(text, tone, action)

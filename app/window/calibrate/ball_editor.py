@@ -1,9 +1,10 @@
 """A picture of the ball on which its outline and highlights can be corrected."""
 
 import numpy as np
-from PySide6.QtCore import QPointF, Signal
+from PySide6.QtCore import QPointF, QRectF, Signal
 from PySide6.QtGui import QColor, QPainter, QTransform
 
+from trilume.app.window.calibrate.dome import draw_lamp
 from trilume.app.window.theme import SERIES
 from trilume.app.window.widgets.handles import HandlePicture
 from trilume.app.window.widgets.picture import pen
@@ -14,6 +15,7 @@ CENTRE, RIM, FIRST_HIGHLIGHT = 0, 1, 2
 """The order of the handles."""
 
 _OUTLINE_COLOUR = "#5fe39a"
+_CLOSE_UP_RADII = 1.5
 
 
 class BallEditor(HandlePicture):
@@ -49,6 +51,13 @@ class BallEditor(HandlePicture):
         colours = [_OUTLINE_COLOUR] * 2 + [SERIES[lamp % len(SERIES)] for lamp in range(len(spots))]
         self.place(np.array([outline[:2], self._to_rim + outline[:2], *spots]), colours)
 
+    def zoom(self, close: bool) -> None:
+        """Show the ball as it is outlined now, or the whole picture."""
+        x, y, radius = self.outline
+        reach = _CLOSE_UP_RADII * max(radius, 10)
+        self.close_up = QRectF(x - reach, y - reach, 2 * reach, 2 * reach) if close else None
+        self.update()
+
     def _carry_rim(self, number: int) -> None:
         if number == CENTRE:
             self.points[RIM] = self.points[CENTRE] + self._to_rim
@@ -59,8 +68,8 @@ class BallEditor(HandlePicture):
 
     def _draw(self, painter: QPainter, placed: QTransform) -> None:
         radius = self.outline.radius * placed.m22()
-        painter.setPen(pen(_OUTLINE_COLOUR, 1.5))
-        painter.drawEllipse(self.spot(CENTRE), radius, radius)
-        painter.setPen(QColor("white"))
-        for number in range(FIRST_HIGHLIGHT, len(self.points)):
-            painter.drawText(self.spot(number) + QPointF(11, -6), str(number - FIRST_HIGHLIGHT + 1))
+        for line in pen(QColor(0, 0, 0, 150), 3.5), pen(_OUTLINE_COLOUR, 1.5):
+            painter.setPen(line)
+            painter.drawEllipse(self.spot(CENTRE), radius, radius)
+        for lamp in range(len(self.points) - FIRST_HIGHLIGHT):
+            draw_lamp(painter, self.spot(FIRST_HIGHLIGHT + lamp) + QPointF(17, -17), lamp)

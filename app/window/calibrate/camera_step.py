@@ -17,6 +17,8 @@ from trilume.core.devices.profile import Profile
 from trilume.core.errors import TrilumeError
 
 _COVERED, _CORNER, _GRID = QColor(60, 220, 140, 60), QColor("#ffb020"), QColor(255, 255, 255, 50)
+_LOOKS_AT_A_POSE = 5
+"""For which the simulated rig holds its board still."""
 
 
 class CameraStep(Step):
@@ -26,6 +28,7 @@ class CameraStep(Step):
         super().__init__(workspace)
         self._view = view
         self._collector: BoardCollector | None = None
+        self._looks = 0
         self._corners: Array | None = None
         self._coverage: Array | None = None
         self._kind = choice("Board", {False: "Checkerboard", True: "ChArUco"})
@@ -45,11 +48,10 @@ class CameraStep(Step):
         self.lay_out(instructions, [self._board_form, buttons], "Next: lights")
 
     def done(self, profile: Profile) -> bool:
-        return profile.camera is not None
+        return profile.measured_camera is not None
 
     def leave(self) -> None:
         self._stop()
-        self._view.picture.overlay = None
 
     def _board(self) -> Board:
         return Board(
@@ -89,8 +91,11 @@ class CameraStep(Step):
         self._corners = view.corners if view else None
         self._view.prompt(advice)
         self.findings.say(f"Views so far: {len(self._collector.views)}. Frame covered: {self._coverage.mean():.0%}.")
+        self._looks += 1
         if enough:
             self._solve()
+        elif self._looks % _LOOKS_AT_A_POSE == 0:
+            self.workspace.prop_wanted.emit(self._collector.board)
 
     def _solve(self) -> None:
         assert self._collector is not None
@@ -100,7 +105,7 @@ class CameraStep(Step):
 
     def _stop(self) -> None:
         if self._collector:
-            self._collector, self._corners = None, None
+            self._collector = self._view.picture.overlay = None
             self.workspace.rig.stand_down()
             self.workspace.prop_wanted.emit("")
             self._view.prompt("")

@@ -112,7 +112,11 @@ class DevicesStep(Step):
             self._offer_webcams(None if first_time else self._webcam.currentData())
             self._follow_choice()
         if self.workspace.rig.profile is None:
-            self.findings.say("" if self._webcams else "No camera was found. Plug one in and press Look again.")
+            self.findings.say(
+                ""
+                if self._webcams
+                else "No camera was found. Plug one in and press Look again, or try the simulated rig."
+            )
 
     def _offer_webcams(self, current: str | None) -> None:
         names = [*self._webcams, *filter(None, [current]), SIMULATED]

@@ -48,10 +48,13 @@ class Dome(QWidget):
             for lamp, (x, y, z) in enumerate(self.lights.directions.tolist() if self.lights else ()):
                 slant = math.hypot(x, y)
                 centre = QPointF(x, -y) * (min(math.degrees(math.atan2(slant, z)), 90) * per_degree / (slant or 1))
-                painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(QColor(SERIES[lamp % len(SERIES)]))
-                painter.drawEllipse(centre, _LAMP_RADIUS, _LAMP_RADIUS)
-                painter.setPen(QColor("white"))
-                painter.drawText(
-                    QRectF(-12, -12, 24, 24).translated(centre), Qt.AlignmentFlag.AlignCenter, str(lamp + 1)
-                )
+                draw_lamp(painter, centre, lamp)
+
+
+def draw_lamp(painter: QPainter, centre: QPointF, lamp: int) -> None:
+    """A lamp's number on a disc of its colour."""
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(SERIES[lamp % len(SERIES)]))
+    painter.drawEllipse(centre, _LAMP_RADIUS, _LAMP_RADIUS)
+    painter.setPen(QColor("white"))
+    painter.drawText(QRectF(-12, -12, 24, 24).translated(centre), Qt.AlignmentFlag.AlignCenter, str(lamp + 1))

@@ -1,6 +1,7 @@
 """Step 4: where the lights are, and how strong."""
 
 from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox
 
 from trilume.app.window.calibrate.ball_editor import BallEditor
 from trilume.app.window.calibrate.dome import Dome
@@ -59,11 +60,13 @@ class LightsStep(Step):
         self._start = self.rig_button("", self._begin)
         self._accept = button("Use these lights", self._save, "primary")
         self._another = button("Add another place", self._add_place, hint="Two or more places locate near lamps")
-        self._review = panel(column(self._accept, self._another, button("Start again", self._start_again)))
+        self._zoom = QCheckBox("Zoom in on the ball")
+        self._zoom.toggled.connect(self.editor.zoom)
+        self._review = panel(column(self._accept, self._another, button("Start again", self._start_again), self._zoom))
         actions = column(self._start, self._review, STRETCH)
         self.lay_out("", [self._form, row((actions, 1), self.dome, spacing=14)], "Next: enrol someone")
         self._way.currentIndexChanged.connect(self._start_again)
-        self._diameter.editingFinished.connect(lambda: self._solve(self.editor.outline, keep_highlights=True))
+        self._diameter.valueChanged.connect(lambda: self._solve(self.editor.outline, keep_highlights=True))
         self.editor.outline_changed.connect(lambda: self._solve(self.editor.outline))
         self.editor.highlights_changed.connect(lambda: self._solve(self.editor.outline, keep_highlights=True))
         self.reset()
@@ -85,7 +88,7 @@ class LightsStep(Step):
         self._close_editor()
         self._start.setText(_WAYS[way][1])
         self.instructions.setText(_WAYS[way][2])
-        lens_known = bool(profile and profile.camera)
+        lens_known = bool(profile and profile.measured_camera)
         self._form.setRowVisible(self._diameter, lens_known and way in ("chrome", "matte"))
         self._another.setVisible(lens_known)
         self.dome.set(profile.lights if profile else None)
@@ -113,6 +116,7 @@ class LightsStep(Step):
         self._shots = shots
         self.editor.set(shots.picture)
         self.editor.mark(Outline(shots.shape[1] / 2, shots.shape[0] / 2, min(shots.shape) / 6), None)
+        self._zoom.setChecked(False)
         self._show_editor(True)
         self._solve(None)
 
@@ -129,6 +133,8 @@ class LightsStep(Step):
 
         def sighted(sighting: BallSighting) -> None:
             self.editor.mark(sighting.outline, sighting.highlights)
+            if outline is None:
+                self._zoom.setChecked(True)
             places = [*earlier, sighting]
             self._solving.load(lambda _: (sighting, calibrate_lights(places, diameter_mm)), self._offer, self.refuse)
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import count
 
-from PySide6.QtGui import QIcon
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QStackedWidget, QTabWidget
 
 from trilume.app.window.calibrate.camera_step import CameraStep
@@ -13,7 +13,7 @@ from trilume.app.window.calibrate.step import Step
 from trilume.app.window.calibrate.timing_step import TimingStep
 from trilume.app.window.page import Page
 from trilume.app.window.theme import icon, theme
-from trilume.app.window.widgets.controls import button, card, choice, field, form, named, refill, row
+from trilume.app.window.widgets.controls import button, card, choice, field, label, named, refill, row
 from trilume.app.window.widgets.dialogs import Question
 from trilume.app.window.widgets.live_view import LiveView
 from trilume.app.window.workspace import Workspace
@@ -33,7 +33,7 @@ class CalibratePage(Page):
         self._current: Step = self.devices
         self._ticks: list[bool] = []
         self._tabs = named(QTabWidget(), "Steps")
-        for step, name in zip(self._steps, ("1 Devices", "2 Timing", "3 Camera", "4 Lights"), strict=True):
+        for step, name in zip(self._steps, ("Devices", "Timing", "Camera", "Lights"), strict=True):
             self._tabs.addTab(step, name)
             step.finished.connect(self._advance)
         pictures = QStackedWidget()
@@ -44,9 +44,10 @@ class CalibratePage(Page):
         self._profiles.setPlaceholderText("None yet")
         self._copy = button("Save as…", self._ask_copy, hint="Go on under another name, and keep this profile as it is")
         steps = card(self._tabs, margin=10)
-        steps.setMinimumWidth(self._tabs.tabBar().sizeHint().width() + 130)
+        self._tabs.setUsesScrollButtons(False)
+        self._tabs.setIconSize(QSize(15, 15))
         body = row((pictures, 3), (steps, 2), spacing=12)
-        tools = (form(self._profiles), button("New…", self._begin_another), self._copy)
+        tools = (label("Profile", "muted"), self._profiles, button("New…", self._begin_another), self._copy)
         self.lay_out("Calibrate", "Set up the camera and lamps, once for each rig.", body, *tools)
 
         self._tabs.currentChanged.connect(self._change_step)
@@ -84,7 +85,9 @@ class CalibratePage(Page):
 
     def _repaint_ticks(self) -> None:
         for index, ticked in enumerate(self._ticks):
-            self._tabs.setTabIcon(index, icon("good", theme.colours.good) if ticked else QIcon())
+            self._tabs.setTabIcon(
+                index, icon("good", theme.colours.good) if ticked else icon("waiting", theme.colours.faint)
+            )
             self._tabs.tabBar().setAccessibleTabName(index, self._tabs.tabText(index) + ", done" * ticked)
 
     def _follow_profile(self) -> None:

@@ -55,9 +55,11 @@ class EnrolPage(Page):
         self._running = panel(row((now, 1), (button("Stop", self.sitting.stop), 1)))
         self._enrol, self._clear = button("Enrol", self._save, "primary"), button("Start again", self._start_again)
         self.advice, self.doubt = Note(), Note()
+        second = label("2  Capture", "heading")
+        second.setContentsMargins(0, 10, 0, 0)
         steps = column(
             *(label("1  Who is it?", "heading"), self.form),
-            *(label("2  Capture", "heading"), self._idle, self._running, label(FLASH_NOTICE, "muted", wrap=True)),
+            *(second, self._idle, self._running, label(FLASH_NOTICE, "muted", wrap=True)),
             *(STRETCH, self.doubt, self.advice),
         )
         side = card(scrolling(panel(steps)), row((self._enrol, 1), self._clear))
@@ -138,6 +140,7 @@ class EnrolPage(Page):
         if self.workspace.rig.ready and self.form.agreed.isChecked():
             for slot in slots:
                 slot.shot = slot.refusal = None
+            self.setFocus()  # Or it would pass from the button that vanishes to Start again.
             self.sitting.take(slots)
 
     def _follow_rig(self) -> None:
@@ -192,14 +195,19 @@ class EnrolPage(Page):
         self._enrol.setEnabled(known and good > 0 and self._reviewed and not (running or self._saving))
         self._clear.setEnabled(not self._saving)
         if running:
-            self.advice.say("Each pose is taken by itself once the dot is in the ring and the head is still.")
+            self.advice.say(
+                "Each pose is taken once the dot is in the ring and the head is still. If not, press Take it now."
+            )
         elif refused:
             lines = [f"{slot.name}: {sentence(slot.refusal or '')}" for slot in refused[:3]]
             self.advice.say("\n".join(lines + ["The other captures can be enrolled without."] * bool(good)), "warning")
         elif not known:
             self.advice.say("Ask whether they agree, and tick the box." if form.name else "Type the person's name.")
         elif good:
-            self.advice.say(f"{counted(good, 'good capture')}. Press {self._enrol.text()} to save.", "good")
+            self.advice.say(
+                f"{counted(good, 'good capture')}. Press {self._enrol.text()} to save.",
+                "info" if self.doubt.text else "good",
+            )
         else:
             self.advice.say("Seat them at the rig and press Start." if ready else "Drop capture folders on this page.")
 

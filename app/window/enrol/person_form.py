@@ -26,7 +26,7 @@ class PersonForm(QWidget):
         self.name_field.setMaxLength(MAX_NAME_LENGTH)
         self._which = choice("Who", {})
         self.agreed = QCheckBox("They agree to their face being stored")
-        self._note = field("Consent", "Optional note, such as a form's number")
+        self._note = field("Note", "Optional, such as a consent form's number")
         self._form = form(self.name_field, self._which, self.agreed, self._note)
         self.setLayout(column(self._form))
         self.name_field.textChanged.connect(lambda: self.look_up())

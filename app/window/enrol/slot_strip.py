@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QScrollArea
+from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from trilume.app.window.enrol.shots import Slot
 from trilume.app.window.widgets.controls import STRETCH, Line, button, column, empty, named, panel, row, styled, tip
@@ -11,7 +11,7 @@ from trilume.app.window.widgets.notes import Sign, set_tone
 from trilume.app.window.widgets.picture import Picture
 from trilume.app.window.wording import sentence
 
-_PICTURE = 94, 108
+_PICTURE = 78, 90
 
 
 class SlotStrip(QScrollArea):
@@ -22,24 +22,26 @@ class SlotStrip(QScrollArea):
 
     def __init__(self) -> None:
         super().__init__()
-        self._cards = row()
-        self.setWidget(panel(row(self._cards, STRETCH)))
+        self._cards = row(spacing=6)
+        self.setWidget(panel(self._cards))
         self.setWidgetResizable(True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setFixedHeight(_PICTURE[1] + 28)
+        self.setFixedHeight(max(_PICTURE[1], 5 * self.fontMetrics().height() + 12) + 26)
 
     def set(self, slots: Sequence[Slot], current: Slot | None) -> None:
         """Show these, marking the one that is being taken."""
         empty(self._cards)
         for slot in slots:
-            self._cards.addWidget(self._card(slot, slot is current))
+            self._cards.addWidget(self._card(slot, slot is current), 100)
+        self._cards.addWidget(QWidget(), 1)
 
     def _card(self, slot: Slot, current: bool) -> QFrame:
-        picture = Picture(f"Relief of {slot.name}", _PICTURE)
+        picture = Picture(f"Relief of {slot.name}")
+        picture.setFixedSize(*_PICTURE)
         picture.set(slot.shot.relief if slot.shot else None)
         if slot.refusal:
-            sign, state, detail = Sign(16, "warning", "warning"), "Not usable", ""
+            sign, state, detail = Sign(16, "warning", "warning"), "Refused", ""
         elif slot.shot:
             sign, state, detail = Sign(16, "good", "good"), "Good", f"{slot.shot.seen:.0%} seen"
         else:
@@ -47,12 +49,13 @@ class SlotStrip(QScrollArea):
         verb = "Retake" if slot.target else "Remove"
         again = named(button(verb, lambda: self.dismissed.emit(slot)), f"{verb} {slot.name}")
         words = column(
-            Line(slot.name, "heading"), row(sign, (Line(state), 1), spacing=4), Line(detail, "muted"), spacing=2
+            Line(slot.name, "strong"), row(sign, (Line(state), 1), spacing=4), Line(detail, "muted"), spacing=2
         )
         card = styled(QFrame(), "card")
         card.setLayout(row(picture, (column(words, STRETCH, again, spacing=0), 1), margin=7))
         again.setVisible(bool(slot.shot or slot.refusal))
-        card.setFixedWidth(_PICTURE[0] + 42 + card.fontMetrics().horizontalAdvance("Not usable.."))
+        card.setMinimumWidth(_PICTURE[0] + 22 + card.fontMetrics().horizontalAdvance("100% seen"))
+        card.setMaximumWidth(card.minimumWidth() + 50)
         card.setToolTip(tip(sentence(slot.refusal or "")))
         set_tone(card, "info" if current else "warning" if slot.refusal else "")
         return card

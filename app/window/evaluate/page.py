@@ -31,6 +31,7 @@ class _Ticks(QListWidget):
 
     def __init__(self, name: str) -> None:
         super().__init__()
+        self.setObjectName("ticks")
         named(self, name).setMinimumHeight(60)
 
     def offer(self, names: Sequence[str], ticked: Sequence[str]) -> None:
@@ -85,6 +86,7 @@ class EvaluatePage(Page):
         self._shown.addWidget(self.results)
         self._export = button("Export…", self._save, hint="Save the tables, curves and pictures in a folder")
         self._export.setEnabled(False)
+        self._set_running(False)
         tools = (button("File options…", lambda: workspace.choose_reading(self, self._list_items)), self._export)
         body = row(choices, (card(self._shown, margin=10), 1), spacing=12)
         self.lay_out("Evaluate", "Measure how well each method recognises known people.", body, *tools)
@@ -118,6 +120,7 @@ class EvaluatePage(Page):
             self._train.offer(names, names[:half])
             self._test.offer(names, names[half:])
         self._items = items
+        self._enable()
         people = counted(len({item.person for item in items}), "person", "people")
         found = f"{self._tree.name}: {people}." if self._tree else f"{people}, their captures numbered as enrolled."
         self._found.setText(found if len(names) > 1 else f"{found} Each needs one input to enrol and one to test.")
@@ -133,11 +136,18 @@ class EvaluatePage(Page):
             trials += studies.stage_sweep(
                 protocol, [each for each in methods if each != "default"] or ["wp"], Settings()
             )
-        self._run.setEnabled(False)
+        self._set_running(True)
         task = self.workspace.workers.run(
             lambda progress: evaluate(items, trials, progress), self._show, label="Evaluating"
         )
-        task.at_end(lambda: self._run.setEnabled(True))
+        task.at_end(lambda: self._set_running(False))
+
+    def _set_running(self, running: bool) -> None:
+        self._running = running
+        self._enable()
+
+    def _enable(self) -> None:
+        self._run.setEnabled(self._train.count() > 1 and not self._running)
 
     def _show(self, report: Report) -> None:
         self._report = report

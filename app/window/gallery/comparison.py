@@ -19,16 +19,13 @@ class Comparison(QWidget):
         self._pinned: Face | None = None
         self._current: Face | None = None
         self.captions = Line(role="heading"), Line(role="heading")
-        self._pictures = Picture("Pinned shape"), Picture("Chosen shape"), Picture("Difference in shape")
+        self._pictures = [Picture(name) for name in ("Pinned shape", "Chosen shape", "Difference in shape")]
         self.summary = label(role="muted", wrap=True)
         pinned, current, difference = self._pictures
-        columns = (
-            column(self.captions[0], pinned),
-            column(self.captions[1], current),
-            column(Line("Where they differ", "heading"), difference, ColourBar.of_differences()),
-        )
+        both = column(self.captions[0], pinned, self.captions[1], current, spacing=4)
+        apart = column(Line("Where they differ", "heading"), difference, ColourBar.of_differences(), spacing=4)
         foot = row((self.summary, 1), button("Pin this capture", self._pin))
-        self.setLayout(column((row(*((each, 1) for each in columns)), 1), foot))
+        self.setLayout(column((row((both, 1), (apart, 2), spacing=12), 1), foot))
         self.unpin()
 
     def set(self, face: Face, caption: str) -> None:

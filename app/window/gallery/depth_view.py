@@ -34,7 +34,7 @@ class DepthView(QWidget):
         """Show another surface, with the line down through its nearest point."""
         self._scan, height = scan, scan.height_mm
         top = float(np.nanmax(height))
-        self.picture.set(coloured(height, 0, top, DEPTH))
+        self.picture.set(scan.cut_out(coloured(height, 0, top, DEPTH)[..., :3]))
         self._bar.set("0", f"{top:.0f} mm nearer")
         nose = np.nanargmax(height) % height.shape[1]
         rows = np.flatnonzero(np.isfinite(height[:, nose]))

@@ -24,6 +24,12 @@ _THUMBNAIL = QSize(52, 60)
 _MESHES = "PLY (*.ply);;OBJ (*.obj);;STL (*.stl)"
 
 
+def _untinted(image: QImage) -> QIcon:
+    icon = QIcon(QPixmap(image))
+    icon.addPixmap(QPixmap(image), QIcon.Mode.Selected)
+    return icon
+
+
 class PersonPanel(QWidget):
     """The chosen capture is reconstructed from its stored frames."""
 
@@ -40,6 +46,7 @@ class PersonPanel(QWidget):
         self.captures.setMovement(QListView.Movement.Static)
         self.captures.setWrapping(False)
         self.captures.setIconSize(_THUMBNAIL)
+        self.captures.setObjectName("captures")
         self.captures.setSpacing(2)
         self.captures.setFixedWidth(_THUMBNAIL.width() + 28)
         self.captures.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -89,9 +96,7 @@ class PersonPanel(QWidget):
     def _list_captures(self, captures: list[tuple[Sample, QImage]]) -> None:
         self._samples = [sample for sample, _ in captures]
         for number, (sample, image) in enumerate(captures, 1):
-            item = QListWidgetItem(
-                QIcon(QPixmap(image)), f"{number} (poor)" if sample.poor else str(number), self.captures
-            )
+            item = QListWidgetItem(_untinted(image), f"{number} (poor)" if sample.poor else str(number), self.captures)
             item.setToolTip(tip(f"{moment(sample.taken)} {sentence(sample.poor or '')}"))
         self.captures.setCurrentRow(0)
 

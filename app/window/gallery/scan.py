@@ -8,7 +8,7 @@ import numpy as np
 from trilume.app.window.widgets.colour_scale import masked
 from trilume.core.arrays import Array, Box
 from trilume.core.captures.capture import Capture, Source
-from trilume.core.filters import resized
+from trilume.core.filters import blurred, resized
 from trilume.core.progress import Progress
 from trilume.core.recognition.examination import examine
 from trilume.core.recognition.face import Face
@@ -19,6 +19,7 @@ from trilume.core.reconstruction.surface import Surface, reconstruct
 
 _LONGEST_SIDE = 800
 _MARGIN = 0.06
+_ROUNDING_MM = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,7 @@ class Scan:
 
     def cut_out(self, picture: Array) -> Array:
         """A picture of the maps, clear off the face."""
-        return masked(picture, np.isfinite(self.height_mm))
+        return masked(picture, 2 * blurred(np.isfinite(self.height_mm).astype(np.float32), 0.8) - 1)
 
 
 def frames_of(source: Source) -> dict[str, Array]:
@@ -83,4 +84,5 @@ def _outline(pose: Pose, shape: tuple[int, int]) -> Array:
     pixels = pose.project(points_of(mean.height_mm))[mean.region > 0]
     mask = np.zeros(shape, np.uint8)
     cv2.fillConvexPoly(mask, cv2.convexHull(pixels.round().astype(np.int32)), 1)
-    return mask.view(bool)
+    # The grid ends in corners above the brows.
+    return blurred(mask.astype(np.float32), _ROUNDING_MM * pose.pixels_per_mm) > 0.4

@@ -65,6 +65,7 @@ def _restore(workspace: Workspace, backup: Path, passphrase: str) -> None:
     task = workspace.workers.run(work, done, label="Restoring")
     task.at_end(lambda: workspace.gallery_away.emit(False))
     task.at_end(workspace.gallery_changed.emit)
+    task.at_end(workspace.prepare)
 
 
 def ask_passphrase(parent: QWidget, workspace: Workspace) -> None:

@@ -21,6 +21,7 @@ from trilume.core.recognition.face import Face
 from trilume.core.recognition.matching import shape_difference_mm
 from trilume.core.recognition.pose import Pose
 from trilume.core.recognition.recogniser import Recogniser
+from trilume.core.recognition.strangers import threshold
 
 CANDIDATES_SHOWN = 3
 
@@ -41,6 +42,8 @@ class Outcome:
     decision: Decision
     relief: Array | None = None
     likenesses: tuple[Likeness, ...] = ()
+    needed: float | None = None
+    """The least score of a match, where the method's scores are on that scale."""
 
 
 def identified(recogniser: Recogniser, capture: Capture, settings: Settings) -> Outcome:
@@ -50,12 +53,14 @@ def identified(recogniser: Recogniser, capture: Capture, settings: Settings) -> 
     if probe is None:
         return Outcome(decision)
     likenesses = tuple(_likeness(recogniser, each, probe) for each in decision.candidates[:CANDIDATES_SHOWN])
-    return Outcome(decision, relief_of(probe), likenesses)
+    comparable = likenesses and settings.method == "default"
+    needed = threshold(settings.false_accept_rate, recogniser.gallery.count()) if comparable else None
+    return Outcome(decision, relief_of(probe), likenesses, needed)
 
 
 def _likeness(recogniser: Recogniser, candidate: Candidate, probe: Face) -> Likeness:
     face = recogniser.face_of(candidate.sample_id)
-    if face is None:
+    if face is None or not face.measured:
         return Likeness(candidate, None, None)
     return Likeness(candidate, relief_of(face), difference_picture(shape_difference_mm(probe, face)))
 

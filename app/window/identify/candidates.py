@@ -5,9 +5,10 @@ from PySide6.QtWidgets import QGridLayout, QStackedWidget
 
 from trilume.app.window.identify.attendant import CANDIDATES_SHOWN, Outcome
 from trilume.app.window.widgets.colour_scale import ColourBar
-from trilume.app.window.widgets.controls import STRETCH, Line, column, label, panel, tip
+from trilume.app.window.widgets.controls import Line, column, label, panel, tip
 from trilume.app.window.widgets.notes import Placeholder
 from trilume.app.window.widgets.picture import Picture
+from trilume.app.window.widgets.portraits import ASPECT
 
 
 def _centred(text: str = "", role: str = "") -> Line:
@@ -22,21 +23,22 @@ class Candidates(QStackedWidget):
     def __init__(self) -> None:
         super().__init__()
         self._nothing = Placeholder("identify", "No face to compare", "The nearest enrolled people will appear here.")
-        self._probe = Picture("Shape of this capture")
+        self._probe = Picture("Shape of this capture", ASPECT)
+        self._needed = label(role="muted", wrap=True)
         grid = QGridLayout()
         grid.setContentsMargins(4, 10, 4, 4)
-        grid.setVerticalSpacing(4)
+        grid.setVerticalSpacing(6)
         grid.addWidget(_centred("This capture", "heading"), 0, 0)
         grid.addWidget(self._probe, 2, 0)
         key = label("Where the shapes differ", "muted", wrap=True)
-        self._key = panel(column(STRETCH, key, ColourBar.of_differences(), STRETCH, margin=4))
-        grid.addWidget(self._key, 3, 0)
+        self._key = panel(column(key, ColourBar.of_differences(), margin=4))
+        grid.addWidget(self._key, 3, 0, Qt.AlignmentFlag.AlignVCenter)
         self.columns = [
             (
                 _centred(role="heading"),
                 _centred(role="muted"),
-                Picture("Enrolled shape"),
-                Picture("Difference in shape"),
+                Picture("Enrolled shape", ASPECT),
+                Picture("Difference in shape", ASPECT),
             )
             for _ in range(CANDIDATES_SHOWN)
         ]
@@ -45,8 +47,9 @@ class Candidates(QStackedWidget):
                 grid.addWidget(widget, place, number)
         for number in range(CANDIDATES_SHOWN + 1):
             grid.setColumnStretch(number, 1)
-        for place in 2, 3:
-            grid.setRowStretch(place, 1)
+        grid.addWidget(self._needed, 4, 0, 1, CANDIDATES_SHOWN + 1, Qt.AlignmentFlag.AlignTop)
+        for place, stretch in (2, 100), (3, 100), (4, 1):
+            grid.setRowStretch(place, stretch)
         self._faces = panel(grid)
         self.addWidget(self._nothing)
         self.addWidget(self._faces)
@@ -56,6 +59,9 @@ class Candidates(QStackedWidget):
         likenesses = outcome.likenesses if outcome else ()
         self._probe.set(outcome.relief if outcome else None)
         self.setCurrentWidget(self._nothing if self._probe.image is None else self._faces)
+        self._needed.setText(
+            f"A name needs a score of {outcome.needed:.2f} or more." if outcome and outcome.needed else ""
+        )
         self._key.setVisible(bool(likenesses))
         for number, (name, score, relief, difference) in enumerate(self.columns):
             likeness = likenesses[number] if number < len(likenesses) else None

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from trilume.app.window.identify.attendant import Attendant, Outcome
 from trilume.app.window.identify.verdict import VerdictView
-from trilume.app.window.widgets.controls import button, column, label, row
+from trilume.app.window.widgets.controls import STRETCH, button, column, label, row
 from trilume.app.window.widgets.dialogs import Question, passphrase_question
 from trilume.app.window.widgets.face_guide import FaceGuide
 from trilume.app.window.widgets.live_view import LiveView
@@ -21,6 +21,7 @@ from trilume.core.recognition.pose import Pose
 
 _VERDICT_MS = 6000
 _QUESTION_MS = 30_000
+_RECONNECT_MS = 5000
 
 
 def ask_to_start(parent: QWidget, workspace: Workspace, start: Callable[[Callable[[str], bool]], object]) -> None:
@@ -56,9 +57,13 @@ class Desk(QWidget):
         self._guide = FaceGuide(view)
         self.verdict = VerdictView(poster=True)
         foot = row((label(FLASH_NOTICE, "muted", wrap=True), 1), button("Operator…", self._ask))
-        self.setLayout(column((view, 1), self.verdict, foot, margin=20, spacing=14))
+        self.setLayout(column((row(STRETCH, (view, 2), STRETCH), 1), self.verdict, foot, margin=20, spacing=14))
         self._fade = QTimer(self, singleShot=True, interval=_VERDICT_MS)
         self._fade.timeout.connect(self._forget)
+        # Nobody may be at hand to press Reconnect.
+        retry = QTimer(self, interval=_RECONNECT_MS)
+        retry.timeout.connect(lambda: workspace.rig.state == "lost" and workspace.rig.reconnect())
+        retry.start()
         QShortcut(QKeySequence(Qt.Key.Key_Escape), self, self._ask)
         attendant.sighted.connect(self._follow)
         attendant.changed.connect(self._show_busy)

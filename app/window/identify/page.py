@@ -64,7 +64,7 @@ class IdentifyPage(Page):
         self._desk_button = button("Desk mode…", lambda: ask_to_start(self, workspace, self._open_desk))
         left = column((self.view, 1), controls, spacing=12)
         right = column(self._nobody, self.verdict, (card(tabs, margin=10), 1), spacing=12)
-        body = row((left, 1), (right, 1), spacing=12)
+        body = row((left, 4), (right, 5), spacing=12)
         self.lay_out("Identify", "Find out who is at the rig.", body, self._desk_button)
 
         self.continuous.toggled.connect(self._attend)

@@ -33,7 +33,7 @@ Item = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 """Part of a row or column: a widget or layout, one with its stretch, or `STRETCH`."""
 
 # Relative to the system's font, so that a user's larger text is kept.
-_SCALES = {"heading": 1.1, "title": 1.5, "verdict": 2.3, "poster": 4.5}
+_SCALES = {"strong": 1.0, "heading": 1.1, "title": 1.5, "verdict": 2.3, "poster": 4.5}
 
 
 def styled(widget: W, role: str) -> W:
@@ -92,6 +92,7 @@ def button(text: str, pressed: Callable[[], object], role: str = "", hint: str =
     """A button that calls `pressed()`."""
     made = styled(QPushButton(text.replace("&", "&&")), role)
     made.setToolTip(tip(hint))
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     made.clicked.connect(lambda: pressed())
     return made
 

@@ -22,9 +22,10 @@ class _Captioned(Picture):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             room = QRectF(self.rect()).adjusted(28, 0, -28, -20)
             flags = Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom | Qt.TextFlag.TextWordWrap
+            words = painter.boundingRect(room, flags, self.caption)
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(QColor(0, 0, 0, 190))
-            painter.drawRoundedRect(painter.boundingRect(room, flags, self.caption).adjusted(-14, -7, 14, 7), 14, 14)
+            painter.drawRoundedRect(words.adjusted(-14, -7, 14, 7), 14, 14)
             painter.setPen(QColor("white"))
             painter.drawText(room, flags, self.caption)
 
@@ -36,7 +37,7 @@ class LiveView(QFrame):
         super().__init__()
         self._workspace, self._for_people = workspace, for_people
         self.picture = styled(_Captioned("Live picture"), "heading")
-        self.picture.mirrored = for_people
+        self.picture.mirrored = self.picture.fill = for_people
         self.placeholder = Placeholder("camera")
         self._stack = QStackedLayout(styled(self, "card"))
         self._stack.addWidget(self.placeholder)

@@ -8,7 +8,7 @@ from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QPainter, Q
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from trilume.app.window.theme import drawing, theme
-from trilume.app.window.widgets.controls import STRETCH, column, label, row, styled
+from trilume.app.window.widgets.controls import STRETCH, column, empty, label, row, styled
 
 Tone = Literal["info", "good", "warning", "bad"]
 Action = tuple[str, Callable[[], object]]
@@ -25,7 +25,7 @@ def set_tone(frame: QFrame, tone: str) -> None:
 
 def announce(widget: QWidget, text: str) -> None:
     """Have a screen reader speak `text` now."""
-    if QAccessible.isActive():
+    if text and QAccessible.isActive():
         QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(widget, text))
 
 
@@ -68,20 +68,20 @@ class Note(QFrame):
     def __init__(self) -> None:
         super().__init__()
         styled(self, "note").hide()
-        self._sign, self._words, self._button = Sign(20), label(wrap=True), _ActionButton()
-        self.line = row(self._sign, (self._words, 1), self._button, margin=8)
+        self.text = ""
+        self._sign, self._paragraphs, self._button = Sign(20), column(spacing=5), _ActionButton()
+        self.line = row(self._sign, (self._paragraphs, 1), self._button, margin=8)
         self.setLayout(self.line)
-
-    @property
-    def text(self) -> str:
-        """What it says now."""
-        return self._words.text()
 
     def say(self, text: str, tone: Tone = "info", action: Action | None = None) -> None:
         """Replace the message; an empty one hides the note."""
-        if text and text != self.text:
+        if text != self.text:
+            self.text = text
             announce(self, text)
-        self._words.setText(text)
+            empty(self._paragraphs)
+            for paragraph in text.splitlines():
+                self._paragraphs.addWidget(words := label(paragraph, wrap=True))
+                words.show()
         self._sign.set(tone, tone)
         self._button.offer(action)
         set_tone(self, tone)

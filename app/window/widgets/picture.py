@@ -3,15 +3,17 @@
 from collections.abc import Callable
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPaintEvent, QPen, QTransform
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPaintEvent, QPen, QResizeEvent, QTransform
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from trilume.app.window.theme import STAGE
+from trilume.app.window.theme import STAGE, theme
 from trilume.core.arrays import Array
 
 _FORMATS = {1: QImage.Format.Format_Grayscale8, 3: QImage.Format.Format_RGB888, 4: QImage.Format.Format_RGBA8888}
-_CORNER = 8
+_CORNER = 9
+_MOST_ENLARGED = 1.45
+"""Past this, filling would cut so much off that people could not find themselves in the picture."""
 
 
 def image_of(pixels: Array) -> QImage:
@@ -27,42 +29,53 @@ def pen(colour: QColor | str, width: float = 2, style: Qt.PenStyle = Qt.PenStyle
     return QPen(QColor(colour), width, style, Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.RoundJoin)
 
 
-def draw_picture(painter: QPainter, area: QRectF, image: QImage | None, mirrored: bool = False) -> None:
-    """`image`, whole and centred, on a dark ground with round corners."""
-    painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
-    outline = QPainterPath()
-    outline.addRoundedRect(area, _CORNER, _CORNER)
-    painter.fillPath(outline, QColor(STAGE))
-    if image is not None and not image.isNull():
-        painter.save()
-        painter.setClipPath(outline)
-        painter.setTransform(placing(image.size(), area, mirrored), True)
-        painter.drawImage(QPointF(-0.5, -0.5), image)
-        painter.restore()
-
-
-def placing(size: QSize, area: QRectF, mirrored: bool = False) -> QTransform:
-    """From the pixel centres of an image to where they are drawn in `area`."""
-    scale = min(area.width() / size.width(), area.height() / size.height())
+def placing(part: QRectF, area: QRectF, *, mirrored: bool = False, fill: bool = False) -> QTransform:
+    """From the pixel centres of an image to where they are drawn, when `part` of it fits `area` or fills it."""
+    fitting, filling = sorted([area.width() / part.width(), area.height() / part.height()])
+    scale = min(filling, _MOST_ENLARGED * fitting) if fill else fitting
     moved = QTransform.fromTranslate(area.center().x(), area.center().y()).scale(-scale if mirrored else scale, scale)
-    return moved.translate(0.5 - size.width() / 2, 0.5 - size.height() / 2)
+    return moved.translate(0.5 - part.center().x(), 0.5 - part.center().y())
+
+
+def draw_picture(painter: QPainter, area: QRectF, image: QImage | None, placed: QTransform | None = None) -> None:
+    """`image` on a dark ground with round corners; by default it fills `area`."""
+    painter.save()
+    painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(theme.colour("raised") if image is None else QColor(STAGE))
+    painter.drawRoundedRect(area, _CORNER, _CORNER)
+    if image is not None and not image.isNull():
+        onto = QTransform.fromTranslate(-0.5, -0.5) * (placed or placing(QRectF(image.rect()), area, fill=True))
+        covered = onto.mapRect(QRectF(image.rect())).intersected(area)
+        # As a brush, since a clip would leave the corners ragged.
+        brush = QBrush(image)
+        brush.setTransform(onto)
+        painter.setBrush(brush)
+        corner = _CORNER if max((area.size() - covered.size()).toTuple()) < _CORNER else 0
+        painter.drawRoundedRect(covered, corner, corner)
+    painter.restore()
 
 
 class Picture(QWidget):
-    """A picture that fills the room it is given, with marks drawn over it by `overlay`."""
+    """A picture that takes the room it is given, with marks drawn over it by `overlay`.
 
-    def __init__(self, name: str, size: tuple[int, int] | None = None) -> None:
+    With `aspect` it is no higher than that many times its width.
+    """
+
+    def __init__(self, name: str, aspect: float | None = None) -> None:
         super().__init__()
         self.setAccessibleName(name)
+        self.setMinimumSize(60, 60)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self._aspect = aspect
         self.image: QImage | None = None
         self.mirrored = False
+        self.fill = False
+        """Cut the picture's edges off rather than leave bars beside it."""
+        self.close_up: QRectF | None = None
+        """The part to show, if not the whole."""
         self.overlay: Callable[[QPainter, QTransform], None] | None = None
         """Called with a painter in the widget's coordinates, and the transform from the picture's."""
-        if size:
-            self.setFixedSize(*size)
-        else:
-            self.setMinimumSize(60, 60)
-            self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
     def set(self, picture: Array | QImage | None) -> None:
         """Show another picture, or none."""
@@ -71,10 +84,18 @@ class Picture(QWidget):
 
     def transform(self) -> QTransform:
         """From the picture's pixels to the widget's."""
-        return QTransform() if self.image is None else placing(self.image.size(), QRectF(self.rect()), self.mirrored)
+        if self.image is None:
+            return QTransform()
+        part = self.close_up or QRectF(self.image.rect())
+        return placing(part, QRectF(self.rect()), mirrored=self.mirrored, fill=self.fill)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._aspect:
+            self.setMaximumHeight(round(self._aspect * self.width()))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            draw_picture(painter, QRectF(self.rect()), self.image, self.mirrored)
+            draw_picture(painter, QRectF(self.rect()), self.image, self.transform())
             if self.overlay and self.image is not None:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 self.overlay(painter, self.transform())

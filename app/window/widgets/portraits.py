@@ -1,19 +1,25 @@
 """Faces on the frontal grid as small pictures."""
 
+import cv2
 import numpy as np
 
 from trilume.app.window.widgets.colour_scale import masked
-from trilume.core.arrays import Array
+from trilume.core.arrays import Array, unit
 from trilume.core.filters import blurred
 from trilume.core.recognition.face import Face
+from trilume.core.recognition.grid import COLUMNS, ROWS, STEP_MM, mean_face, normals_of
 from trilume.core.reconstruction.pictures import relief
 
-ASPECT = 120 / 104
+ASPECT = ROWS / COLUMNS
 """Height over width."""
 
-_SURE = 0.25
+_SURE = 0.2
+_GAP = np.ones((15, 15), np.uint8)
 
 
 def relief_of(face: Face) -> Array:
-    """The shape alone, as plaster, fading out where it was not seen."""
-    return masked(relief(face.normals), blurred(np.minimum(face.confidence / _SURE, 1), 1.0))
+    """The shape alone, as plaster. Small gaps, such as the nose's shadow, are bridged by the depth; large ones fade."""
+    sure = np.minimum(face.confidence / _SURE, 1)
+    normals = unit(sure[..., None] * face.normals + (1 - sure[..., None]) * normals_of(-face.depth_mm, STEP_MM))
+    shown = blurred(cv2.morphologyEx(sure, cv2.MORPH_CLOSE, _GAP), 1.0)
+    return masked(relief(normals), shown * np.minimum(3 * mean_face().region, 1))

@@ -6,10 +6,14 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
+from trilume.app.window.widgets.controls import tip
+
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
 
-_WIDEST_COLUMN = 320
+_WIDEST_COLUMN = 220
+_LEAST_LAST_COLUMN = 80
+"""It takes whatever room is left."""
 
 
 class _Rows(QAbstractTableModel):
@@ -25,7 +29,9 @@ class _Rows(QAbstractTableModel):
         return len(self.header)
 
     def data(self, index: Index, role: int = 0) -> Any:
-        return self.rows[index.row()][index.column()] if role == Qt.ItemDataRole.DisplayRole else None
+        if role == Qt.ItemDataRole.DisplayRole:
+            return self.rows[index.row()][index.column()]
+        return tip(self.rows[index.row()][index.column()]) if role == Qt.ItemDataRole.ToolTipRole else None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
         wanted = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
@@ -52,7 +58,6 @@ class Table(QTableView):
         header.setSectionsClickable(False)
         header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
         header.setResizeContentsPrecision(20)
-        header.setMaximumSectionSize(4 * _WIDEST_COLUMN)
 
     @property
     def rows(self) -> Sequence[Sequence[str]]:
@@ -66,4 +71,4 @@ class Table(QTableView):
         self._model.endResetModel()
         for column in range(len(header)):
             width = max(self.sizeHintForColumn(column) + 8, self.horizontalHeader().sectionSizeHint(column))
-            self.setColumnWidth(column, min(width, _WIDEST_COLUMN))
+            self.setColumnWidth(column, min(width, _WIDEST_COLUMN if column < len(header) - 1 else _LEAST_LAST_COLUMN))

@@ -1,4 +1,4 @@
-"""A message that floats over the foot of the window, so that nothing moves under the mouse when it comes."""
+"""A message that floats over the page's title, so that nothing moves under the mouse when it comes."""
 
 from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtWidgets import QWidget
@@ -8,7 +8,7 @@ from trilume.app.window.widgets.controls import button, named
 from trilume.app.window.widgets.notes import Action, Note, Tone
 
 _GOOD_NEWS_MS = 7000
-_WIDEST, _MARGIN = 640, 24
+_WIDEST, _MARGIN = 680, 12
 
 
 class Toast(Note):
@@ -29,7 +29,7 @@ class Toast(Note):
     def say(self, text: str, tone: Tone = "info", action: Action | None = None) -> None:
         super().say(text, tone, action)
         self._timer.stop()
-        if text and tone in ("good", "info"):
+        if text and tone == "good":
             self._timer.start()
         self._place()
         self.raise_()
@@ -44,7 +44,7 @@ class Toast(Note):
         return False
 
     def _place(self) -> None:
-        width = min(_WIDEST, self._over.width() - 2 * _MARGIN)
+        width = min(_WIDEST, self._over.width() * 3 // 5)
         self.line.invalidate()
-        height = max(self.heightForWidth(width), 44)
-        self.setGeometry((self._over.width() - width) // 2, self._over.height() - height - _MARGIN, width, height)
+        height = max(self.heightForWidth(width), 50)
+        self.setGeometry(_MARGIN, _MARGIN, width, height)
