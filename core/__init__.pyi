@@ -20,6 +20,7 @@ from .devices.rig import Rig as Rig
 from .devices.rig import open_rig as open_rig
 from .devices.simulated.captures import render_capture as render_capture
 from .devices.simulated.rig import SimulatedRig as SimulatedRig
+from .devices.simulated.scenes import Ball as Ball
 from .errors import CalibrationError as CalibrationError
 from .errors import CancelledError as CancelledError
 from .errors import DeviceError as DeviceError
@@ -29,6 +30,8 @@ from .errors import RetakeError as RetakeError
 from .errors import TrilumeError as TrilumeError
 from .evaluation.evaluation import evaluate as evaluate
 from .evaluation.export import export_report as export_report
+from .evaluation.items import gallery_items as gallery_items
+from .evaluation.items import tree_items as tree_items
 from .evaluation.protocol import Protocol as Protocol
 from .evaluation.protocol import Trial as Trial
 from .evaluation.report import Report as Report
@@ -43,6 +46,7 @@ from .recognition.enrolment import Enrolment as Enrolment
 from .recognition.examination import Examination as Examination
 from .recognition.examination import examine as examine
 from .recognition.recogniser import Recogniser as Recogniser
+from .reconstruction.export import save_surface as save_surface
 from .reconstruction.integration import integrate as integrate
 from .reconstruction.surface import Surface as Surface
 from .reconstruction.surface import reconstruct as reconstruct

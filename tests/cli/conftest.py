@@ -33,11 +33,11 @@ def rendered(tmp_path_factory):
     folder = tmp_path_factory.mktemp("rendered")
     for name, seed in PEOPLE.items():
         for take, (view, yaw) in enumerate(YAWS.items()):
-            capture = render_capture(seed, yaw, take=take)
+            capture = render_capture(seed, yaw, take=10 * seed + take)
             save_capture(capture, folder / "tree" / name / view)
         for number, frame in enumerate(render_capture(seed).frames):
             write_image(folder / "photos" / name / f"{number}.png", frame)
-    save_capture(render_capture(9), folder / "stranger")
+    save_capture(render_capture(9, take=90), folder / "stranger")
     save_capture(render_scene(Print(PEOPLE["Ada"])), folder / "print")
     save_capture(render_scene(Empty()), folder / "empty")
     dim = render_capture(PEOPLE["Ada"])
