@@ -8,18 +8,12 @@ from trilume.calibration.lights import LightCalibration, directions_from, judged
 from trilume.core.arrays import Array, degrees_between
 from trilume.core.captures.lights import Lights
 from trilume.core.errors import CalibrationError, InputError
+from trilume.core.reconstruction.lighting import crossing
 
 _WORST_MISS_DEG = 4
 _LEAST_DOUBT_DEG = 0.2
 _WORST_RANGE_DOUBT = 0.1
 _WORST_TYPED_DEG = 10
-
-
-def crossing(points: Array, directions: Array) -> tuple[Array, float]:
-    """The place nearest to all the lines, and how firmly they fix it: 0 where they are parallel."""
-    across = np.eye(3) - directions[:, :, None] * directions[:, None, :]
-    place, _, _, stiffness = np.linalg.lstsq(across.sum(0), np.einsum("lij,lj->i", across, points), rcond=None)
-    return place, float(np.sqrt(stiffness[2]))
 
 
 def triangulated(points_mm: Array, directions: Array) -> tuple[Array, float] | None:

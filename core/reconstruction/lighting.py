@@ -60,12 +60,17 @@ def working_distance_mm(lights: Lights) -> float:
     """How far ahead of the lens the spot lies from which near lamps are seen in their stated directions."""
     if lights.positions_mm is None:
         raise InputError("the distance of the subject cannot be told without the lamps' positions")
-    directions = unit(lights.directions)
-    across = np.eye(3) - directions[:, :, None] * directions[:, None, :]
-    spot = np.linalg.lstsq(across.sum(0), np.einsum("lij,lj->i", across, lights.positions_mm), rcond=None)[0]
+    spot, _ = crossing(lights.positions_mm, unit(lights.directions))
     if spot[2] >= 0:
         raise InputError("the lamps' positions and directions do not meet in front of the camera; check their order")
     return float(-spot[2])
+
+
+def crossing(points: Array, directions: Array) -> tuple[Array, float]:
+    """The place nearest to all the lines, and how firmly they fix it: 0 where they are parallel."""
+    across = np.eye(3) - directions[:, :, None] * directions[:, None, :]
+    place, _, _, stiffness = np.linalg.lstsq(across.sum(0), np.einsum("lij,lj->i", across, points), rcond=None)
+    return place, float(np.sqrt(stiffness[2]))
 
 
 @kernel

@@ -137,7 +137,7 @@ def _merged_edges(tails: Array, heads: Array, parents: Array, nodes: int) -> tup
 @kernel
 def _pass_down_weights(level: _Level, coarse: Array) -> None:
     """Fill in the level's degrees, and the next level's weights."""
-    tails, heads, weights, degree, parents, merged = level
+    tails, heads, weights, degree, _, merged = level
     degree[:] = 0
     for e in range(len(tails)):
         degree[tails[e]] += weights[e]

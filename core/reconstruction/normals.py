@@ -72,13 +72,13 @@ def solve_normals(
     `distance_mm`, a number or a map, matters with near lamps; by default it is the lamps' working distance.
     """
     mask = np.ones(shading.shape, bool) if mask is None else np.ascontiguousarray(mask, bool)
-    pyramid = [evidence_of(shading, mask, distance_mm)]
-    finish = finish_of(pyramid[0], effort.gloss_samples, effort.gloss_rounds)
+    evidence = evidence_of(shading, mask, distance_mm)
+    finish = finish_of(evidence, effort.gloss_samples, effort.gloss_rounds)
+    if effort.adjust_lamps:
+        evidence = replace(evidence, lamps=adjusted_lamps(evidence, finish, shading.lights.strengths is not None))
+    pyramid = [evidence]
     while min(pyramid[-1].mask.shape) >= 2 * _SMALLEST_SIDE:
         pyramid.append(pyramid[-1].halved())
-    if effort.adjust_lamps:
-        lamps = adjusted_lamps(pyramid, finish, shading.lights.strengths is not None)
-        pyramid = [replace(evidence, lamps=lamps) for evidence in pyramid]
     state = pyramid[-1].matte()
     while pyramid:
         evidence, level = pyramid.pop(), len(pyramid)

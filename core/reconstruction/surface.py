@@ -9,17 +9,15 @@ from trilume.core.arrays import Array, Box
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.capture import Capture
 from trilume.core.captures.motion import registered
-from trilume.core.captures.shading import Shading, shading_of, undistorted
+from trilume.core.captures.shading import shading_of, undistorted
 from trilume.core.errors import InputError
-from trilume.core.filters import resized
 from trilume.core.progress import Progress, silent
+from trilume.core.reconstruction.distance import distance_map
 from trilume.core.reconstruction.integration import integrate
-from trilume.core.reconstruction.lighting import working_distance_mm
 from trilume.core.reconstruction.normals import THOROUGH, Normals, solve_normals
 from trilume.core.reconstruction.silhouette import silhouette
 from trilume.core.reconstruction.stripes import destriped
 
-_ROUGH_SIDE = 160
 _MARGIN = 4
 
 
@@ -83,19 +81,8 @@ def _solved(capture: Capture, mask: Array | None, progress: Progress) -> tuple[B
     mask = mask[box.slices]
     shading = shading.view(box)
     shading = registered(shading, mask)[0]
-    return box, mask, shading.camera, solve_normals(shading, mask, _distance_mm(shading, mask), THOROUGH, progress)
-
-
-def _distance_mm(shading: Shading, mask: Array) -> Array | None:
-    """For near lamps, each pixel's distance: a first, small surface, set at the lamps' working distance."""
-    if shading.lights.positions_mm is None or shading.camera is None:
-        return None
-    small = shading.view(Box(0, 0, *mask.shape[::-1]), min(_ROUGH_SIDE / max(mask.shape), 1))
-    inside = resized(mask.astype(np.float32), small.shape[::-1]) > 0
-    solved = solve_normals(small, inside)
-    depth = integrate(solved.normals, inside, small.camera, solved.confidence)
-    relative = np.nan_to_num(depth / np.nanmedian(depth), nan=1)
-    return resized(relative * np.float32(working_distance_mm(shading.lights)), mask.shape[::-1])
+    distance_mm = distance_map(shading, mask)
+    return box, mask, shading.camera, solve_normals(shading, mask, distance_mm, THOROUGH, progress)
 
 
 def _checked(mask: Array, shape: tuple[int, ...]) -> Array:
