@@ -22,7 +22,8 @@ class Settings:
     false_accept_rate: float = 0.001
     """The share of searches for a stranger that may end in a name, whatever the size of the gallery."""
     candidates: int = 5
-    align: Literal["frontal", "none"] = "frontal"
+    align: Literal["frontal", "none"] | None = None
+    """`none` leaves the pose in, as published. That is the default for `subbands` alone."""
     wavelet: str | None = None
     stage: int | None = None
     components: int | None = None
@@ -37,7 +38,9 @@ class Settings:
 
     def __post_init__(self) -> None:
         choices = {"method": METHODS, "cues": ("all", "shape", "photo"), "band": (None, *BANDS)}
-        for name, allowed in (choices | {"align": ("frontal", "none"), "distance": ("whitened", "printed")}).items():
+        for name, allowed in (
+            choices | {"align": (None, "frontal", "none"), "distance": ("whitened", "printed")}
+        ).items():
             if getattr(self, name) not in allowed:
                 raise InputError(f"{name} is one of {', '.join(filter(None, allowed))}, not {getattr(self, name)}")
         for name in ("candidates", "stage", "components"):

@@ -12,7 +12,7 @@ from trilume.core.captures.motion import registered
 from trilume.core.captures.quality import answers_lamps, fault_in, motion_fault
 from trilume.core.captures.shading import Shading, light_of, shading_of
 from trilume.core.recognition.face import Face, frontal
-from trilume.core.recognition.finding import CLEAR_LIKENESS, filling, sight_face, sightings_in
+from trilume.core.recognition.finding import filling, sight_face, sightings_in
 from trilume.core.recognition.grid import mean_face
 from trilume.core.recognition.liveness import is_face, spoof_reason
 from trilume.core.recognition.marks import marks_of
@@ -24,7 +24,8 @@ from trilume.core.reconstruction.normals import Normals, solve_normals
 from trilume.core.reconstruction.stripes import destriped
 
 NO_FACE = "No face was found. Look at the camera, from about an arm's length away."
-_FAINT_LIKENESS = 0.2
+# In a photo: below the first there is no face, below the second none that may be named.
+_FAINT_LIKENESS, _USABLE_LIKENESS = 0.24, 0.29
 _SECOND_FACE_LIKENESS = 0.55
 # The person at the rig is at least this much nearer than anyone else in view.
 _NEARER = 1.2
@@ -123,7 +124,7 @@ def _photo(photo: Photo) -> Examination:
     best = sightings[0]
     pose, reason = _at_the_rig([best.pose, *(s.pose for s in sightings[1:] if s.likeness > _SECOND_FACE_LIKENESS)])
     face = pictured_face(light, pose)
-    if best.likeness < CLEAR_LIKENESS - 0.03:
+    if best.likeness < _USABLE_LIKENESS:
         reason = "The face is hard to make out. Use a photo with more light on it."
     reason = reason or _framing_fault(face)
     others = [s.pose for s in sightings[1:2] if s.likeness > best.likeness - 0.1] + [filling(pose.camera, light.shape)]

@@ -40,13 +40,17 @@ def points_of(height_mm: Array) -> Array:
     return cv2.merge([X_MM, Y_MM, height_mm])
 
 
+def from_head(image: Array) -> Array:
+    """A map of the whole mean head, resampled to the grid."""
+    column, row = mean_head().origin
+    return cv2.remap(image, X_MM + column, row - Y_MM, cv2.INTER_LINEAR)
+
+
 @cache
 def mean_face() -> MeanFace:
     """The shape that poses are measured against."""
     head = mean_head()
-    at = X_MM + head.origin[0], head.origin[1] - Y_MM
-    height = cv2.remap(np.nan_to_num(head.height_mm, nan=-80), *at, cv2.INTER_LINEAR)
-    albedo = cv2.remap(np.nan_to_num(head.albedo, nan=1), *at, cv2.INTER_LINEAR)
+    height, albedo = from_head(np.nan_to_num(head.height_mm, nan=-80)), from_head(np.nan_to_num(head.albedo, nan=1))
     half_width = np.interp(-Y_MM, [-48, -25, 20, 60, 101], [52, 64, 66, 57, 30])
     region = np.clip((half_width - abs(X_MM)) / 8, 0, 1).astype(np.float32)
     return MeanFace(height, normals_of(height, STEP_MM), albedo, region)

@@ -13,10 +13,9 @@ from trilume.core.recognition.fitting import Model, fitted, model_of, surroundin
 from trilume.core.recognition.grid import STEP_MM, mean_face, normals_of, points_of
 from trilume.core.recognition.mean_head import mean_head
 from trilume.core.recognition.pose import Pose, lens_of
-from trilume.core.recognition.scanning import YAWS_DEG, scan, template_of, turned_head
+from trilume.core.recognition.scanning import SHORT_SIDE, scan, template_of, turned_head
 from trilume.core.reconstruction.normals import Normals, plain_normals
 
-_SHORT_SIDE = 240
 _STRIDE = 3
 _PIXELS_PER_MM = 1 / (0.8 * _STRIDE * STEP_MM)
 _ALBEDO_WEIGHT = 0.25
@@ -39,7 +38,7 @@ def reliefs_in(shading: Shading) -> list[Relief]:
     """The places most like a face, best first, each with a rough pose."""
     rows, columns = shading.shape
     whole, camera = Box(0, 0, columns, rows), lens_of(shading.camera, shading.shape)
-    small = shading.view(whole, min(_SHORT_SIDE / min(rows, columns), 1))
+    small = shading.view(whole, min(SHORT_SIDE / min(rows, columns), 1))
     image = relief_image(plain_normals(small))
     spots = scan(np.ascontiguousarray(image[..., :2]), _features, _templates(), most=5)
     reliefs = []
@@ -102,10 +101,10 @@ def _features(image: Array, size: tuple[int, int]) -> Array:
 
 
 @cache
-def _templates() -> Array:
+def _templates() -> dict[int, Array]:
     normals = np.nan_to_num(normals_of(mean_head().height_mm, 1))
-    templates = []
-    for yaw in YAWS_DEG:
+    templates = {}
+    for yaw in (-25, 0, 25):
         turn = cv2.Rodrigues(np.radians([0.0, yaw, 0.0]))[0].astype(np.float32)
-        templates.append(template_of(turned_head(normals @ turn[:2].T, yaw), _features))
-    return np.array(templates)
+        templates[yaw] = template_of(turned_head(normals @ turn[:2].T, yaw), _features)
+    return templates

@@ -1,6 +1,6 @@
 """Slide small templates over an image at every size that a face can have."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import cv2
@@ -13,8 +13,9 @@ from trilume.core.kernels import kernel
 from trilume.core.recognition.mean_head import mean_head
 from trilume.core.recognition.pose import Pose
 
+SHORT_SIDE = 240
+"""Frames are shrunk to this many pixels for finding faces."""
 CELL_MM = 7
-YAWS_DEG = (-25, 0, 25)
 _CELLS_ACROSS, _CELLS_DOWN, _CELLS_ABOVE_EYES = 13, 15, 4
 _MARGIN = 2
 _SIZE_STEP = 1.2
@@ -61,12 +62,13 @@ def template_of(view: Array, features: Features) -> Array:
     return cells[3:-3, 3:-3].transpose(2, 0, 1)
 
 
-def scan(image: Array, features: Features, templates: Array, most: int) -> list[Spot]:
+def scan(image: Array, features: Features, by_yaw: Mapping[int, Array], most: int) -> list[Spot]:
     """The best few distinct spots.
 
-    `templates` is (yaws, channels, cells down, cells across); a spot's score is its correlation with one of them.
+    `by_yaw` holds a template for each of some yaws in degrees; a spot's score is its correlation with one of them.
     """
-    templates = templates - templates.mean((2, 3), keepdims=True)
+    templates = np.array(list(by_yaw.values()))
+    templates -= templates.mean((2, 3), keepdims=True)
     templates /= np.sqrt((templates**2).sum((1, 2, 3), keepdims=True))
     rows, columns = image.shape[:2]
     scale = min(rows, columns) / _NARROWEST_MM
@@ -83,7 +85,7 @@ def scan(image: Array, features: Features, templates: Array, most: int) -> list[
             if score > 0:
                 u = (column - _MARGIN + _CELLS_ACROSS / 2) * columns / size[0] - 0.5
                 v = (row - _MARGIN + _CELLS_ABOVE_EYES) * rows / size[1] - 0.5
-                spots.append(Spot(score, u, v, pixels_per_mm, YAWS_DEG[int(yaw)]))
+                spots.append(Spot(score, u, v, pixels_per_mm, list(by_yaw)[int(yaw)]))
     return _distinct(spots, most)
 
 

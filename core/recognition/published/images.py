@@ -14,7 +14,7 @@ from trilume.core.reconstruction.poisson import height_on_grid
 
 SIDE = 128
 # A picture no wider than this has already been cut to the face.
-_CROPPED_MM = 150
+_CROPPED_MM = 200
 
 
 def frontal_image(face: Face, depth: bool) -> Array:

@@ -49,7 +49,7 @@ class Published:
         if depth and not probe.live:
             raise InputError(f"{settings.method} compares depth, so it needs a capture, not a photo")
         fitted = self.fitted(settings)
-        image = frontal_image(probe.face, depth) if settings.align == "frontal" else unaligned_image(probe, depth)
+        image = frontal_image(probe.face, depth) if _is_frontal(settings) else unaligned_image(probe, depth)
         scores, nearness = fitted.model.scores(image)
         people, found = np.unique(fitted.person_ids), []
         for label in np.argsort(-scores, kind="stable")[:count]:
@@ -67,7 +67,7 @@ class Published:
 
     def _images(self, settings: Settings) -> list[tuple[int, int, Array]]:
         depth, gallery = _uses_depth(settings), self._index.gallery
-        if settings.align == "frontal":
+        if _is_frontal(settings):
             faces = ((*ids, unpacked_face(template)) for *ids, template in gallery.templates(kind("face")) if template)
             return [(s, p, frontal_image(face, depth)) for s, p, face in faces if face.measured or not depth]
         name = "unaligned depth" if depth else "unaligned picture"
@@ -78,6 +78,11 @@ class Published:
 
         self._index.rebuild(name, made)
         return [(s, p, unpacked(image).reshape(SIDE, SIDE)) for s, p, image in gallery.templates(kind(name)) if image]
+
+
+def _is_frontal(settings: Settings) -> bool:
+    # The fine bands that `subbands` leans on are spoilt by an alignment that is out by a pixel.
+    return settings.align == "frontal" if settings.align else settings.method in CLASSIFIERS
 
 
 def _uses_depth(settings: Settings) -> bool:

@@ -11,7 +11,7 @@ from trilume.core.recognition.published.subspaces import pca
 from trilume.core.recognition.wavelets import subbands
 
 _WEIGHTS = {"HH": 0.4, "LH": 0.3, "HL": 0.2, "LL": 0.1}
-_PUBLISHED_COMPONENTS = 9
+_PUBLISHED_COMPONENTS, _COMPONENTS = 9, 64
 # Without equalisation, the first components follow the light and not the face.
 _LIGHT_COMPONENTS = 2
 
@@ -26,9 +26,9 @@ class WeightedSubbands:
             raise InputError(f"subbands needs {self._first + 3} samples or more in the gallery")
         self._weights = {settings.band: 1.0} if settings.band else _WEIGHTS
         bands = [self._bands(image) for image in images]
-        count = settings.components or (_PUBLISHED_COMPONENTS if settings.distance == "printed" else None)
+        count = settings.components or (_PUBLISHED_COMPONENTS if settings.distance == "printed" else _COMPONENTS)
         samples = {name: np.array([own[name] for own in bands]) for name in self._weights}
-        self._pcas = {name: pca(own, count and count + self._first) for name, own in samples.items()}
+        self._pcas = {name: pca(own, count + self._first) for name, own in samples.items()}
         self._points = {name: self._point(name, own) for name, own in samples.items()}
 
     def scores(self, image: Array) -> tuple[Array, Array]:
