@@ -30,6 +30,7 @@ def demo_window(preferences: Preferences | None = None) -> MainWindow:
         "Press Identify. Then choose someone else at the simulated rig, on the left: a stranger, a printed photo, "
         f"or {NEWCOMERS[0]}, whom you can enrol."
     )
+    workspace.tell("Some generated people are being enrolled…", "info")
     task = workspace.workers.run(
         lambda progress: enrol_regulars(workspace.recogniser, progress),
         lambda _: workspace.tell(welcome, "info"),

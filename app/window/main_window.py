@@ -1,6 +1,6 @@
 """The window: a list of pages, the page in front, and messages over it."""
 
-import threading
+from concurrent.futures import Future
 
 from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QKeySequence, QShortcut
@@ -99,7 +99,7 @@ class MainWindow(QMainWindow):
         last = workspace.preferences.get("page", "Calibrate")
         self.open_page(last if last in self.pages else "Calibrate")
 
-    def _prompt(self, words: str, done: threading.Event) -> None:
-        question = Question(self, "Switch the lamps", sentence(words), "Done", done.set)
-        question.rejected.connect(self.workspace.rig.cancel_jobs)
+    def _prompt(self, words: str, answer: Future[bool]) -> None:
+        question = Question(self, "Switch the lamps", sentence(words), "Done", lambda: None)
+        question.finished.connect(lambda accepted: answer.set_result(bool(accepted)))
         question.open()

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from typing import Any, Literal, TypeVar
 
@@ -16,13 +17,13 @@ from trilume.core.devices.profile import Profile
 from trilume.core.devices.rig import Rig, open_rig
 from trilume.core.devices.simulated.rig import SimulatedRig
 from trilume.core.devices.simulated.scenes import Empty, Scene
-from trilume.core.errors import DeviceError
+from trilume.core.errors import CancelledError, DeviceError
 from trilume.core.progress import Progress
 
 T = TypeVar("T")
 State = Literal["none", "connecting", "live", "lost"]
 
-_LOOK_EVERY_S = 0.12
+_LOOK_EVERY_S = 0.16
 
 
 class RigLink(QObject):
@@ -32,7 +33,7 @@ class RigLink(QObject):
     """The state, the profile or `busy` has changed."""
     frame = Signal(object)
     prompted = Signal(str, object)
-    """Lamps that are switched by hand wait for something to be done; set the `threading.Event` once it is."""
+    """Lamps that are switched by hand wait for something to be done; give the `Future` whether it was."""
 
     def __init__(self, workers: Workers) -> None:
         super().__init__()
@@ -108,7 +109,8 @@ class RigLink(QObject):
             self._jobs.remove(task)
             self.changed.emit()
 
-        task = self._workers.task(work, done, fail, label)
+        # A result of a rig that has since been swapped for another would be taken for the new one's.
+        task = self._workers.task(work, lambda result: thread is self._thread and done(result), fail, label)
         task.at_end(ended)
         self._jobs.append(task)
         thread.submit(task)
@@ -147,18 +149,21 @@ class RigLink(QObject):
             yield rig
 
     def _prompt(self, words: str) -> None:
-        thread, done = threading.current_thread(), threading.Event()
+        thread = threading.current_thread()
+        answer: Future[bool] = Future()
         assert isinstance(thread, RigThread)
-        self._workers.post(lambda: self.prompted.emit(words, done))
-        while not done.wait(0.05):
+        self._workers.post(lambda: self.prompted.emit(words, answer))
+        while not wait([answer], 0.05).done:
             thread.check()
+        if not answer.result():
+            raise CancelledError("the lamps were not switched")
 
     def _become(self, state: State) -> None:
         self.state = state
         self.changed.emit()
 
     def _lose(self, failure: Exception | None) -> None:
-        self.problem = explained(failure) if failure else ""
+        self.problem = explained(failure) if failure else "Connecting was cancelled."
         self._become("lost")
 
     def _show(self, frame: Frame) -> None:

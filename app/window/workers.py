@@ -19,11 +19,12 @@ _THREADS = 4
 
 
 class Task(Generic[T]):
-    """One piece of work. `done` or `failed` is called on the UI thread, unless it was cancelled."""
+    """One piece of work. One of `done`, `failed` and `on_cancel` is called on the UI thread when it ends."""
 
     def __init__(self, work: Work[T], done: Callable[[T], object], failed: Failed, label: str) -> None:
         self.work, self.done, self.failed, self.label = work, done, failed, label
         self.endings: list[Callable[[], object]] = []
+        self.on_cancel: Callable[[], object] = lambda: None
         self.steps = 0, 0
         """Done and total; a total of 0 means unknown."""
         self._cancelled = threading.Event()
@@ -120,6 +121,7 @@ class Workers(QObject):
     def _fail(self, task: Task[T], error: Exception) -> None:
         self._end(task)
         if isinstance(error, CancelledError):
+            task.on_cancel()
             return
         task.failed(error)
         if not isinstance(error, TrilumeError | OSError):

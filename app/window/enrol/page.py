@@ -194,15 +194,17 @@ class EnrolPage(Page):
         self._start.setEnabled(known and ready and not done)
         self._enrol.setEnabled(known and good > 0 and self._reviewed and not (running or self._saving))
         self._clear.setEnabled(not self._saving)
+        missing = "Ask whether they agree, and tick the box." if form.name else "Type the person's name."
         if running:
             self.advice.say(
                 "Each pose is taken once the dot is in the ring and the head is still. If not, press Take it now."
             )
         elif refused:
             lines = [f"{slot.name}: {sentence(slot.refusal or '')}" for slot in refused[:3]]
-            self.advice.say("\n".join(lines + ["The other captures can be enrolled without."] * bool(good)), "warning")
+            lines += [missing] if not known else ["The good captures can still be enrolled."] * bool(good)
+            self.advice.say("\n".join(lines), "warning")
         elif not known:
-            self.advice.say("Ask whether they agree, and tick the box." if form.name else "Type the person's name.")
+            self.advice.say(missing)
         elif good:
             self.advice.say(
                 f"{counted(good, 'good capture')}. Press {self._enrol.text()} to save.",

@@ -68,7 +68,8 @@ class Sitting(QObject):
                 self._workspace.complain(error)
 
         self._view.prompt("Hold still")
-        rig.run(lambda devices, progress: shot_of(devices.capture(progress)), examined, failed, "")
+        task = rig.run(lambda devices, progress: shot_of(devices.capture(progress)), examined, failed, "")
+        task.on_cancel = self.stop  # Escape on the monitor's lamps must not set off another try.
 
     def _fill(self, slot: Slot, shot: Shot | None, refusal: str | None) -> None:
         if slot is self.current:

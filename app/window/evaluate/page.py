@@ -24,6 +24,7 @@ from trilume.core.evaluation.report import Report
 from trilume.core.recognition.decision import METHODS, Settings
 
 _SOURCES = {"gallery": "The gallery", "captures": "A folder of captures…", "photos": "A folder of photos…"}
+_ADVICE = "Choose the data, the captures to enrol from and to test on, and the methods. Then press Evaluate."
 
 
 class _Ticks(QListWidget):
@@ -81,12 +82,13 @@ class EvaluatePage(Page):
         choices.setFixedWidth(270)
 
         self.results, self._shown = Results(), QStackedWidget()
-        advice = "Choose the data, the captures to enrol from and to test on, and the methods. Then press Evaluate."
-        self._shown.addWidget(Placeholder("evaluate", "No results yet", advice))
+        self._waiting = Placeholder("evaluate")
+        self._shown.addWidget(self._waiting)
         self._shown.addWidget(self.results)
         self._export = button("Export…", self._save, hint="Save the tables, curves and pictures in a folder")
-        self._export.setEnabled(False)
+        self._forget()
         self._set_running(False)
+        workspace.gallery_changed.connect(self._follow_gallery)
         tools = (button("File options…", lambda: workspace.choose_reading(self, self._list_items)), self._export)
         body = row(choices, (card(self._shown, margin=10), 1), spacing=12)
         self.lay_out("Evaluate", "Measure how well each method recognises known people.", body, *tools)
@@ -136,6 +138,7 @@ class EvaluatePage(Page):
             trials += studies.stage_sweep(
                 protocol, [each for each in methods if each != "default"] or ["wp"], Settings()
             )
+        self._forget()
         self._set_running(True)
         task = self.workspace.workers.run(
             lambda progress: evaluate(items, trials, progress), self._show, label="Evaluating"
@@ -144,6 +147,7 @@ class EvaluatePage(Page):
 
     def _set_running(self, running: bool) -> None:
         self._running = running
+        self._waiting.say(*(("Evaluating…",) if running else ("No results yet", _ADVICE)))
         self._enable()
 
     def _enable(self) -> None:
@@ -154,6 +158,15 @@ class EvaluatePage(Page):
         self.results.set(report)
         self._shown.setCurrentWidget(self.results)
         self._export.setEnabled(True)
+
+    def _forget(self) -> None:
+        self._report = None
+        self._shown.setCurrentWidget(self._waiting)
+        self._export.setEnabled(False)
+
+    def _follow_gallery(self) -> None:
+        if self._tree is None:  # The report may picture someone who has just been deleted.
+            self._forget()
 
     def _save(self) -> None:
         if (report := self._report) and (folder := folder_to_use(self, "The folder to save the report in")):

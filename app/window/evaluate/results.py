@@ -92,12 +92,13 @@ class Results(QTabWidget):
         self.det.setRange(xRange=span, yRange=span)
         for plot in self.cmc, self.sweep:
             plot.getAxis("bottom").setTickSpacing(levels=[(5, 0), (1, 0)])
-            plot.getViewBox().setLimits(yMax=101.5, yMin=-2, minYRange=10)
+            plot.getViewBox().setLimits(yMax=100.6, yMin=-2, minYRange=10)
             plot.enableAutoRange()
 
 
 def _stretched(values: Array) -> Array:
-    return np.interp(values, [np.nanmin(values), np.nanmax(values)], [0, 255]).round().astype(np.uint8)
+    # A detail band is all but flat beside the values at its border.
+    return np.interp(values, np.nanpercentile(values, [4, 96]), [0, 255]).round().astype(np.uint8)
 
 
 def _on_two_lines(heading: str) -> str:

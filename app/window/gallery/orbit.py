@@ -68,14 +68,12 @@ class Orbit(QWidget):
             self.view.setBackgroundColor(STAGE)
             self.view.opts["fov"] = _FIELD_OF_VIEW_DEG
             # In a native window of its own, or Qt would rebuild the main one and draw all of it through OpenGL.
-            holder = panel(column())
+            inside = column()
+            holder = panel(inside)
+            self._layout.insertWidget(0, holder, 1)
             holder.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
             holder.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
-            self._layout.insertWidget(0, holder, 1)
-            self.view.setParent(holder)
-            column_of_holder = holder.layout()
-            assert column_of_holder is not None
-            column_of_holder.addWidget(self.view)
+            inside.addWidget(self.view)
             self._hint.setText("Drag or use the arrow keys to turn it, and the wheel to come closer.")
         # pyqtgraph orbits about its z axis, so the face's "up" goes there and the nose points along x.
         vertices = np.ascontiguousarray((scan.vertices - scan.vertices.mean(0))[:, [2, 0, 1]])

@@ -107,7 +107,11 @@ class PersonPanel(QWidget):
         self._allow_export(False)
         if self.person is None or not 0 <= index < len(self._samples):
             return
-        gallery, sample, caption = self._workspace.gallery, self._samples[index], f"{self.person.name}, {index + 1}"
+        gallery, sample, caption = (
+            self._workspace.gallery,
+            self._samples[index],
+            f"{self.person.name}, capture {index + 1}",
+        )
 
         def load(progress: Progress) -> tuple[dict[str, Array], Scan | None]:
             source = gallery.source(sample.id)

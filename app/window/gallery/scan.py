@@ -85,4 +85,4 @@ def _outline(pose: Pose, shape: tuple[int, int]) -> Array:
     mask = np.zeros(shape, np.uint8)
     cv2.fillConvexPoly(mask, cv2.convexHull(pixels.round().astype(np.int32)), 1)
     # The grid ends in corners above the brows.
-    return blurred(mask.astype(np.float32), _ROUNDING_MM * pose.pixels_per_mm) > 0.4
+    return blurred(mask.astype(np.float32), _ROUNDING_MM * pose.pixels_per_mm) > 0.6

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
@@ -82,6 +83,7 @@ class Attendant(QObject):
         super().__init__()
         self._workspace, self._settings = workspace, settings
         self._visitors = Visitors()
+        self._serving: Visitors | None = None
         self._continuous = False
         self.busy = False
 
@@ -95,7 +97,10 @@ class Attendant(QObject):
         """Identify whoever is at the rig now."""
         rig = self._workspace.rig
         if rig.ready and not self.busy:
-            self._await(rig.run(lambda devices, progress: devices.capture(progress), self.judge, self._fail, ""))
+            self._serving = self._visitors
+            task = rig.run(lambda devices, progress: devices.capture(progress), self.judge, self._fail, "")
+            task.on_cancel = lambda: self._serve(retake=False)  # Or Escape on the monitor's lamps would start another.
+            self._await(task)
 
     def judge(self, capture: Capture | Path) -> None:
         """Identify a capture, or the one in a folder."""
@@ -106,7 +111,7 @@ class Attendant(QObject):
 
         self._await(self._workspace.workers.run(work, self._decide, self._fail))
 
-    def _await(self, task: Task[Capture] | Task[Outcome]) -> None:
+    def _await(self, task: Task[Any]) -> None:
         task.at_end(lambda: self._set_busy(False))
         self._set_busy(True)
 
@@ -124,15 +129,22 @@ class Attendant(QObject):
         elif was_present and not self._visitors.present:
             self.left.emit()
 
+    def _serve(self, retake: bool) -> None:
+        if self._serving:
+            self._serving.served(retake)
+            self._serving = None
+
     def _decide(self, outcome: Outcome) -> None:
-        self._visitors.served(retake=outcome.decision.verdict == "retake")
+        self._serve(retake=outcome.decision.verdict == "retake")
         self.decided.emit(outcome)
 
     def _fail(self, error: Exception) -> None:
-        if isinstance(error, RetakeError):
-            decision = Decision("retake", reason=str(error))
-            gallery = self._workspace.gallery
-            self._workspace.workers.run(lambda _: gallery.record(decision), lambda _: self._decide(Outcome(decision)))
-        else:
-            self._visitors.served(retake=False)
+        if not isinstance(error, RetakeError):
+            self._serve(retake=False)
             self.stopped.emit(error)
+            return
+        gallery, outcome = self._workspace.gallery, Outcome(Decision("retake", reason=str(error)))
+        workers = self._workspace.workers
+        self._await(
+            workers.run(lambda _: gallery.record(outcome.decision), lambda _: self._decide(outcome), self._fail)
+        )

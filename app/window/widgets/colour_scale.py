@@ -47,7 +47,7 @@ class ColourBar(QWidget):
     @staticmethod
     def of_differences() -> "ColourBar":
         """The bar for `difference_picture`."""
-        return ColourBar(difference_picture(np.linspace(0, DIFFERENCE_MM, 64)[None]), "0", f"{DIFFERENCE_MM:g} mm")
+        return ColourBar(difference_picture(np.linspace(0, DIFFERENCE_MM, 64)[None]), "0", f"{DIFFERENCE_MM:g}+ mm")
 
     def set(self, left: str, right: str) -> None:
         """Name the ends."""

@@ -38,15 +38,20 @@ class Question(QDialog):
         yes, no = button(verb, self._try, "danger" if dangerous else "primary"), button("Cancel", self.reject)
         heading, body = label(title, "heading", wrap=True), label(words, "muted", wrap=True)
         self.setLayout(column(heading, body, form(*fields), self.note, row(STRETCH, no, yes), spacing=12, margin=20))
+        self._fit()
         (no if dangerous else yes).setDefault(True)
         (fields[0] if fields else no if dangerous else yes).setFocus()
+
+    def _fit(self) -> None:
+        self.ensurePolished()
+        self.resize(self.width(), self.heightForWidth(self.width()))
 
     def _try(self) -> None:
         try:
             self._answer()
         except (TrilumeError, OSError) as error:
             self.note.say(explained(error), "bad")
-            self.adjustSize()
+            self._fit()
         else:
             self.accept()
 

@@ -21,9 +21,13 @@ _DEGREES_ACROSS_FACE = 70
 def face_finder(profile: Callable[[], Profile | None]) -> Callable[[Array], Pose | None]:
     """What `RigLink.watch` needs in order to follow a face."""
 
+    pose: Pose | None = None
+
     def find(pixels: Array) -> Pose | None:
+        nonlocal pose
         now = profile()
-        return sight_face(now.response.linearise(pixels), now.camera) if now else None
+        pose = sight_face(now.response.linearise(pixels), now.camera, pose) if now else None
+        return pose
 
     return find
 

@@ -1,0 +1,113 @@
+"""Remake docs/images from the demo, which shows generated people only. It needs a display with OpenGL:
+
+xvfb-run -s "-screen 0 1920x1080x24" python scripts/screenshots.py
+"""
+
+import argparse
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtGui import QFont
+from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QTabWidget, QWidget
+
+from trilume.app.window.application import application
+from trilume.app.window.demo import demo_window
+from trilume.app.window.main_window import MainWindow
+from trilume.app.window.preferences import Preferences
+
+IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
+_PATIENCE_S = 300
+
+
+def wait(condition: Callable[[], object] = lambda: True) -> None:
+    """Let the window run for a moment, and then until `condition()`."""
+    deadline, loop = time.monotonic() + _PATIENCE_S, QEventLoop()
+    while time.monotonic() < deadline:
+        QTimer.singleShot(150, loop.quit)
+        loop.exec()
+        if condition():
+            return
+    raise TimeoutError("the window did not get there")
+
+
+def usable(page: QWidget, text: str) -> QAbstractButton | None:
+    """The button with this text, if it can be pressed."""
+    return next(
+        (b for b in page.findChildren(QAbstractButton) if b.text() == text and b.isVisible() and b.isEnabled()), None
+    )
+
+
+def press(page: QWidget, text: str) -> None:
+    """Press a button once it can be."""
+    wait(lambda: usable(page, text))
+    usable(page, text).click()
+
+
+def tour(window: MainWindow) -> Iterator[tuple[str, str]]:
+    """Do the whole job, stopping wherever there is a picture to take: its name and its theme."""
+    subject, pages = window.sidebar.simulation.subject, window.pages
+    wait(lambda: window.toast.text and window.workspace.rig.ready)
+
+    window.open_page("Calibrate")
+    pages["Calibrate"].findChild(QTabWidget).setCurrentIndex(3)
+    press(pages["Calibrate"], "Photograph the ball")
+    wait(lambda: usable(pages["Calibrate"], "Use these lights"))
+    yield "calibrate", "dark"
+
+    window.open_page("Enrol")
+    page = pages["Enrol"]
+    subject.setCurrentText("Hana")
+    page.form.name_field.setText("Hana")
+    page.form.agreed.click()
+    next(box for box in page.findChildren(QComboBox) if box.accessibleName() == "Poses").setCurrentIndex(1)
+    press(page, "Start")
+    wait(lambda: usable(page, "Enrol"))
+    wait()
+    yield "enrol", "light"
+    press(page, "Enrol")
+    wait(lambda: window.toast.text)
+
+    window.open_page("Identify")
+    subject.setCurrentText("Dalia")
+    press(pages["Identify"], "Identify")
+    wait(lambda: not pages["Identify"].attendant.busy)
+    yield "identify", "dark"
+
+    window.open_page("Gallery")
+    viewer = pages["Gallery"].panel.viewer
+    wait(viewer.isVisible)
+    viewer.setCurrentWidget(viewer.depth_view)
+    yield "gallery", "light"
+    viewer.setCurrentWidget(viewer.orbit)
+    yield "gallery-3d", "dark"
+
+    window.open_page("Evaluate")
+    press(pages["Evaluate"], "Evaluate")
+    wait(pages["Evaluate"].results.isVisible)
+    yield "evaluate", "light"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--font", default="Inter", help="the pictures in the repository use Inter")
+    application()
+    QApplication.setFont(QFont(parser.parse_args().font, 10))
+    with TemporaryDirectory() as folder:
+        window = demo_window(Preferences(folder=Path(folder)))
+        window.resize(1366, 768)
+        window.show()
+        try:
+            for name, look in tour(window):
+                window.sidebar.look.setCurrentIndex(window.sidebar.look.findData(look))
+                for _ in range(10):  # For the camera's exposure to settle.
+                    wait()
+                window.screen().grabWindow(window.winId()).save(str(IMAGES / f"{name}.png"))
+        finally:
+            window.close()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,99 @@
+from dataclasses import replace
+
+from trilume.app.window.enrol.poses import PLANS
+from trilume.app.window.simulation import CAST
+from trilume.core.captures.folder import save_capture
+from trilume.core.devices.simulated.captures import render_capture
+
+AGREE = "They agree to their face being stored"
+
+
+def introduce(user, name):
+    page = user.go("Enrol")
+    user.type("Name", name)
+    user.click(AGREE)
+    return page
+
+
+def test_six_poses_are_taken_by_themselves_with_consent_recorded(operator, rig):
+    user = operator.start()
+    page = user.go("Enrol")
+    user.type("Name", "Ада 李")
+    user.until(lambda: user.workspace.rig.ready)
+    assert not user.can_click("Start"), "no capture without consent"
+    user.click(AGREE)
+    user.type("Note", "form 12")
+    user.choose("Poses", "Six")
+    user.click("Start")
+    user.sees("6 good captures")
+    for slot, target in zip(page.slots, PLANS[6], strict=True):
+        assert abs(slot.shot.examination.face.pose.yaw_deg - target.yaw_deg) < 8
+    assert user.workspace.gallery.count() == 0
+
+    user.click("Enrol")
+    user.sees("Ада 李 is enrolled")
+    (person,) = user.workspace.gallery.people()
+    assert (person.name, person.samples) == ("Ада 李", 6)
+    assert "form 12" in person.consent
+    assert not page.form.agreed.isChecked(), "the next person has to agree for themselves"
+
+
+def test_a_face_enrolled_under_another_name_is_pointed_out_before_saving(operator, rig, enrol):
+    enrol("Ada")
+    user = operator.start()
+    introduce(user, "Eve")
+    user.click("Start")
+    user.sees("enrolled already, as Ada")
+    user.click("Enrol anyway")
+    user.sees("Eve is enrolled")
+
+
+def test_a_poor_capture_gives_its_reason_and_waits_for_a_retake(operator, rig):
+    user = operator.start()
+    page, faults = introduce(user, "Ada"), user.simulation.faults
+    user.simulation.faults = replace(faults, dead_lamp=1)
+    user.click("Start")
+    user.sees("Refused")
+    assert "amp 2" in page.advice.text
+    assert not user.can_click("Enrol")
+
+    user.simulation.faults = faults
+    user.click("Retake Front")
+    user.sees("1 good capture")
+
+
+def test_a_printed_photo_cannot_be_enrolled(operator, rig):
+    user = operator.start()
+    page = introduce(user, "Ada")
+    user.choose("At the rig", "A printed photo")
+    user.click("Start")
+    user.click("Take it now")
+    user.sees("Refused")
+    assert page.slots[0].shot.examination.verdict == "spoof"
+    assert not user.can_click("Enrol")
+
+
+def test_dropped_folders_leave_out_another_person_and_a_broken_capture(operator, tmp_path):
+    for name, who, yaw in ("a", "Bo", 0), ("b", "Bo", 12), ("c", "Chidi", 0), ("d", "Bo", -12), ("e", "Bo", 0):
+        save_capture(render_capture(CAST[who], yaw), tmp_path / "Bo" / name)
+    next((tmp_path / "Bo" / "e").glob("*.lp")).write_text("7")
+    user = operator.start()
+    page = introduce(user, "Bo")
+    user.drop(tmp_path / "Bo")
+    user.until(lambda: user.can_click("Enrol"))
+    assert [slot.name for slot in page.slots if not slot.good] == ["c", "e"]
+    user.click("Enrol")
+    user.sees("Bo is enrolled, with 3 captures")
+
+
+def test_a_taken_name_adds_to_that_person_unless_it_is_a_namesake(operator, rig, enrol):
+    enrol("Ada")
+    user = operator.start()
+    introduce(user, "Ada")
+    user.choose("At the rig", "Bo")
+    user.click("Start")
+    user.sees("Refused")
+    user.choose("Who", "Someone else")
+    user.click("Enrol")
+    user.sees("Ada is enrolled")
+    assert [person.samples for person in user.workspace.gallery.named("Ada")] == [1, 1]

@@ -1,0 +1,156 @@
+import numpy as np
+import trimesh
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtTest import QTest
+
+from trilume.core.captures.capture import Photo
+from trilume.core.captures.images import encoded
+from trilume.core.gallery.gallery import Gallery
+from trilume.core.gallery.records import NewSample
+
+
+def select(user, row):
+    grid = user.page.grid
+    user.until(lambda: grid.visualRect(grid.model().index(row)).isValid())
+    QTest.mouseClick(grid.viewport(), Qt.MouseButton.LeftButton, pos=grid.visualRect(grid.model().index(row)).center())
+
+
+def viewer_of(user):
+    user.until(user.page.panel.viewer.isVisible)
+    return user.page.panel.viewer
+
+
+def brightness(image, x):
+    return np.mean([image.pixelColor(int(x * image.width()), y).value() for y in range(image.height())])
+
+
+def test_every_view_of_a_capture(operator, enrol):
+    enrol("Ada", "Bo")
+    user = operator.start()
+    user.go("Gallery")
+    viewer = viewer_of(user)
+    for name in "Relief", "Albedo", "Normals":
+        assert user.find(name).image
+    user.tab("Frames")
+    assert user.find("Lamps off").image
+
+    user.tab("Depth")
+    along, heights = viewer.depth_view.profile.getData()
+    assert 100 < along[-1] < 200, "brow to chin, in millimetres"
+    assert 0.3 < np.nanargmax(heights) / len(heights) < 0.7, "the nose"
+    picture = viewer.depth_view.picture
+    user.drag(picture, picture.spot(1), (picture.spot(0) + picture.spot(1)) / 2)
+    assert abs(viewer.depth_view.profile.getData()[0][-1] / along[-1] - 0.5) < 0.03
+
+    user.tab("Relight")
+    picture = viewer.relight.picture
+    for side in 0, 1:
+        user.drag(picture, picture.spot(0), QPointF(side * picture.width(), picture.height() / 2))
+        assert (brightness(picture.image, 0.75) > brightness(picture.image, 0.25)) == side
+
+    user.tab("Compare")
+    user.click("Pin this capture")
+    select(user, 1)
+    assert float(user.sees("The shapes differ by").split()[4]) > 0.3
+    assert [caption.text() for caption in viewer.comparison.captions] == ["Ada, capture 1", "Bo, capture 1"]
+
+
+def test_the_3d_view_turns_or_is_a_still_without_opengl(operator, enrol):
+    enrol("Ada")
+    user = operator.start()
+    user.go("Gallery")
+    orbit = viewer_of(user).orbit
+    native = user.window.winId()
+    user.tab("3D")
+    if QGuiApplication.platformName() == "xcb":
+        assert orbit.view, "an X server with Mesa has OpenGL"
+    if orbit.view is None:
+        assert brightness(orbit.still.image, 0.5) > 80
+        return
+    user.until(orbit.view.isValid)
+    assert user.window.winId() == native, "the main window was not rebuilt for OpenGL"
+    before = orbit.view.grabFramebuffer()
+    assert brightness(before, 0.5) > 2 * brightness(before, 0.01)
+    user.drag(orbit.view, QPointF(100, 100), QPointF(160, 100))
+    assert orbit.view.grabFramebuffer() != before
+
+
+def test_rename_export_and_delete(operator, enrol, picks, tmp_path):
+    enrol("Ada", "Bo", poses=(0, 15))
+    user = operator.start()
+    page = user.go("Gallery")
+    viewer_of(user)
+    user.click("Rename…")
+    user.type("Name", "../Zoë")
+    user.click("Rename")
+    user.until(lambda: page.panel.name.text() == "../Zoë")
+
+    out = tmp_path / "out"
+    out.mkdir()
+    picks += [out, out / "face.stl"]
+    user.menu("Export", "Depth map, pictures and mesh…")
+    user.sees("Saved in")
+    (depth,) = tmp_path.rglob("depth.npy")
+    assert depth.parent.parent == out
+    assert np.isfinite(np.load(depth)).sum() > 5000
+    user.menu("Export", "Mesh alone…")
+    user.sees("face.stl")
+    assert len(trimesh.load(out / "face.stl").faces) > 10_000
+
+    user.menu("Delete", "This capture…")
+    user.click("Delete")
+    user.sees("1 capture ")
+    user.menu("Delete", "This person…")
+    QTest.keyClick(user.find("Cancel").window(), Qt.Key.Key_Return)
+    assert user.workspace.gallery.count() == 2, "Enter alone must not delete"
+    user.menu("Delete", "This person…")
+    user.click("Delete")
+    user.sees("1 person")
+    assert [person.name for person in user.workspace.gallery.people()] == ["Bo"]
+
+
+def test_a_backup_brings_back_a_deleted_person(operator, enrol, picks, tmp_path):
+    enrol("Ada")
+    user = operator.start()
+    user.go("Gallery")
+    picks += [tmp_path / "backup.db"] * 3
+    user.click("Back up…")
+    user.type("Passphrase", "for the backup")
+    user.type("Once more", "for the backup")
+    user.click("Back up")
+    user.sees("Saved")
+    user.menu("Delete", "This person…")
+    user.click("Delete")
+    user.sees("Nobody is enrolled yet")
+
+    user.click("Restore…")
+    user.type("Passphrase", "not that one")
+    user.click("Restore")
+    user.sees("backup.db: ")
+    assert user.workspace.gallery.count() == 0, "the gallery is open again, as it was"
+    user.click("Restore…")
+    user.type("Passphrase", "for the backup")
+    user.click("Restore")
+    user.sees("Ada")
+
+
+def test_a_large_gallery_is_read_only_where_it_is_looked_at(operator, monkeypatch):
+    pixels = np.zeros((8, 8), np.uint8)
+    with Gallery.open(create=True) as gallery, gallery.transaction():
+        for number in range(1000):
+            gallery.add(f"Person {number:04}", [NewSample(Photo(pixels), {}, encoded(pixels))])
+    read, thumbnail = [], Gallery.thumbnail
+    monkeypatch.setattr(Gallery, "thumbnail", lambda self, who: read.append(who) or thumbnail(self, who))
+    user = operator.start()
+    page = user.go("Gallery")
+    user.sees("1,000 people")
+    user.until(lambda: page.grid.visualRect(page.people.index(999)).isValid())
+    QTest.keyClick(page.grid, Qt.Key.Key_End)
+    user.sees("Person 0999")
+    assert len(read) <= 120
+
+    user.type("Search", "son 050")
+    user.sees("10 people found")
+    user.type("Search", "nobody")
+    user.sees("Nobody has that name")

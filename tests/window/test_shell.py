@@ -1,0 +1,225 @@
+import os
+import signal
+import subprocess
+import sys
+import threading
+from configparser import ConfigParser
+
+import pytest
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QHeaderView,
+    QLabel,
+    QLineEdit,
+    QWidget,
+)
+
+from trilume.app.window import desktop_entry
+from trilume.app.window.application import own_window
+from trilume.app.window.demo import demo_window
+from trilume.app.window.theme import DARK, LIGHT, theme
+from trilume.app.window.workers import Latest, Workers
+from trilume.core.devices.profile import saved_profiles
+from trilume.core.gallery.gallery import Gallery, default_path
+
+MARKUP = '<b>Zoë</b> &amp; <img src="x">'
+
+
+def meanwhile(steps):
+    """Run `steps` inside the modal dialog that the next call opens."""
+
+    def run():
+        try:
+            steps()
+        except BaseException:
+            QApplication.activeModalWidget().reject()
+            raise
+
+    QTimer.singleShot(0, run)
+
+
+def test_the_demo_knows_its_regulars_and_keeps_nothing(operator):
+    user = operator.start(demo_window)
+    user.sees("Press Identify")
+    assert user.identify("Dalia") == "Dalia"
+    assert user.identify("Hana") == "Unknown"
+    user.quit()
+    assert not default_path().exists()
+    assert not saved_profiles()
+
+
+def test_a_locked_gallery_asks_until_the_passphrase_is_right(operator):
+    Gallery.open(passphrase="right", create=True).close()
+
+    def answer():
+        operator.type("Passphrase", "wrong")
+        operator.click("Unlock")
+        operator.sees("passphrase")
+        operator.type("Passphrase", "right")
+        operator.click("Unlock")
+
+    meanwhile(answer)
+    assert operator.start().workspace.gallery.accepts("right")
+
+
+def test_without_a_keyring_a_new_passphrase_is_typed_twice(operator, monkeypatch):
+    monkeypatch.setattr("trilume.core.gallery.keys.keyring_key", lambda: None)
+
+    def answer():
+        operator.type("Passphrase", "mine")
+        operator.type("Once more", "mien")
+        operator.click("Create the gallery")
+        operator.sees("differ")
+        operator.type("Once more", "mine")
+        operator.click("Create the gallery")
+
+    meanwhile(answer)
+    assert operator.start().workspace.gallery.accepts("mine")
+
+
+def test_a_damaged_gallery_is_explained_and_left_alone(operator):
+    default_path().parent.mkdir(parents=True)
+    default_path().write_bytes(b"not a gallery" * 999)
+    meanwhile(lambda: operator.sees("is not a Trilume gallery") and operator.click("Cancel"))
+    assert own_window(None) is None
+    assert default_path().read_bytes() == b"not a gallery" * 999
+
+
+def test_settings_are_remembered(operator, rig):
+    user = operator.start()
+    user.go("Identify")
+    user.choose("Theme", "Dark")
+    user.choose("Strictness", "Strict")
+    user.quit()
+    theme.apply("light")
+    user.start()
+    assert theme.colours == DARK
+    assert user.window.current == "Identify"
+    assert user.find("Strictness").currentData() == 0.0001
+
+
+def test_every_page_says_what_to_do_first(operator):
+    user = operator.start()
+    for page, words in [
+        ("Calibrate", "Choose a camera and lamps"),
+        ("Enrol", "No rig is set up yet"),
+        ("Identify", "Nobody is enrolled yet"),
+        ("Gallery", "People appear here once they are enrolled"),
+        ("Evaluate", "Then press Evaluate"),
+    ]:
+        user.go(page)
+        user.sees(words)
+
+
+def test_every_control_has_a_name_and_the_keyboard_reaches_it(operator, rig, enrol):
+    enrol("Ada")
+    user = operator.start()
+    QTest.qWaitForWindowActive(user.window)
+    for number, page in enumerate(user.window.pages, 1):
+        QTest.keyClick(user.window, str(number), Qt.KeyboardModifier.ControlModifier)
+        user.until(lambda page=page: user.window.current == page and user.workspace.rig.ready)
+        controls = [
+            each
+            for each in user.visible()
+            if isinstance(each, QAbstractButton | QComboBox | QLineEdit | QAbstractSpinBox | QAbstractItemView)
+            and not isinstance(each, QHeaderView)
+            and not isinstance(each.parent(), QComboBox | QLineEdit | QAbstractSpinBox)
+            and each.isEnabled()
+        ]
+        assert not [each for each in controls if not (each.accessibleName() or each.property("text"))]
+        reached = set()
+        for _ in range(2 * len(controls) + 10):
+            QTest.keyClick(user.window.focusWidget(), Qt.Key.Key_Tab)
+            reached.add(user.window.focusWidget())
+        assert reached.issuperset(controls)
+
+
+def test_it_fits_a_small_screen_and_a_long_name_does_not_widen_it(operator, rig, enrol):
+    enrol(Ada="W" * 200)
+    user = operator.start()
+    user.go("Identify")
+    assert user.identify("Ada") == "W" * 200
+    user.go("Gallery")
+    user.until(user.page.panel.viewer.isVisible)
+    least = user.window.minimumSizeHint()
+    assert least.width() <= 1300
+    assert least.height() <= 680, "768 less a title bar and a task bar"
+
+
+def test_a_name_is_never_taken_for_markup(operator, rig, enrol):
+    enrol(Ada=MARKUP)
+    user = operator.start()
+    user.go("Identify")
+    assert user.identify("Ada") == MARKUP
+    user.go("Gallery")
+    user.menu("Delete", "This person…")
+    user.sees(f"Delete {MARKUP}?")
+    showing = [each for each in user.window.findChildren(QLabel) if MARKUP in each.text()]
+    assert len(showing) >= 4
+    assert {each.textFormat() for each in showing} == {Qt.TextFormat.PlainText}
+    tips = [each.toolTip() for each in user.window.findChildren(QWidget) if "Zoë" in each.toolTip()]
+    tips.append(user.page.people.index(0).data(Qt.ItemDataRole.ToolTipRole))
+    assert all("&lt;b&gt;Zoë" in each for each in tips)
+    user.click("Cancel")
+
+
+@pytest.mark.parametrize("colours", [LIGHT, DARK])
+def test_text_has_the_contrast_that_wcag_asks(colours):
+    def luminance(colour):
+        shares = [int(colour[at : at + 2], 16) / 255 for at in (1, 3, 5)]
+        red, green, blue = (each / 12.92 if each <= 0.04045 else ((each + 0.055) / 1.055) ** 2.4 for each in shares)
+        return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05
+
+    named = {**vars(colours), "white": "#ffffff"}
+    grounds = ["window", "surface", "raised", "info_wash", "good_wash", "warning_wash", "bad_wash"]
+    pairs = [(ink, ground) for ink in ("text", "muted") for ground in grounds]
+    for ink, ground in [*pairs, ("bad", "surface"), ("white", "accent")]:
+        darker, lighter = sorted([luminance(named[ink]), luminance(named[ground])])
+        assert lighter / darker >= 4.5, (ink, ground)
+
+
+def test_only_the_newest_load_is_answered(operator):
+    workers, gate, begun, answers = Workers(), threading.Event(), [], []
+    loads = Latest(workers)
+    loads.load(lambda _: gate.wait() and "first", answers.append)
+    loads.load(lambda _: begun.append("second"), answers.append)
+    loads.load(lambda _: "third", answers.append)
+    gate.set()
+    operator.until(lambda: not workers.tasks)
+    workers.join()
+    assert (answers, begun) == (["third"], [])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="desktop entries are for Linux")
+def test_the_desktop_entry_names_this_installation(home):
+    entry = ConfigParser(interpolation=None)
+    entry.read(desktop_entry.install())
+    assert entry["Desktop Entry"]["Exec"].endswith('/trilume"')
+    assert list(home.rglob(f"apps/{entry['Desktop Entry']['Icon']}.svg"))
+    assert desktop_entry.quoted("/a b/$5%") == r'"/a b/\\$5%%"'
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM to catch")
+def test_a_first_start_rehearses_and_sigterm_closes_the_window_in_good_order():
+    script = (
+        "from PySide6.QtCore import QTimer\n"
+        "from trilume.app.window.application import own_window, run\n"
+        "def make():\n"
+        "    global window\n"
+        "    window = own_window(None)\n"
+        "    QTimer.singleShot(0, lambda: print('open', flush=True))\n"
+        "    return window\n"
+        "run(make)\n"
+        "print('closed' if not window.current else 'abandoned')"
+    )
+    environment = {**os.environ, "QT_QPA_PLATFORM": "offscreen", "TRILUME_PASSPHRASE": "x"}
+    with subprocess.Popen([sys.executable, "-c", script], env=environment, stdout=subprocess.PIPE, text=True) as child:
+        assert child.stdout.readline() == "open\n"
+        child.send_signal(signal.SIGTERM)
+        assert (child.communicate(timeout=60)[0], child.returncode) == ("closed\n", 0)
