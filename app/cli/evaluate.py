@@ -11,6 +11,7 @@ import click
 
 from trilume.app.cli import options, output
 from trilume.core.recognition.decision import METHODS, Settings
+from trilume.core.text import terminal_text
 
 if TYPE_CHECKING:
     from trilume.app.cli.inputs import Reader
@@ -113,7 +114,9 @@ def _trials(
     if study == "sweep" and not (train or test):
         train, test = studies.EXPERIMENTS[0].train, studies.EXPERIMENTS[0].test
     if not (train and test):
-        raise click.UsageError(f"Give --train and --test; the inputs have names such as {names[:6]}.")
+        raise click.UsageError(
+            f"Give --train and --test; the inputs have names such as {terminal_text(', '.join(names[:6]))}."
+        )
     protocol = Protocol(train, test)
     if study == "sweep":
         return studies.stage_sweep(protocol, methods or ["wpn"], settings)

@@ -76,6 +76,7 @@ def _recognise(
     options.check_source(bool(inputs), live, photo, reader, profile)
     if watch and not live:
         raise click.UsageError("--watch needs --live.")
+    _warn_of_idle_options(settings)
     context, status = click.get_current_context(), 0
     if len(inputs) == 1:
         # The run is nearly all start-up, in which the collector searches the libraries' objects for nothing.
@@ -103,6 +104,15 @@ def _recognise(
                     output.result(_as_text(label, decision, ids))
                 status = max(status, _STATUS.get(decision.verdict, output.REFUSED))
     context.exit(status)
+
+
+def _warn_of_idle_options(settings: Settings) -> None:
+    idle = [] if settings.method == "subbands" else ["equalise", "distance", "band"]
+    if settings.method == "default":
+        idle += ["align", "wavelet", "stage", "components", *(["cues"] if settings.cues == "photo" else [])]
+    for name in idle:
+        if getattr(settings, name) != getattr(Settings, name):
+            output.warn(f"this --{name} has no effect on the method {settings.method}; choose another with --method")
 
 
 def _from_files(decide: Decide, read: Callable[[Path], Source], inputs: Sequence[str]) -> Answers:

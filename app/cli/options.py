@@ -81,7 +81,9 @@ _SETTINGS = combined(
         "--align", type=click.Choice(["frontal", "none"]), help="none leaves the pose in, as the method was published."
     ),
     click.option("--wavelet", metavar="NAME", help="A PyWavelets name, such as db4 or sym8."),
-    click.option("--stage", type=click.IntRange(1), metavar="N", help="How many times the wavelet halves the image."),
+    click.option(
+        "--stage", type=click.IntRange(1, 8), metavar="N", help="How many times the wavelet halves the image."
+    ),
     click.option("--components", type=click.IntRange(1), metavar="N", help="How many principal components to keep."),
     click.option("--equalise/--no-equalise", default=None, help="For subbands: equalise the histogram first."),
     click.option(

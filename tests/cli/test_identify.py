@@ -72,6 +72,11 @@ def test_a_photo_is_never_live_and_the_depth_methods_say_that_they_need_captures
     assert "capture" in answer["reason"]
 
 
+def test_an_option_of_another_method_is_not_ignored_in_silence(enrolled, run):
+    assert "Warning: this --stage has no effect" in run("identify", "stranger", "--stage", 3).stderr
+    assert "Warning" not in run("identify", "stranger", "--stage", 3, "--method", "wp").stderr
+
+
 def test_identify_makes_no_gallery(files, run):
     assert run("identify", "stranger").exit_code == 2
     assert not default_path().exists()
@@ -87,6 +92,7 @@ def test_identify_makes_no_gallery(files, run):
         ["--live", "--response", "linear"],
         ["x", "--profile", "p"],
         ["x", "--false-accept-rate", "1"],
+        ["x", "--method", "wp", "--stage", "9"],
     ],
 )
 def test_wrong_usage(run, arguments):
