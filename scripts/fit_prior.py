@@ -3,7 +3,7 @@
 Usage: python scripts/fit_prior.py DATA
 
 Heads p001 to p050 give the whitening. Heads p051 to p075 and desk people d001 to d020 give the strangers' scores,
-which have to come from people that the whitening has not seen. Everyone else is left for reporting.
+which have to come from people that the whitening has not seen; for photos, so do 30 generated people. Everyone else is left for reporting.
 """
 
 import sys
@@ -19,11 +19,11 @@ from trilume.core.captures.camera_file import read_camera
 from trilume.core.captures.capture import Photo
 from trilume.core.captures.folder import read_capture
 from trilume.core.captures.lamps_file import read_lamps
+from trilume.core.devices.simulated.captures import render_capture
 from trilume.core.recognition.decision import Settings
 from trilume.core.recognition.examination import Examination, examine
 from trilume.core.recognition.face import Face
 from trilume.core.recognition.matching import likeness, weighted_cues, with_marks
-from trilume.core.recognition.picture import resemblance
 from trilume.core.recognition.prior import Whitener
 from trilume.core.recognition.published.subspaces import pca
 from trilume.core.recognition.signature import CUES, features_of, pooled, signature_of
@@ -46,7 +46,7 @@ def examined(root: Path, people: slice) -> People:
 
 def mirrored(face: Face) -> Face:
     maps = {name: getattr(face, name)[:, ::-1].copy() for name in ("albedo", "depth_mm", "confidence")}
-    return replace(face, normals=face.normals[:, ::-1] * np.float32([-1, 1, 1]), **maps)
+    return replace(face, normals=face.normals[:, ::-1] * np.array([-1, 1, 1], np.float32), **maps)
 
 
 def whitener(people: list[Array]) -> Whitener:
@@ -85,7 +85,7 @@ def picture_tail(people: People) -> Array:
         capture = people[a][0].source
         photo = examine(Photo(capture.frames[a % 3], capture.camera, capture.response))
         others = [person[0].face for b, person in enumerate(people) if (a - b) % 3 == 1 and photo.face]
-        return [resemblance(photo.views, face, thorough=True) for face in others]
+        return [photo.picture.resemblance(face, thorough=True) for face in others]
 
     return tail([score for scores in in_parallel(against_others, range(len(people))) for score in scores])
 
@@ -95,7 +95,8 @@ def main(data: Path) -> None:
     features = [[features_of(face) for face in person] for person in faces + [list(map(mirrored, p)) for p in faces]]
     whiteners = {cue: whitener([np.array([sample[cue] for sample in person]) for person in features]) for cue in CUES}
     others = examined(data / "heads", slice(50, 75)) + examined(data / "desk", slice(20))
-    tails = capture_tails(others, whiteners) | {"picture": picture_tail(others)}
+    generated = [[examine(render_capture(seed))] for seed in range(1000, 1030)]
+    tails = capture_tails(others, whiteners) | {"picture": picture_tail(others + generated)}
     arrays = {f"strangers_{name}": curve for name, curve in tails.items()}
     print(arrays)
     for cue, fitted in whiteners.items():

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from trilume.core.arrays import Array
+from trilume.core.captures.lights import Lights
 from trilume.core.captures.shading import Shading
 from trilume.core.filters import blurred, resized
 from trilume.core.kernels import kernel
@@ -35,8 +36,19 @@ def registered(shading: Shading, mask: Array | None = None) -> tuple[Shading, fl
     if farthest < _STILL_PX:
         return shading, farthest
     images = _shifted(list(shading.images), shifts, cv2.INTER_CUBIC)
+    # With many lights the curl says little about any one frame, but frames in line also fit one surface better.
+    if len(images) > 3 and _misfit(images, shading.lights, mask) > 0.9 * _misfit(shading.images, shading.lights, mask):
+        return shading, 0.0
     clipped = _shifted(list(shading.clipped.view(np.uint8)), shifts, cv2.INTER_NEAREST) > 0
     return replace(shading, images=images, clipped=clipped), farthest
+
+
+def _misfit(images: Array, lights: Lights, mask: Array | None) -> float:
+    """The fine detail that no matte surface would show."""
+    unexplained = np.eye(len(lights)) - lights.directions @ np.linalg.pinv(lights.directions)
+    residuals = (np.tensordot(row.astype(np.float32), images, 1) for row in unexplained)
+    where = None if mask is None else mask.astype(np.uint8)
+    return sum(cv2.mean(np.abs(residual - blurred(residual, 2)), where)[0] for residual in residuals)
 
 
 def _shifted(images: list[Array], shifts: Array, interpolation: int) -> Array:

@@ -37,10 +37,14 @@ class Settings:
     """For `default`: some of `PARTS` to leave out, to see what they add."""
 
     def __post_init__(self) -> None:
-        choices = {"method": METHODS, "cues": ("all", "shape", "photo"), "band": (None, *BANDS)}
-        for name, allowed in (
-            choices | {"align": (None, "frontal", "none"), "distance": ("whitened", "printed")}
-        ).items():
+        choices = {
+            "method": METHODS,
+            "cues": ("all", "shape", "photo"),
+            "align": (None, "frontal", "none"),
+            "distance": ("whitened", "printed"),
+            "band": (None, *BANDS),
+        }
+        for name, allowed in choices.items():
             if getattr(self, name) not in allowed:
                 raise InputError(f"{name} is one of {', '.join(filter(None, allowed))}, not {getattr(self, name)}")
         for name in ("candidates", "stage", "components"):

@@ -1,6 +1,6 @@
 """Which of the samples offered for a person may be enrolled."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from trilume.core.arrays import Array
@@ -14,7 +14,9 @@ from trilume.core.recognition.signature import Pooled, pooled
 from trilume.core.recognition.strangers import pair_threshold
 
 # Far more lenient than a search: this is to catch a slip of the operator, and opposite profiles share little.
-_SAME_PERSON = 0.003
+_SAME_PERSON = 0.002
+# How many of a group a further sample is compared with, so that a long batch does not take quadratic time.
+_LINKS = 6
 
 
 @dataclass(frozen=True)
@@ -30,45 +32,45 @@ class Enrolment:
 
 
 class _Offered:
-    """Samples that are not in the gallery, each as a person of their own, for `matches`."""
+    """The gallery, and beside it each offered sample `i` as a person and a sample with the id `~i`."""
 
-    def __init__(self, examined: Sequence[Examination]) -> None:
-        self._examined = examined
+    def __init__(self, examined: Sequence[Examination], index: Index) -> None:
+        self._examined, self._index = examined, index
 
     def samples(self, person_id: int) -> Sequence[int]:
-        return (person_id,)
+        return (person_id,) if person_id < 0 else self._index.samples(person_id)
 
     def pooled(self, person_id: int) -> Pooled | None:
-        return pooled({person_id: self._examined[person_id].signature}) if self._examined[person_id].live else None
+        if person_id >= 0:
+            return self._index.pooled(person_id)
+        sample = self._examined[~person_id]
+        return pooled({person_id: sample.signature}) if sample.live else None
 
     def face(self, sample_id: int) -> Face | None:
-        return self._examined[sample_id].face
+        return self._examined[~sample_id].face if sample_id < 0 else self._index.face(sample_id)
 
     def marks(self, sample_id: int) -> Array | None:
-        return self._examined[sample_id].marks
+        return self._examined[~sample_id].marks if sample_id < 0 else self._index.marks(sample_id)
 
 
 def objections(examined: Sequence[Examination], person: Person | None, index: Index) -> list[str | None]:
     """For each sample, what speaks against enrolling it as this person, or as a new one."""
-    usable = [i for i, sample in enumerate(examined) if sample.face]
-    least, offered, settings = pair_threshold(_SAME_PERSON), _Offered(examined), Settings()
-    groups: list[list[int]] = []
-    for i in usable:
-        alike = {
-            match.person_id
-            for match in matches(examined[i], usable[: usable.index(i)], offered, settings)
-            if match.score > least
-        }
-        joined = [group for group in groups if alike.intersection(group)]
-        groups = [group for group in groups if group not in joined] + [[*(j for group in joined for j in group), i]]
+    cohort, offered = index.keys("key").cohort(), _Offered(examined, index)
 
-    def is_known(i: int) -> bool:
-        return bool(person) and any(match.score > least for match in matches(examined[i], [person.id], index, settings))
+    def alike(i: int, people: Iterable[int]) -> set[int]:
+        found = matches(examined[i], people, offered, Settings(), cohort)
+        return {match.person_id for match in found if match.score > pair_threshold(_SAME_PERSON)}
 
+    # A sample belongs with any that it is like: a left profile joins a right one through the front view.
+    groups: list[set[int]] = []
+    for i in (i for i, sample in enumerate(examined) if sample.face):
+        like = {~j for j in alike(i, [~j for group in groups for j in sorted(group)[:_LINKS]])}
+        joined = [group for group in groups if like & group]
+        groups = [group for group in groups if group not in joined] + [{i}.union(*joined)]
     if person:
-        belong = {i for group in groups if any(map(is_known, group)) for i in group}
+        belong = {i for group in groups if any(alike(i, [person.id]) for i in group) for i in group}
         unlike = f"This face is unlike the one already enrolled as {person.name}."
     else:
-        belong = set(max(groups, key=lambda group: (len(group), -min(group)), default=[]))
+        belong = max(groups, key=lambda group: (len(group), -min(group)), default=set())
         unlike = "This face is unlike the others given for the same name."
     return [sample.reason or (None if i in belong else unlike) for i, sample in enumerate(examined)]

@@ -1,5 +1,6 @@
 """Everything that is done to a capture or photo before any gallery is looked at."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -14,9 +15,10 @@ from trilume.core.captures.shading import Shading, light_of, shading_of
 from trilume.core.recognition.face import Face, frontal
 from trilume.core.recognition.finding import filling, sight_face, sightings_in
 from trilume.core.recognition.grid import mean_face
+from trilume.core.recognition.integrity import is_one_surface
 from trilume.core.recognition.liveness import is_face, spoof_reason
 from trilume.core.recognition.marks import marks_of
-from trilume.core.recognition.picture import View, albedo_view, pictured_face, view_of
+from trilume.core.recognition.picture import Picture, albedo_view, pictured_face, view_of
 from trilume.core.recognition.pose import Pose
 from trilume.core.recognition.relief import relief_around, reliefs_in
 from trilume.core.recognition.signature import signature_of
@@ -63,13 +65,13 @@ class Examination:
         return marks_of(self.face)
 
     @cached_property
-    def views(self) -> tuple[View, ...]:
+    def picture(self) -> Picture:
         """The face as a picture, from each pose worth trying."""
         assert self.face
         if isinstance(self.source, Capture):
-            return (albedo_view(self.face),)
+            return Picture([albedo_view(self.face)])
         light = light_of(self.source.pixels, self.source)
-        return tuple(view_of(light, pose) for pose in (self.face.pose, *self.other_poses))
+        return Picture([view_of(light, pose) for pose in (self.face.pose, *self.other_poses)])
 
 
 Probe = Source | Examination
@@ -87,7 +89,8 @@ def surface_around(shading: Shading, pose: Pose) -> tuple[Normals, Pose, float]:
     box, scale = pose.surround.within(shading.shape), min(1 / pose.pixels_per_mm, 1)
     around, moved_px = registered(shading.view(box, scale))
     near = replace(pose, camera=pose.camera.view(box, around.shape[::-1]))
-    return solve_normals(around, near.mask(around.shape), pose.distance_mm), near, moved_px / scale
+    surface = solve_normals(around, near.mask(around.shape), pose.distance_mm)
+    return surface, near, moved_px / scale if is_one_surface(around) else math.inf
 
 
 def _capture(capture: Capture) -> Examination:

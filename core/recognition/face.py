@@ -88,7 +88,7 @@ def _seen(maps: Array, pose: Pose, height_mm: Array) -> tuple[Array, Array]:
 def _relief_mm(normals: Array, confidence: Array) -> Array:
     """Height above the mean face, less any tilt."""
     weight = resized(confidence, _HALF)
-    slopes = completed((_slopes(normals) - _mean_slopes()) * weight[..., None], weight, np.float32([-1, 1]))
+    slopes = completed((_slopes(normals) - _mean_slopes()) * weight[..., None], weight, np.array([-1, 1], np.float32))
     weight = np.maximum(weight, weight[:, ::-1])
     slopes /= weight[..., None] + 1e-6
     height = height_on_grid(cv2.merge([slopes, np.ones_like(weight)]), weight) * (2 * STEP_MM)

@@ -18,8 +18,9 @@ from trilume.core.recognition.relighting import detail, light_directions, logari
 from trilume.core.recognition.scanning import SHORT_SIDE, scan, template_of, turned_head
 
 # Rooms, boards and balls stay below this; so may a face that is nearly all in shadow.
-_CLEAR_LIKENESS = 0.35
+_CLEAR_LIKENESS, _FOLLOWED_LIKENESS = 0.35, 0.42
 _STRIDE = 2
+_PIXELS_PER_MM = 1 / (_STRIDE * STEP_MM)
 _CROP_WIDTH_MM, _CROP_EYES = 115, 0.27
 _CELLS = COLUMNS // 4, ROWS // 4
 # In those cells: each eye with its brow, the nose, the mouth.
@@ -43,12 +44,20 @@ class _Start(NamedTuple):
 
     @staticmethod
     def at(log_image: Array, pose: Pose) -> "_Start":
-        around, pose = surroundings(log_image, pose, 1 / (_STRIDE * STEP_MM))
+        around, pose = surroundings(log_image, pose, _PIXELS_PER_MM)
         return _Start(around, pose, _likeness(around, pose))
 
 
-def sight_face(light: Array, camera: Camera | None = None) -> Pose | None:
-    """The face in a linear grey picture, if there is one. A picture of a face counts."""
+def sight_face(light: Array, camera: Camera | None = None, near: Pose | None = None) -> Pose | None:
+    """The face in a linear grey picture, if there is one. A picture of a face counts.
+
+    `near`, its pose a moment ago, is tried first: that is quicker, and surer for a turned head.
+    """
+    if near and min(near.surround.within(light.shape)[2:]) > 8:
+        around, start = surroundings(light, near, _PIXELS_PER_MM)
+        followed = _settled(_Start(logarithm(around), start, 0), near.camera)
+        if followed.likeness > _FOLLOWED_LIKENESS:
+            return followed.pose
     sightings = sightings_in(light, camera)
     return sightings[0].pose if sightings and sightings[0].likeness > _CLEAR_LIKENESS else None
 
@@ -59,22 +68,28 @@ def sightings_in(light: Array, camera: Camera | None) -> list[Sighting]:
     camera, scale = lens_of(camera, light.shape), min(SHORT_SIDE / min(rows, columns), 1)
     size = round(columns * scale), round(rows * scale)
     small, small_camera = logarithm(resized(light, size)), camera.view(Box(0, 0, columns, rows), size)
-    spots = scan(small, _texture, _templates(), most=20)
-    starts = [_Start.at(small, spot.pose(small_camera)) for spot in spots]
-    if starts:
-        likeliest = sorted(starts[3:], key=lambda start: -start.likeness)[:3]
-        starts = [*starts[:3], *likeliest, _Start.at(small, filling(small_camera, small.shape))]
+    starts = [_Start.at(small, spot.pose(small_camera)) for spot in scan(small, _texture, _templates(), most=20)]
+    if not starts:
+        return []
+    likeliest = sorted(starts[3:], key=lambda start: -start.likeness)[:3]
     sightings = []
-    for around, start, likeness in starts:
-        pose = start
-        for fine, stride in (1.2, 4), (0.6, 3):
-            pose = fitted(detail(around, fine, 3.5 * fine)[..., None], _model(fine, stride), pose, 6, stiffness=2).pose
-        likeness, pose = max((likeness, start), (_likeness(around, pose), pose), key=lambda tried: tried[0])
-        pose = replace(pose, camera=camera)
+    for start in (*starts[:3], *likeliest, _Start.at(small, filling(small_camera, small.shape))):
+        sighting = _settled(start, camera)
         # A small patch has few pixels to disagree with, and so resembles a face more easily.
-        smallness = 0.04 * max(np.log2(min(rows, columns) / pose.pixels_per_mm / 130), 0)
-        sightings.append(Sighting(pose, likeness - smallness))
+        smallness = 0.04 * max(np.log2(min(rows, columns) / sighting.pose.pixels_per_mm / 130), 0)
+        sightings.append(replace(sighting, likeness=sighting.likeness - smallness))
     return sorted(sightings, key=lambda sighting: -sighting.likeness)
+
+
+def _settled(start: _Start, camera: Camera) -> Sighting:
+    """The pose fitted from a start, unless the start itself was the better."""
+    pose = start.pose
+    for fine, stride in (1.2, 4), (0.6, 3):
+        pose = fitted(detail(start.around, fine, 3.5 * fine)[..., None], _model(fine, stride), pose, 6, 2).pose
+    likeness = _likeness(start.around, pose)
+    return Sighting(
+        replace(pose if likeness > start.likeness else start.pose, camera=camera), max(likeness, start.likeness)
+    )
 
 
 def filling(camera: Camera, shape: tuple[int, ...]) -> Pose:

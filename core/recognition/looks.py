@@ -17,7 +17,7 @@ def _albedos() -> tuple[Array, ...]:
     """The rendered albedo, and two that are more like a photographed face: darker eyes and hollows, lower brows."""
     head = mean_head()
     height, albedo = np.nan_to_num(head.height_mm, nan=-80), np.nan_to_num(head.albedo, nan=0.5)
-    rows, columns = np.indices(albedo.shape, np.float32)
+    columns, rows = np.meshgrid(*(np.arange(side, dtype=np.float32) for side in albedo.shape[::-1]))
     x, y = columns - head.origin[0], head.origin[1] - rows
     lashes = 1 - 0.45 * np.exp(-(((abs(x) - 32) / 14) ** 2) - ((y - 1) / 5) ** 2)
     hollows = np.exp(np.maximum(0.35 * np.minimum(height - blurred(height, 5), 0), -1))
@@ -37,11 +37,8 @@ def head_looks(lights: Array) -> list[Array]:
 def face_looks() -> list[Array]:
     """Log pictures on the frontal grid: each albedo lit from ahead, then all taking turns under every light."""
     mean, albedos = mean_face(), [from_head(albedo) for albedo in _albedos()]
-    lights = [
-        *[np.float32([0, 0, 1])] * len(albedos),
-        *[np.float32([0, -0.26, 0.97])] * len(albedos),
-        *light_directions(),
-    ]
+    ahead = np.array([[0, 0, 1], [0, -0.26, 0.97]], np.float32)
+    lights = np.vstack([ahead.repeat(len(albedos), 0), light_directions()])
     return [
         logarithm(albedos[i % len(albedos)] * lit(mean.normals, mean.height_mm, STEP_MM, light))
         for i, light in enumerate(lights)

@@ -21,7 +21,7 @@ def grain(log_image: Array) -> Array:
     """(rows, columns, 2): the gradient of a picture's finest band, at even contrast."""
     finest = detail(log_image, 0, 0.8)
     x, y = cv2.Sobel(finest, -1, 1, 0), cv2.Sobel(finest, -1, 0, 1)
-    length = cv2.magnitude(x, y)
+    length: Array = cv2.magnitude(x, y)
     length += blurred(length, 2) + 0.04
     return cv2.merge([x / length, y / length])
 
@@ -38,7 +38,8 @@ def marks_of(face: Face) -> Array:
 
 def shared_marks(probe: Array, enrolled: Array) -> float:
     """How much better two faces' marks agree than either does with the other's mirror image."""
-    padded = cv2.copyMakeBorder(enrolled, *[_REACH] * 4, cv2.BORDER_CONSTANT).reshape(len(enrolled) + 2 * _REACH, -1)
+    padded = cv2.copyMakeBorder(enrolled, _REACH, _REACH, _REACH, _REACH, cv2.BORDER_CONSTANT)
+    padded = padded.reshape(len(padded), -1)
     mirrored = cv2.transform(cv2.flip(probe, 1), np.diag([-1.0, 1.0]))
     direct, crossed = (_agreement(marks.reshape(len(marks), -1), padded) for marks in (probe, mirrored))
     return float((direct - crossed) / np.sqrt(np.vdot(probe, probe) * np.vdot(enrolled, enrolled) + 1e-6))

@@ -11,7 +11,7 @@ from trilume.core.recognition.examination import Examination
 from trilume.core.recognition.face import Face, levelled
 from trilume.core.recognition.index import Index
 from trilume.core.recognition.marks import shared_marks
-from trilume.core.recognition.picture import picture_key, resemblance
+from trilume.core.recognition.picture import picture_key
 from trilume.core.recognition.signature import CUES, Pooled, key_of
 from trilume.core.recognition.strangers import kinship, pair_threshold, score_of
 
@@ -122,7 +122,7 @@ def _by_picture(probe: Examination, people: Sequence[int], held: Samples, settin
 
     def compared(person: int, sample: int, thorough: bool) -> Match:
         face = held.face(sample)
-        return Match(score_of(resemblance(probe.views, face, thorough), "picture") if face else 0, person, sample)
+        return Match(score_of(probe.picture.resemblance(face, thorough), "picture") if face else 0, person, sample)
 
     found: list[Match] = []
     certain = pair_threshold(_BEYOND_DOUBT)

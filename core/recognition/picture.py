@@ -1,5 +1,6 @@
 """Compare a picture of a face with an enrolled face, relit and turned to suit it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
@@ -67,20 +68,29 @@ def picture_key(face: Face) -> Array:
     return unit(own - unit(common) * (own @ unit(common)))
 
 
-def resemblance(views: tuple[View, ...], face: Face, thorough: bool) -> float:
-    """The correlation of the picture's grain with the relit face's, raised by the marks that they share.
+class Picture:
+    """One probe as a picture, to compare with many faces."""
 
-    A thorough comparison tries every view and turn, and once more under the light that the best of them shows.
-    """
-    tried = [
-        (overlay, view)
-        for view in (views if thorough else views[:1])
-        for overlay in _overlays(view, face, _starts(view.pose, face.pose)[: 2 if thorough else 1])
-    ]
-    best, view = max(tried, key=lambda pair: pair[0].correlation)
-    if thorough:
-        best = max([best, *_overlays(view, face, [best.pose])], key=lambda overlay: overlay.correlation)
-    return best.correlation + _MARKS_WEIGHT * max(shared_marks(best.marks, marks_of(face)), 0)
+    def __init__(self, views: Sequence[View]) -> None:
+        self._views, mean = views, mean_face()
+        nobody = Face(views[0].pose, mean.normals, mean.albedo, -mean.height_mm, mean.region)
+        # A plain, smooth face correlates with everyone; what it shares with the mean face is no evidence.
+        self._plainness = max(_overlays(view, nobody, [view.pose])[0].correlation for view in views)
+
+    def resemblance(self, face: Face, thorough: bool) -> float:
+        """The correlation of the picture's grain with the relit face's, raised by the marks that they share.
+
+        A thorough comparison tries every view and turn, and once more under the light that the best of them shows.
+        """
+        tried = [
+            (overlay, view)
+            for view in (self._views if thorough else self._views[:1])
+            for overlay in _overlays(view, face, _starts(view.pose, face.pose)[: 2 if thorough else 1])
+        ]
+        best, view = max(tried, key=lambda pair: pair[0].correlation)
+        if thorough:
+            best = max([best, *_overlays(view, face, [best.pose])], key=lambda overlay: overlay.correlation)
+        return best.correlation - self._plainness + _MARKS_WEIGHT * max(shared_marks(best.marks, marks_of(face)), 0)
 
 
 def _starts(found: Pose, enrolled: Pose) -> list[Pose]:

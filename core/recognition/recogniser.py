@@ -64,20 +64,21 @@ class Recogniser:
         """
         name, examined = clean_name(name), [examine(probe) for probe in probes]
         while True:
-            person = self._holder(name, person_id, namesake)
-            review = self.review(name, examined, person_id=person and person.id, namesake=person is None)
-            taken = [
-                not why or (accept_poor and bool(e.face)) for e, why in zip(examined, review.refusals, strict=True)
-            ]
-            samples = [sample_of(e, why) for e, why, ok in zip(examined, review.refusals, taken, strict=True) if ok]
-            refusals = tuple(None if ok else why for why, ok in zip(review.refusals, taken, strict=True))
+            holder = self._holder(name, person_id, namesake)
+            holder_id = holder.id if holder else None
+            review = self.review(name, examined, person_id=holder_id, namesake=holder is None)
+            samples, refusals = [], []
+            for sample, objection in zip(examined, review.refusals, strict=True):
+                taken = not objection or (accept_poor and sample.face)
+                samples += [sample_of(sample, objection)] if taken else []
+                refusals.append(None if taken else objection)
             if not samples:
-                return Enrolment(None, refusals, review.resembles)
+                return review
             with self.gallery.transaction():
                 # Another writer may have taken the name meanwhile; then the faces have to be compared again.
-                if self._holder(name, person_id, namesake) == person:
-                    person = self.gallery.add(name, samples, person_id=person and person.id, consent=consent)
-                    return Enrolment(person, refusals, review.resembles)
+                if self._holder(name, person_id, namesake) == holder:
+                    person = self.gallery.add(name, samples, person_id=holder_id, consent=consent)
+                    return Enrolment(person, tuple(refusals), review.resembles)
 
     def identify(self, probe: Probe, settings: Settings = _DEFAULT, *, record: bool = True) -> Decision:
         """Say who this is. `record` writes the decision, never the frames, to the gallery's history."""

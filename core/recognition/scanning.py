@@ -135,7 +135,7 @@ def _peaks(planes: Array, templates: Array, most: int) -> Array:
             energy = summed[r + down, q + across] - summed[r, q + across] - summed[r + down, q] + summed[r, q]
             best[i] /= np.sqrt(energy + 0.05 * down * across)
     for peak in peaks:
-        i = np.argmax(best)
+        i = int(np.argmax(best))
         r, q = divmod(i, columns)
         peak[0], peak[1], peak[2], peak[3] = best[i], r, q, turn[i]
         for near in range(max(r - 2, 0), r + 3):

@@ -19,9 +19,9 @@ CUES = {"normals": slice(0, 2 * _SIZE), "depth": slice(2 * _SIZE, 3 * _SIZE), "a
 """Where each cue lies in a signature; each part has length one."""
 KEY_LENGTH = 256
 
-_MIRROR = np.float32([-1, 1, 1, 1])
+_MIRROR = np.array([-1, 1, 1, 1], np.float32)
 # Per channel, the inverse of the difference beyond which more counts for little: glasses or a beard cannot take over.
-_GAINS = np.float32([6, 6, 0.1, 8])
+_GAINS = np.array([6, 6, 0.1, 8], np.float32)
 
 
 def features_of(face: Face) -> dict[str, Array]:

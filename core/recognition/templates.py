@@ -74,4 +74,5 @@ def unpacked_face(template: bytes) -> Face:
     header = np.frombuffer(template, "<f8", 22).copy()
     maps = unpacked(template[header.nbytes :]).reshape(ROWS, COLUMNS, 6)
     pose = Pose(header[:9].reshape(3, 3), header[9:12], Camera(header[12:21].reshape(3, 3)))
-    return Face(pose, maps[..., :3].copy(), *np.moveaxis(maps[..., 3:], -1, 0).copy(), measured=bool(header[21]))
+    albedo, depth_mm, confidence = np.moveaxis(maps[..., 3:], -1, 0).copy()
+    return Face(pose, maps[..., :3].copy(), albedo, depth_mm, confidence, bool(header[21]))

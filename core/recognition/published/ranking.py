@@ -68,7 +68,7 @@ class Published:
     def _images(self, settings: Settings) -> list[tuple[int, int, Array]]:
         depth, gallery = _uses_depth(settings), self._index.gallery
         if _is_frontal(settings):
-            faces = ((*ids, unpacked_face(template)) for *ids, template in gallery.templates(kind("face")) if template)
+            faces = ((s, p, unpacked_face(stored)) for s, p, stored in gallery.templates(kind("face")) if stored)
             return [(s, p, frontal_image(face, depth)) for s, p, face in faces if face.measured or not depth]
         name = "unaligned depth" if depth else "unaligned picture"
 

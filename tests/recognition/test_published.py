@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from trilume.core import InputError, Settings
+from trilume.core.recognition.published.classifiers import nearest_centre, nearest_feature_line
+from trilume.core.recognition.published.subspaces import lda, pca
+from trilume.core.recognition.published.weighted_subbands import WeightedSubbands
+from trilume.core.recognition.wavelets import subbands
+
+
+def test_distances_to_centres_and_to_feature_lines():
+    samples, labels = np.array([[0.0, 0], [2, 0], [10, 5]]), np.array([0, 0, 1])
+    probe = np.array([10.0, 3])
+    assert nearest_centre(samples, labels)(probe) == pytest.approx([np.hypot(9, 3), 2])
+    assert nearest_feature_line(samples, labels)(probe) == pytest.approx([3, 2])
+
+
+@given(st.integers(0, 1000))
+def test_a_feature_line_is_never_farther_than_the_nearest_sample(seed):
+    rng = np.random.default_rng(seed)
+    samples, labels, probe = rng.normal(size=(9, 4)), rng.permutation(9) % 4, rng.normal(size=4)
+    nearest = [np.linalg.norm(samples[labels == label] - probe, axis=1).min() for label in range(4)]
+    assert (nearest_feature_line(samples, labels)(probe) <= np.add(nearest, 1e-9)).all()
+
+
+def test_pca_follows_the_variance_and_lda_the_classes():
+    rng, labels = np.random.default_rng(0), np.arange(400) % 2
+    samples = rng.normal(0, (3, 0.1), (400, 2)) + np.outer(labels, (0, 2))
+    assert abs(pca(samples, 1).axes[0, 0]) > 0.99
+    across, along = abs(lda(samples, labels).axes[0])
+    assert along > 30 * across
+
+
+def test_lh_holds_horizontal_edges():
+    stripes = np.tile([[1.0], [-1.0]], (8, 16))
+    energy = {name: float((band**2).sum()) for name, band in subbands(stripes, "sym8", 1).items()}
+    assert energy == pytest.approx({"LL": 0, "LH": 256, "HL": 0, "HH": 0}, abs=1e-6)
+
+
+@pytest.mark.parametrize(("wavelet", "stage"), [("morl", 1), ("nonsense", 1), ("db4", 9)])
+def test_an_impossible_transform_is_refused(wavelet, stage):
+    with pytest.raises(InputError, match="wavelet"):
+        subbands(np.zeros((256, 256)), wavelet, stage)
+
+
+def test_equalised_subbands_ignore_any_tone_curve():
+    images = np.random.default_rng(0).uniform(size=(5, 128, 128))
+    model = WeightedSubbands(images, np.arange(5), Settings("subbands"))
+    scores = model.scores(images[3])[0]
+    assert scores.argmax() == 3
+    assert model.scores(images[3] ** 3)[0] == pytest.approx(scores)
+
+
+@pytest.mark.parametrize(
+    "choice", [{"method": "x"}, {"stage": 0}, {"false_accept_rate": 0}, {"without": frozenset({"normals", "depth"})}]
+)
+def test_impossible_settings_are_refused(choice):
+    with pytest.raises(InputError):
+        Settings(**choice)

@@ -1,0 +1,45 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from trilume.core import Gallery, Recogniser, read_capture, read_photo
+
+
+@pytest.fixture(scope="module")
+def yale(data):
+    """Eight real people, of whom the first five are enrolled."""
+    people = sorted((data / "yale" / "captures").iterdir())[:8]
+    with Gallery.in_memory() as gallery:
+        recogniser = Recogniser(gallery)
+        for person in people[:5]:
+            recogniser.enroll(person.name, [read_capture(person / "a", response="linear")])
+        yield recogniser, people, [person.name for person in people[:5]] + [None] * 3
+
+
+def reframed(image, seed):
+    """Shifted, scaled and rolled inside a larger picture: the crops themselves are aligned to the pixel."""
+    rng = np.random.default_rng(seed)
+    warp = cv2.getRotationMatrix2D((84, 96), rng.uniform(-6, 6), rng.uniform(0.8, 1.2))
+    warp[:, 2] += rng.uniform(20, 50, 2)
+    return cv2.warpAffine(image, warp, (240, 260), borderMode=cv2.BORDER_REPLICATE)
+
+
+def names(recogniser, probes):
+    return [(decision := recogniser.identify(probe)).match and decision.match.person for probe in probes]
+
+
+@pytest.mark.parametrize("rig", "bcd")
+def test_reframed_captures_from_other_rigs_name_members_and_no_stranger(yale, rig):
+    recogniser, people, expected = yale
+    captures = [read_capture(person / rig, response="linear") for person in people]
+    probes = [replace(c, frames=np.stack([reframed(frame, i) for frame in c.frames])) for i, c in enumerate(captures)]
+    assert names(recogniser, probes) == expected
+
+
+def test_reframed_photos_lit_from_the_side_name_members_and_no_stranger(yale, data):
+    recogniser, people, expected = yale
+    paths = [data / "yale" / "photos" / person.name / f"{person.name}_P00A+060E+20.png" for person in people]
+    photos = [read_photo(path, response="linear") for path in paths]
+    assert names(recogniser, [replace(p, pixels=reframed(p.pixels, i)) for i, p in enumerate(photos)]) == expected

@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from trilume.core.filters import blurred
+from trilume.core.recognition.marks import grain, shared_marks
+from trilume.core.recognition.prior import prior
+from trilume.core.recognition.relighting import lit
+from trilume.core.recognition.strangers import kinship, score_of, threshold
+
+
+@pytest.mark.parametrize("comparison", ["all", "shape", "picture"])
+def test_half_marks_one_pair_of_strangers_in_100000(comparison):
+    centre, width = prior().strangers[comparison]
+    assert score_of(centre + 4.2649 * width, comparison) == pytest.approx(0.5, abs=1e-4)
+
+
+def test_the_threshold_shares_the_false_accept_rate_among_everyone_enrolled():
+    assert threshold(0.001, 1) == threshold(0.001, 100) == pytest.approx(5 / 10)
+    assert threshold(0.001, 100_000) == threshold(0.000_001, 100) == pytest.approx(8 / 13)
+
+
+@given(st.floats(-3, 5), st.floats(0, 3))
+def test_scores_rise_with_likeness_between_0_and_1(likeness, more):
+    assert 0 <= score_of(likeness, "all") <= score_of(likeness + more, "all") < 1
+
+
+def test_a_cohort_only_ever_makes_a_match_harder():
+    assert kinship([]) == kinship([-0.2] * 20) == 0
+    assert kinship([0.2] * 19) == pytest.approx(0.16)
+
+
+def test_only_marks_that_are_not_symmetric_count():
+    common, mine, yours, noise = np.random.default_rng(0).normal(0, 0.05, (4, 120, 104)).astype(np.float32)
+    common = common + common[:, ::-1]
+    enrolled = grain(blurred(common + mine, 0.6))
+    again = grain(blurred(np.roll(common + mine + noise / 3, (1, 2), (0, 1)), 0.6))
+    assert shared_marks(again, enrolled) > 0.2
+    assert abs(shared_marks(grain(blurred(common + yours, 0.6)), enrolled)) < 0.05
+
+
+@pytest.mark.parametrize(("towards", "shadow"), [((1, 0), (20, 12)), ((-1, 0), (20, 28)), ((0, 1), (28, 20))])
+def test_a_post_casts_a_shadow_as_long_as_it_is_high_away_from_a_lamp_at_45_degrees(towards, shadow):
+    height = np.zeros((41, 41), np.float32)
+    height[18:23, 18:23] = 12
+    flat = np.broadcast_to(np.array([0, 0, 1], np.float32), (41, 41, 3))
+    shading = lit(flat, height, 1.0, np.array([*towards, 1], np.float32) / np.float32(np.sqrt(2)))
+    assert shading[shadow] < 0.1
+    assert shading[40 - shadow[0], 40 - shadow[1]] > 0.7
+    assert shading[tuple(20 + 2 * (np.array(shadow) - 20))] > 0.7
