@@ -1,6 +1,7 @@
 """Find what a live capture is of, and judge the capture there."""
 
 import math
+from itertools import combinations
 
 import cv2
 import numpy as np
@@ -54,8 +55,10 @@ class Subject:
         """How far any frame is from the middle one. Registration is exact, but loses track of a large movement."""
         scale = min(_REGISTERED_WIDTH / self._box.width, 1)
         moved = registered(shading.view(self._box, scale))[1] / scale
-        first, last = (self._sighted(self._light(frame[None])) for frame in capture.frames[[0, -1]])
-        return max(moved, math.dist(middle_of(first), middle_of(last)) / 2) if first and last else moved
+        frames = capture.frames[[0, len(capture.frames) // 2, -1]]
+        places = [middle_of(pose) for frame in frames if (pose := self._sighted(self._light(frame[None])))]
+        # Halved, since a still face is also sighted a little differently under each lamp.
+        return max([moved, *(math.dist(*pair) / 2 for pair in combinations(places, 2))])
 
     def _light(self, frames: Array) -> Array:
         return np.mean([self._profile.response.linearise(frame) for frame in frames], 0)

@@ -78,7 +78,6 @@ def test_dark_and_light_skin_are_exposed_alike_one_after_the_other(bench):
         ({"dead_lamp": 0, "ignores_exposure": True}, RetakeError, "Lamp 1 gave no light"),
         ({"daylight": 6}, RetakeError, "too much daylight"),
         ({"daylight": 2, "flicker": 1}, RetakeError, "flickers"),
-        ({"motion_mm_s": 70}, RetakeError, "[Hh]old still"),
         ({"unplugged_at_s": 2.2}, DeviceError, "stuck"),
         ({"unplugged_at_s": 2.2, "unplugged_shows": "black"}, DeviceError, "black"),
         ({"swapped_wires": (1, 2)}, CalibrationError, "lamps 2 and 3 have changed places"),
@@ -124,6 +123,22 @@ def test_pictures_of_faces_come_out_as_captures(bench, scene, stubborn):
     simulation, rig = bench(ignores_exposure=stubborn)
     simulation.scene = scene
     assert answers_lamps(rig.capture(), FACE) != isinstance(scene, Screen)
+
+
+@pytest.mark.parametrize("during", [0, 1, 2])
+def test_a_head_that_is_elsewhere_under_any_one_lamp_gets_a_retake(bench, during):
+    simulation, rig = bench(LIGHT_SKIN)
+
+    def move(lamp, total):
+        simulation.scene = Visitor(LIGHT_SKIN, Placement(position_mm=(25 * (lamp == during), 0, -560)))
+
+    with pytest.raises(RetakeError, match="You moved"):
+        rig.capture(move)
+
+
+def test_slight_swaying_is_left_to_registration(bench):
+    _, rig = bench(LIGHT_SKIN, motion_mm_s=10)
+    assert len(rig.capture().frames) == 3
 
 
 def test_an_object_is_exposed_for_in_place_of_a_face(bench):

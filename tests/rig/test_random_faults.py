@@ -1,4 +1,4 @@
-"""Captures on rigs that fail at random. TRILUME_CAPTURES=1000 runs the full trial, which takes two minutes."""
+"""Captures on rigs that fail at random. TRILUME_CAPTURES=1000 runs the full trial, which takes some minutes."""
 
 import os
 from collections import Counter

@@ -40,6 +40,12 @@ def test_a_seed_is_one_person_and_people_differ_in_shape_and_tone():
     assert max(tones) > 3 * min(tones)
 
 
+def test_no_two_people_poses_or_takes_share_their_noise():
+    captures = render_capture(1), render_capture(2), render_capture(1, 5), render_capture(1, take=1)
+    grain = [np.diff(capture.frames[0, :20, :40, 1].astype(float)).ravel() for capture in captures]
+    assert np.abs(np.corrcoef(grain) - np.eye(4)).max() < 0.2
+
+
 @pytest.mark.parametrize(("placement", "axis"), [(Placement(yaw_deg=30), 0), (Placement(pitch_deg=20), 1)])
 def test_a_positive_turn_faces_right_or_up(placement, axis):
     tips = []

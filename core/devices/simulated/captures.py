@@ -1,5 +1,6 @@
 """Perfectly sequenced captures of simulated scenes, without the wait for any device."""
 
+import zlib
 from dataclasses import replace
 
 import numpy as np
@@ -43,7 +44,8 @@ def render_scene(
     weights = np.c_[np.full((lamp_count + 1, 2), (1, faults.daylight)), np.eye(lamp_count + 1, lamp_count, -1)]
     red = np.tensordot(weights, layers[:, ::2, ::2, 0], 1).max(0)
     weights *= _BRIGHT / max(np.percentile(red, 99), red.max() / 10)
-    rng = np.random.default_rng(take)
+    # Two pictures that shared their noise would look alike to anything that matches fine detail.
+    rng = np.random.default_rng([take, zlib.crc32(repr(scene).encode())])
     ambient, *frames = (record(layers, row, response, rng) for row in weights)
     return Capture(np.stack(frames), true_lights(lamp_count, faults), ambient, camera, response)
 
