@@ -49,7 +49,7 @@ def press(page: QWidget, text: str) -> None:
 def tour(window: MainWindow) -> Iterator[tuple[str, str]]:
     """Do the whole job, stopping wherever there is a picture to take: its name and its theme."""
     subject, pages = window.sidebar.simulation.subject, window.pages
-    wait(lambda: window.toast.text and window.workspace.rig.ready)
+    wait(lambda: "Press Identify" in window.toast.text and window.workspace.rig.ready)
 
     window.open_page("Calibrate")
     pages["Calibrate"].findChild(QTabWidget).setCurrentIndex(3)

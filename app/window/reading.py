@@ -15,7 +15,7 @@ from trilume.core.captures.folder import read_capture
 from trilume.core.captures.images import read_photo
 from trilume.core.captures.lamps_file import read_lamps
 
-_RESPONSES = {None: "Automatic: 8 bits sRGB, more linear", "srgb": "sRGB", "linear": "Linear"}
+_RESPONSES = {None: "Automatic: sRGB for 8 bits, else linear", "srgb": "sRGB", "linear": "Linear"}
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class _FileChoice:
     def __init__(self, name: str, path: Path | None) -> None:
         self._shown = Line()
         pick = button("Choose…", lambda: self._set(file_to_open(self.widget, name, "All files (*)") or self.path))
-        clear = button("None", lambda: self._set(None))
+        clear = button("Clear", lambda: self._set(None))
         self.widget: QWidget = named(panel(row((self._shown, 1), pick, clear)), name)
         self._set(path)
 

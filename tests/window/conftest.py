@@ -154,7 +154,9 @@ class Operator:
     def identify(self, subject):
         self.choose("At the rig", subject)
         self.click("Identify")
-        self.until(lambda: not self.page.attendant.busy and self.page.verdict.headline.text() != "Ready")
+        self.until(
+            lambda: not self.page.attendant.busy and self.page.verdict.headline.text() not in ("Ready", "Not ready")
+        )
         return self.page.verdict.headline.text()
 
 

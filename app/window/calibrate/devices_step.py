@@ -161,7 +161,7 @@ class DevicesStep(Step):
                 self._open(
                     replace(now, lamp_options={**now.lamp_options, **chosen.lamp_options}, infrared=chosen.infrared)
                 )
-            elif self.workspace.profiles.has(chosen.name):
+            elif self.workspace.profiles.has(chosen.name) and not (now and now.name == chosen.name and _blank(now)):
                 words = f"“{chosen.name}” exists, and its calibration would be lost. Type another name to keep both."
                 Question(
                     self, "Replace the profile?", words, "Replace", lambda: self._open(chosen), dangerous=True
@@ -174,7 +174,7 @@ class DevicesStep(Step):
     def _open(self, profile: Profile) -> None:
         self.workspace.profiles.save(profile)
         self.workspace.rig.open(profile)
-        self._unseen = profile if profile.delay_frames is None else None
+        self._unseen = profile if _blank(profile) else None
         self.connected.emit()
 
     def _adopt(self, profile: Profile) -> None:
@@ -206,6 +206,10 @@ class DevicesStep(Step):
                 rig.lamps.rest()
 
         self.on_rig(f"Lamp {lamp + 1} is on", light, lambda _: None)
+
+
+def _blank(profile: Profile) -> bool:
+    return profile.delay_frames is None and profile.camera is None and profile.lights is None
 
 
 def _devices(profile: Profile) -> tuple[object, ...]:

@@ -37,8 +37,7 @@ class Step(QWidget):
         self.instructions = label(instructions, wrap=True)
         self._next.setText(onward)
         content = panel(column(self.instructions, *items, self.warnings, self.findings, STRETCH, spacing=10, margin=4))
-        self._scroll = scrolling(content)
-        self.setLayout(column(self._scroll, row(STRETCH, self._next), margin=4))
+        self.setLayout(column(scrolling(content), row(STRETCH, self._next), margin=4))
         self.workspace.rig.changed.connect(self.follow_rig)
         self.follow_rig()
 

@@ -33,7 +33,7 @@ from trilume.app.window.workspace import Workspace
 from trilume.calibration.report import listed
 from trilume.core.devices.flashes import FLASH_NOTICE
 from trilume.core.gallery.records import Person
-from trilume.core.recognition.recogniser import Enrolment
+from trilume.core.recognition.enrolment import Enrolment
 
 _PLAN_NAMES = {1: "One pose is enough", 3: "Three poses: surer", 6: "Six poses: as published"}
 

@@ -67,7 +67,7 @@ class Results(QTabWidget):
         ):
             view.set([_on_two_lines(name) for name in header], rows)
         self._problems.set(["What could not be used"], [[problem] for problem in report.problems])
-        faces = np.empty(0) if report.eigenfaces is None else report.eigenfaces[:_EIGENFACES_SHOWN]
+        faces: Array = np.empty(0) if report.eigenfaces is None else report.eigenfaces[:_EIGENFACES_SHOWN]
         self._eigenfaces.set({f"Component {number}": _stretched(face) for number, face in enumerate(faces, 1)})
         self._subbands.set({name: _stretched(band) for name, band in report.subbands.items()})
         self._plot(report)

@@ -62,7 +62,7 @@ class Desk(QWidget):
         self._fade.timeout.connect(self._forget)
         # Nobody may be at hand to press Reconnect.
         retry = QTimer(self, interval=_RECONNECT_MS)
-        retry.timeout.connect(lambda: workspace.rig.state == "lost" and workspace.rig.reconnect())
+        retry.timeout.connect(lambda: workspace.rig.reconnect() if workspace.rig.state == "lost" else None)
         retry.start()
         QShortcut(QKeySequence(Qt.Key.Key_Escape), self, self._ask)
         attendant.sighted.connect(self._follow)

@@ -37,6 +37,7 @@ class IdentifyPage(Page):
         preferences = workspace.preferences
         self.setAcceptDrops(True)
         self.desk: Desk | None = None
+        self._rig_ready = False
         self._counting = Latest(workspace.workers)
         self.attendant = Attendant(workspace, self._settings)
         self.view = LiveView(workspace, for_people=True)
@@ -73,10 +74,10 @@ class IdentifyPage(Page):
         self.attendant.decided.connect(self._show)
         self.attendant.left.connect(self._clear)
         self.attendant.stopped.connect(self._show_error)
-        workspace.rig.changed.connect(self._enable)
+        workspace.rig.changed.connect(self._follow_rig)
         workspace.subject_changed.connect(self._greet_again)
         workspace.gallery_changed.connect(self._follow_gallery)
-        self._enable()
+        self._follow_rig()
 
     def enter(self) -> None:
         self._attend()
@@ -106,9 +107,12 @@ class IdentifyPage(Page):
             self.workspace.rig.cancel_jobs()
             self._attend()
 
-    def _enable(self) -> None:
+    def _follow_rig(self) -> None:
+        was_ready, self._rig_ready = self._rig_ready, self.workspace.rig.ready
         for each in self._identify, self._desk_button:
-            each.setEnabled(self.workspace.rig.ready)
+            each.setEnabled(self._rig_ready)
+        if was_ready != self._rig_ready:
+            self._clear()
 
     def _follow_gallery(self) -> None:
         self._clear()
@@ -128,7 +132,9 @@ class IdentifyPage(Page):
             self._clear()
 
     def _clear(self) -> None:
-        if self.continuous.isChecked():
+        if not self._rig_ready:
+            self.verdict.wait("Not ready", "It needs a calibrated rig, or a capture folder dropped on this page.")
+        elif self.continuous.isChecked():
             self.verdict.wait("Waiting", "Whoever holds still before the camera is identified.")
         else:
             self.verdict.wait("Ready", "Have the person look at the camera, then press Identify.")

@@ -183,6 +183,7 @@ def add_field(layout: QFormLayout, widget: QWidget) -> None:
         layout.addRow(widget)
         return
     caption = label(widget.accessibleName(), "muted")
+    caption.setContentsMargins(0, 3, 0, 3)  # A form leaves a low label above the middle of its field.
     caption.setBuddy(widget)
     layout.addRow(caption, widget)
 

@@ -46,13 +46,20 @@ def draw_picture(painter: QPainter, area: QRectF, image: QImage | None, placed: 
     painter.drawRoundedRect(area, _CORNER, _CORNER)
     if image is not None and not image.isNull():
         onto = QTransform.fromTranslate(-0.5, -0.5) * (placed or placing(QRectF(image.rect()), area, fill=True))
-        covered = onto.mapRect(QRectF(image.rect())).intersected(area)
-        # As a brush, since a clip would leave the corners ragged.
-        brush = QBrush(image)
-        brush.setTransform(onto)
-        painter.setBrush(brush)
-        corner = _CORNER if max((area.size() - covered.size()).toTuple()) < _CORNER else 0
-        painter.drawRoundedRect(covered, corner, corner)
+        whole = onto.mapRect(QRectF(image.rect()))
+        if max((area.size() - whole.intersected(area).size()).toTuple()) >= _CORNER:
+            painter.setClipRect(area)
+            painter.setTransform(onto, True)
+            painter.drawImage(0, 0, image)
+        else:
+            # As a brush, since a clip would leave the corners ragged. A brush repeats, so its edges stay outside.
+            if not whole.contains(area.adjusted(-_CORNER, -_CORNER, _CORNER, _CORNER)):
+                width, height = image.size().toTuple()
+                onto = QTransform(1 + 1 / width, 0, 0, 1 + 1 / height, -0.5, -0.5) * onto
+            brush = QBrush(image)
+            brush.setTransform(onto)
+            painter.setBrush(brush)
+            painter.drawRoundedRect(whole.intersected(area), _CORNER, _CORNER)
     painter.restore()
 
 
