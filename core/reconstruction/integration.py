@@ -26,7 +26,7 @@ _LEAST_FACING, _LEAST_CONFIDENCE, _LEAST_WEIGHT = np.float32([0.02, 0.03, 1e-7])
 _CREASE, _CURL = np.float32([0.3, 0.1])
 # How strongly a jump is favoured by the lean of the nearer pixel, of the farther one, and by the slope between them.
 _NEAR_LEAN, _FAR_LEAN, _SLOPE = np.float32([4, 2, 1.8])
-_ONE = np.float32(1)
+_ONE, _HUGE = np.float32([1, 1e30])
 
 
 class _Pairs(NamedTuple):
@@ -97,7 +97,8 @@ def _pairs(
                     normals[r, q, 2],
                     confidence[r, q] + _LEAST_CONFIDENCE,
                 )
-                if not np.isfinite(x + y + z + sure):
+                # Fast maths folds `isfinite` away; a comparison still fails for NaN.
+                if not abs(x + y + z + sure) < _HUGE:
                     x, y, z, sure = np.float32(0), np.float32(0), _ONE, _LEAST_CONFIDENCE**2
                 pixels[nodes, 0], pixels[nodes, 1] = x * aspect[0], -y * aspect[1]
                 pixels[nodes, 2], pixels[nodes, 3] = max(z - x * ray_x[q] - y * ray_y[r], _LEAST_FACING), sure

@@ -23,8 +23,7 @@ def matte_solution(
         inverse = np.eye(count, 3, dtype=np.float32)
         scaled = _near(images, lamps, *ray_slopes(camera, (rows, columns)), np.array(distance_mm, order="C"))
     else:
-        vectors = lamps[:, :3] * lamps[:, 4:]
-        inverse, scaled = np.ascontiguousarray(np.linalg.solve(vectors.T @ vectors, vectors.T).T), images
+        inverse, scaled = _pseudo_inverse(lamps), images
     # Allocated by NumPy, which asks for huge pages: on large frames page faults cost more than the arithmetic.
     size = rows * columns
     maps = np.empty(5 * size, np.float32)
@@ -39,6 +38,20 @@ def ray_slopes(camera: Camera | None, shape: tuple[int, int]) -> tuple[Array, Ar
     if camera is None:
         return 0 * columns, 0 * rows
     return camera.rays(columns, columns)[:, 0].copy(), camera.rays(rows, rows)[:, 1].copy()
+
+
+@kernel
+def _pseudo_inverse(lamps: Array) -> Array:
+    """Transposed, for distant lamps. NumPy's overhead for this is half the time of a small frame's whole solve."""
+    inverse, sums = np.empty((len(lamps), 3), np.float32), np.empty(TERMS, np.float32)
+    for wanted in range(len(lamps)):
+        sums[::RUN] = 0
+        for j in range(len(lamps)):
+            x, y, z, brightness = incident(lamp_row(lamps, j), _ZERO, _ZERO, _ZERO)
+            add_equation(sums, 0, brightness * x, brightness * y, brightness * z, np.float32(j == wanted), _ONE)
+        solve(sums, 1)
+        inverse[wanted] = sums[X], sums[Y], sums[Z]
+    return inverse
 
 
 @kernel

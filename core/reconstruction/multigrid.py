@@ -87,7 +87,8 @@ def _coarsened(graph: Graph, weights: Array) -> tuple[Array, Array, Graph]:
         a, b = tails[e], heads[e]
         if (places[a, 0] ^ places[b, 0]) | (places[a, 1] ^ places[b, 1]) < 2:
             weaker, stronger = min(strongest[a], strongest[b]), max(strongest[a], strongest[b])
-            if weights[e] >= _STRONG * stronger or weights[e] >= weaker:
+            # Each node joins along its strongest edge at least, so every level is smaller; NaN joins too.
+            if not weights[e] < min(_STRONG * stronger, weaker):
                 first, second = _root(leaders, a), _root(leaders, b)
                 leaders[max(first, second)] = min(first, second)
     parents, coarse_places, count = np.empty(nodes, np.uint32), np.empty_like(places), 0

@@ -19,7 +19,7 @@ _STANDS_OUT = 1.6
 
 
 def silhouette(shading: Shading) -> Array:
-    """Whatever answers the lamps, less a dim, flat backdrop. Specks go, and small dark places such as pupils are kept."""
+    """Whatever answers the lamps, less a dim, flat backdrop. Specks go; small dark places, like pupils, stay."""
     light = shading.images.max(0)
     sample = shading.images[:, :: len(light) // 200 + 1]
     noise = np.median(np.abs(np.diff(sample, axis=2))) if light.shape[1] > 1 else 0
@@ -34,7 +34,7 @@ def silhouette(shading: Shading) -> Array:
 
 
 def _before_backdrop(shading: Shading, light: Array, faintest: float) -> Array | bool:
-    """What is brighter than the backdrop or, like a dark face, plainly curved; everything where there is no backdrop."""
+    """What is brighter than the backdrop or, like a dark face, plainly curved. Everything, if there is none."""
     small = shading.view(Box(0, 0, *light.shape[::-1]), min(_SEARCH_SIDE / max(light.shape), 1)).images
     small_light = small.max(0)
     # Each frame's share of the light depends on the slope alone, so a wall is even whatever hangs on it.
