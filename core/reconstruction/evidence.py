@@ -24,6 +24,7 @@ _UNEVEN_BOUNCE = 0.005, 0.55
 _NOISE_SHARE, _LEAST_NOISE = 0.85, 0.01
 # More than a half, since the errors of neighbouring pixels are alike.
 _NOISE_AT_HALF_SIZE = 0.6
+# Times noise over albedo, and times the change across two pixels: what misalignment adds to a value's error.
 _SLIP = 1.45
 
 
@@ -83,7 +84,8 @@ class Evidence:
         inner[0], inner[1] = ray_x[chosen[1]], ray_y[chosen[0], None]
         inner[2], inner[3] = self.distance_mm[chosen], self.mask[chosen]
         flat = len(images), -1
-        return Grid(images.reshape(flat), weights.reshape(flat), *planes.reshape(4, -1), self.lamps, images.shape[2])
+        x, y, distance, inside = planes.reshape(4, -1)
+        return Grid(images.reshape(flat), weights.reshape(flat), x, y, distance, inside, self.lamps, images.shape[2])
 
     def sample(self, step: int) -> tuple[Grid, Array]:
         """A `grid` of only the pixels that three frames show well, and a first state for it."""
@@ -100,7 +102,7 @@ class Evidence:
 
 
 def evidence_of(shading: Shading, mask: Array, distance_mm: float | Array | None) -> Evidence:
-    """Weigh the frames inside `mask`, which must not be empty."""
+    """Weigh the frames inside `mask`."""
     lamps, distance = lamps_for_view(shading.lights, shading.camera, shading.shape, distance_mm)
     images, clipped = np.ascontiguousarray(shading.images, np.float32), np.ascontiguousarray(shading.clipped)
     unweighed = Evidence(images, images, clipped, mask, distance, lamps, shading.camera, Conditions(1, 1, 0))

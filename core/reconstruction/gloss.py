@@ -40,10 +40,8 @@ def finish_of(evidence: Evidence, samples: int, rounds: int) -> Finish:
             break
     if costs[0] <= min(costs):
         return Finish(0.0, _MIDDLING_SHARPNESS, bounce)
-    gloss, sharpness = (
-        albedo * float(np.interp(_lowest(costs), range(len(_STRENGTHS)), _STRENGTHS)),
-        _MIDDLING_SHARPNESS,
-    )
+    gloss = albedo * float(np.interp(_lowest(costs), range(len(_STRENGTHS)), _STRENGTHS))
+    sharpness = _MIDDLING_SHARPNESS
     for turn in range(rounds):
         ratio = 1 + 1 / (turn + 1)
         sharpness *= ratio ** (_lowest([cost(best.copy(), gloss, sharpness * k) for k in (1 / ratio, 1, ratio)]) - 1)

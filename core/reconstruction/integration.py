@@ -21,12 +21,12 @@ from trilume.core.reconstruction.multigrid import Graph, Multigrid
 # The misfit, in pixels, at which a pair starts to let go, round by round.
 _TOLERANCES = np.geomspace(2.4, 0.16, 8)
 _FIRST_STEPS, _STEPS = 5, 3
-_LEAST_FACING, _LEAST_CONFIDENCE, _LEAST_WEIGHT = np.float32([0.02, 0.03, 1e-7])
+_LEAST_FACING, _LEAST_CONFIDENCE, _LEAST_WEIGHT = np.array([0.02, 0.03, 1e-7], np.float32)
 # A pair counts half where its normals are this far apart, or where the squares beside it have this much curl.
-_CREASE, _CURL = np.float32([0.3, 0.1])
+_CREASE, _CURL = np.array([0.3, 0.1], np.float32)
 # How strongly a jump is favoured by the lean of the nearer pixel, of the farther one, and by the slope between them.
-_NEAR_LEAN, _FAR_LEAN, _SLOPE = np.float32([4, 2, 1.8])
-_ONE, _HUGE = np.float32([1, 1e30])
+_NEAR_LEAN, _FAR_LEAN, _SLOPE = np.array([4, 2, 1.8], np.float32)
+_ONE, _HUGE = np.array([1, 1e30], np.float32)
 
 
 class _Pairs(NamedTuple):
@@ -85,18 +85,14 @@ def _pairs(
     normals: Array, inside: Array, confidence: Array, ray_x: Array, ray_y: Array, aspect: Array
 ) -> tuple[Graph, _Pairs]:
     rows, columns = inside.shape
-    number, places = np.empty((rows, columns), np.uint32), np.empty((np.count_nonzero(inside), 2), np.uint16)
+    number, places = np.empty((rows, columns), np.uint32), np.empty((np.count_nonzero(inside), 2), np.int32)
     # Per pixel: the normal's lean to the right and downwards, how squarely it faces its ray, and its confidence.
     pixels, nodes = np.empty((len(places), 4), np.float32), 0
     for r in range(rows):
         for q in range(columns):
             if inside[r, q]:
-                x, y, z, sure = (
-                    normals[r, q, 0],
-                    normals[r, q, 1],
-                    normals[r, q, 2],
-                    confidence[r, q] + _LEAST_CONFIDENCE,
-                )
+                x, y, z = normals[r, q, 0], normals[r, q, 1], normals[r, q, 2]
+                sure = confidence[r, q] + _LEAST_CONFIDENCE
                 # Fast maths folds `isfinite` away; a comparison still fails for NaN.
                 if not abs(x + y + z + sure) < _HUGE:
                     x, y, z, sure = np.float32(0), np.float32(0), _ONE, _LEAST_CONFIDENCE**2
@@ -106,32 +102,22 @@ def _pairs(
                 nodes += 1
     curl = _curl(pixels, number, inside)
 
-    tails, heads, values, edges = (
-        np.empty(2 * nodes, np.uint32),
-        np.empty(2 * nodes, np.uint32),
-        np.empty((4, 2 * nodes), np.float32),
-        0,
-    )
+    tails, heads = np.empty(2 * nodes, np.uint32), np.empty(2 * nodes, np.uint32)
+    values, edges = np.empty((4, 2 * nodes), np.float32), 0
     for a in range(nodes):
-        r, q = np.int64(places[a, 0]), np.int64(places[a, 1])
+        r, q = places[a, 0], places[a, 1]
         for axis in range(2):
             if r + axis < rows and q + 1 - axis < columns and inside[r + axis, q + 1 - axis]:
                 b = number[r + axis, q + 1 - axis]
                 rise, lean_a, lean_b = _rise(pixels, a, b, axis), pixels[a, axis], pixels[b, axis]
-                facing = (pixels[a, 2] + pixels[b, 2]) / np.float32(2) - abs(pixels[a, 2] - pixels[b, 2]) / np.float32(
-                    8
-                )
-                apart = (
-                    (pixels[a, 0] - pixels[b, 0]) ** 2
-                    + (pixels[a, 1] - pixels[b, 1]) ** 2
-                    + (pixels[a, 2] - pixels[b, 2]) ** 2
-                )
-                twist = (curl[r + 1, q + 1] + curl[r + axis, q + 1 - axis]) * facing / _CURL
+                dx, dy, dz = pixels[a, 0] - pixels[b, 0], pixels[a, 1] - pixels[b, 1], pixels[a, 2] - pixels[b, 2]
+                # The mean of the two, leaning towards the more grazing one.
+                facing = (pixels[a, 2] + pixels[b, 2]) / np.float32(2) - abs(dz) / np.float32(8)
+                crease = _ONE + (dx * dx + dy * dy + dz * dz) / _CREASE**2
+                twist = _ONE + ((curl[r + 1, q + 1] + curl[r + axis, q + 1 - axis]) * facing / _CURL) ** 2
                 slope = _SLOPE * rise / np.sqrt(_ONE + rise * rise)
                 tails[edges], heads[edges], values[0, edges] = a, b, rise
-                values[1, edges] = (
-                    facing**2 * min(pixels[a, 3], pixels[b, 3]) / (_ONE + apart / _CREASE**2) / (_ONE + twist**2)
-                )
+                values[1, edges] = facing**2 * min(pixels[a, 3], pixels[b, 3]) / (crease * twist)
                 values[2, edges] = facing**2 * np.exp(_NEAR_LEAN * lean_a + _FAR_LEAN * lean_b + slope)
                 values[3, edges] = facing**2 * np.exp(-_NEAR_LEAN * lean_b - _FAR_LEAN * lean_a - slope)
                 edges += 1

@@ -47,7 +47,7 @@ def _pseudo_inverse(lamps: Array) -> Array:
     for wanted in range(len(lamps)):
         sums[::RUN] = 0
         for j in range(len(lamps)):
-            x, y, z, brightness = incident(lamp_row(lamps, j), _ZERO, _ZERO, _ZERO)
+            x, y, z, brightness = incident(lamp_row(lamps, j), 0.0, 0.0, 0.0)
             add_equation(sums, 0, brightness * x, brightness * y, brightness * z, np.float32(j == wanted), _ONE)
         solve(sums, 1)
         inverse[wanted] = sums[X], sums[Y], sums[Z]

@@ -20,7 +20,7 @@ class Graph(NamedTuple):
     tails: Array
     heads: Array
     places: Array
-    """uint16 (nodes, 2): each node's row and column."""
+    """int32 (nodes, 2): each node's row and column."""
 
 
 class _Level(NamedTuple):
@@ -79,7 +79,7 @@ def _root(leaders: Array, node: int) -> int:
 def _coarsened(graph: Graph, weights: Array) -> tuple[Array, Array, Graph]:
     tails, heads, places = graph
     nodes = len(places)
-    strongest, leaders = np.zeros(nodes, np.float32), np.arange(0, nodes, 1, np.uint32)
+    strongest, leaders = np.zeros(nodes, np.float32), np.arange(nodes, dtype=np.uint32)
     for e in range(len(tails)):
         strongest[tails[e]] = max(strongest[tails[e]], weights[e])
         strongest[heads[e]] = max(strongest[heads[e]], weights[e])

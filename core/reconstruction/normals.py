@@ -18,7 +18,7 @@ from trilume.core.reconstruction.matte import matte_solution
 from trilume.core.reconstruction.relaxation import Finish, Priors, assess, relax
 
 # For full, half and all smaller sizes, where differences between neighbours are larger. Tuned on the rendered heads
-# p001 to p005 and on six of the real faces.
+# p001 to p005 and on half of the real faces.
 _PRIORS = (
     Priors(smooth=256.0, crease=0.08, even=2000.0, mark=0.04, integrable=5000.0, jump=0.09, outlier=9.0),
     Priors(smooth=22.0, crease=0.11, even=500.0, mark=0.056, integrable=1250.0, jump=0.09, outlier=9.0),

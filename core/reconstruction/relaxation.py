@@ -18,11 +18,11 @@ from trilume.core.reconstruction.lighting import incident, lamp_row
 from trilume.core.reconstruction.systems import RUN, SPARE, TERMS, XX, XY, XZ, YY, YZ, ZZ, X, Y, Z, add_equation, solve
 
 # A Python float among float32 values would halve the width of the SIMD loops.
-_ZERO, _QUARTER, _HALF, _ONE, _TWO = np.float32([0, 0.25, 0.5, 1, 2])
+_ZERO, _QUARTER, _HALF, _ONE, _TWO = np.array([0, 0.25, 0.5, 1, 2], np.float32)
 _LOBE_POWER = np.float32(16)
-_LEAST_FACING, _LEAST_ALBEDO = np.float32([0.03, 1e-4])
+_LEAST_FACING, _LEAST_ALBEDO = np.array([0.03, 1e-4], np.float32)
 # All pixels move at once, so each prior must look stiffer to a pixel than it is, or neighbours overshoot each other.
-_CURL_STIFFNESS, _PAIR_STIFFNESS = np.float32([0.8, 1.5])
+_CURL_STIFFNESS, _PAIR_STIFFNESS = np.array([0.8, 1.5], np.float32)
 _STEP_LIMIT = np.float32(6)
 _MOST_MOMENTUM = 0.85
 # A direction counts as half measured when the frames fix it to a fifth of a radian.
@@ -74,13 +74,14 @@ def relax(state: Array, grid: Grid, finish: Finish, priors: Priors, sweeps: int)
     sums, end = np.empty(TERMS, np.float32), state.shape[1] - grid.stride - 1
     for sweep in range(sweeps):
         momentum = np.float32(min(max(sweep - 1, 0) / (sweep + 2), _MOST_MOMENTUM))
+        # The first sweep starts from a guess, against which detail looks like an outlier; spare frames can tell.
+        outlier = priors.outlier if sweep or len(grid.lamps) > 3 else np.inf
         if priors.integrable:
             _weighted_curl(ahead, grid, priors.integrable, priors.jump, cells)
         for first in range(grid.stride + 1, end, RUN):
             count = min(RUN, end - first)
             _start_with_priors(sums, ahead, cells, grid, priors, first, count)
-            # The first sweep starts from a guess, against which any detail would look like an outlier.
-            _add_frames(sums, ahead, grid, finish, priors.outlier if sweep else np.inf, first, count)
+            _add_frames(sums, ahead, grid, finish, outlier, first, count)
             solve(sums, count)
             _advance(sums, ahead, state, following, grid, momentum, first, count)
         ahead, following = following, ahead
@@ -238,7 +239,7 @@ def _add_frames(sums: Array, state: Array, grid: Grid, finish: Finish, outlier: 
 
 @kernel
 def _advance(
-    sums: Array, ahead: Array, state: Array, following: Array, grid: Grid, momentum: float, first: int, count: int
+    sums: Array, ahead: Array, state: Array, following: Array, grid: Grid, momentum: np.float32, first: int, count: int
 ) -> None:
     """Take the solved step from `ahead` into `state`, and look ahead again into `following`."""
     first = max(first, 0)

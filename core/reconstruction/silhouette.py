@@ -34,7 +34,7 @@ def silhouette(shading: Shading) -> Array:
 
 
 def _before_backdrop(shading: Shading, light: Array, faintest: float) -> Array | bool:
-    """What is brighter than the backdrop or, like a dark face, plainly curved. Everything, if there is none."""
+    """What is lighter or darker than the backdrop, or plainly curved. Everything, if there is no backdrop."""
     small = shading.view(Box(0, 0, *light.shape[::-1]), min(_SEARCH_SIDE / max(light.shape), 1)).images
     small_light = small.max(0)
     # Each frame's share of the light depends on the slope alone, so a wall is even whatever hangs on it.
@@ -46,19 +46,25 @@ def _before_backdrop(shading: Shading, light: Array, faintest: float) -> Array |
         return True
 
     _, parts, stats, _ = cv2.connectedComponentsWithStats((seen & flat).view(np.uint8), connectivity=4)
-    outermost = np.unique(np.concatenate([parts[0], parts[-1], parts[:, 0], parts[:, -1]]))
+    # Not the bottom edge: what is flat there is as likely a chest.
+    outermost = np.unique(np.concatenate([parts[0], parts[:, 0], parts[:, -1]]))
     large = [part for part in outermost if part and stats[part, cv2.CC_STAT_AREA] > _SMALL * parts.size]
     dim = _DIMMER * np.percentile(small_light[curved], 80)
     backdrop = np.isin(parts, [part for part in large if np.median(small_light[parts == part]) < dim])
     if backdrop.mean() < _LEAST_BACKDROP:
         return True
 
-    # The edges of shadows on the backdrop look curved too, but they are thin.
-    solid = cv2.dilate(cv2.erode(curved.view(np.uint8), _disc(21)), _disc(15))
-    beside = cv2.dilate(cv2.morphologyEx(backdrop.view(np.uint8), cv2.MORPH_OPEN, _disc(3)), _disc(3))
+    # The edges of shadows on the backdrop look curved too, and its creases dark, but they are thin.
+    level = np.median(small_light[backdrop])
+    darker = _morphed(seen & ~backdrop & (small_light < level / _STANDS_OUT), cv2.MORPH_OPEN, 5)
+    distinct = _morphed(darker | (~backdrop & (small_light > level * _STANDS_OUT)), cv2.MORPH_CLOSE, 7)
+    solid = _morphed(_morphed(curved, cv2.MORPH_ERODE, 21), cv2.MORPH_DILATE, 15)
+    solid |= _morphed(distinct, cv2.MORPH_ERODE, 3)
+    beside = _morphed(_morphed(backdrop, cv2.MORPH_OPEN, 3), cv2.MORPH_DILATE, 3)
     solid, beside = (resized(part.astype(np.float32), light.shape[::-1]) > 0.5 for part in (solid, beside))
-    return solid | (~beside & (light > _STANDS_OUT * np.median(small_light[backdrop])))
+    return solid | (~beside & (light > level * _STANDS_OUT))
 
 
-def _disc(width: int) -> Array:
-    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (width, width))
+def _morphed(mask: Array, operation: int, width: int) -> Array:
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (width, width))
+    return cv2.morphologyEx(mask.view(np.uint8), operation, disc) > 0

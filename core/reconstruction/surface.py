@@ -58,7 +58,7 @@ def surface_of_normals(
     normals: Array, mask: Array | None = None, camera: Camera | None = None, progress: Progress = silent
 ) -> Surface:
     """The surface of a normal map that is free of lens distortion: inside `mask`, or wherever it is not NaN."""
-    known = np.isfinite(normals).all(-1)
+    known = np.isfinite(normals.sum(-1))
     mask = known if mask is None else _checked(mask, known.shape)
     if not (known & mask).any():
         raise InputError("there are no normals inside the mask")

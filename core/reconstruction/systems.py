@@ -4,8 +4,12 @@ A run of pixels keeps its sums in one flat float32 array, each term `RUN` apart.
 what lets the compiler see that the terms do not overlap.
 """
 
+import numpy as np
+
 from trilume.core.arrays import Array
 from trilume.core.kernels import kernel
+
+Single = float | np.float32
 
 RUN = 256
 X, Y, Z, XX, YY, ZZ, XY, XZ, YZ, SPARE, TERMS = range(0, 11 * RUN, RUN)
@@ -13,7 +17,7 @@ X, Y, Z, XX, YY, ZZ, XY, XZ, YZ, SPARE, TERMS = range(0, 11 * RUN, RUN)
 
 
 @kernel
-def add_equation(sums: Array, k: int, x: float, y: float, z: float, value: float, weight: float) -> None:
+def add_equation(sums: Array, k: int, x: float, y: float, z: float, value: Single, weight: Single) -> None:
     """Pixel `k` should have (x, y, z) . unknown = value."""
     wx, wy, wz = weight * x, weight * y, weight * z
     sums[X + k] += wx * value

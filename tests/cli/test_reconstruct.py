@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+import trimesh
+
+from trilume.core.captures.images import read_image, write_image
+
+SPREAD = np.linspace(-1.2, 1.2, 60)
+X, Y = np.meshgrid(SPREAD, -SPREAD)
+INSIDE = X**2 + Y**2 < 0.9
+BALL = np.dstack([X, Y, np.sqrt((1 - X**2 - Y**2).clip(0))])
+DEPTH = -BALL[..., 2] / (SPREAD[1] - SPREAD[0])
+
+
+def picture(normals, background=0, dtype=np.uint8):
+    white = np.iinfo(dtype).max
+    return (np.where(INSIDE[..., None], normals / 2 + 0.5, background) * white).round().astype(dtype)
+
+
+def assert_is_the_ball(folder):
+    depth = np.load(folder / "depth.npy")
+    assert (np.isfinite(depth) == INSIDE).all()
+    assert np.nanstd(depth - DEPTH) < 0.05
+
+
+@pytest.mark.parametrize("kind", ["ply", "obj", "stl"])
+def test_reconstruct_writes_arrays_pictures_and_a_mesh(files, run, kind):
+    result = run("reconstruct", "stranger", "-o", "out", "--mesh", kind)
+    assert result.exit_code == 0
+    assert "sRGB" in result.stderr
+    depth, normals, albedo = (np.load(f"out/{name}.npy") for name in ["depth", "normals", "albedo"])
+    assert depth.dtype == np.float32
+    assert (depth.shape, normals.shape, albedo.shape) == ((256, 256), (256, 256, 3), (256, 256))
+    shown = read_image("out/depth.png").pixels
+    assert shown.flat[np.nanargmin(depth)] == 65535
+    assert ((shown == 0) == np.isnan(depth)).all()
+    assert np.nanmax(np.abs(read_image("out/normals.png").pixels / 127.5 - 1 - normals)) < 0.005
+    assert read_image("out/relief.png").pixels[np.isfinite(depth)].std() > 10
+    assert trimesh.load(f"out/mesh.{kind}").bounds[1, 2] == pytest.approx(-np.nanmin(depth), rel=1e-3)
+
+
+@pytest.mark.parametrize(("background", "dtype"), [(0, np.uint8), (0.5, np.uint8), (1, np.uint16)])
+def test_integrate_finds_the_surface_on_any_plain_background(tmp_path, run, background, dtype):
+    write_image(tmp_path / "map.png", picture(BALL, background, dtype))
+    assert run("integrate", tmp_path / "map.png", "-o", tmp_path / "out").exit_code == 0
+    assert_is_the_ball(tmp_path / "out")
+
+
+def test_integrate_takes_an_array_a_mask_and_a_map_with_y_down(tmp_path, run):
+    np.save(tmp_path / "map.npy", BALL * [1, -1, 1])
+    write_image(tmp_path / "mask.png", INSIDE * np.uint8(255))
+    options = ["--mask", tmp_path / "mask.png", "--y-down", "-o", tmp_path / "out"]
+    assert run("integrate", tmp_path / "map.npy", *options).exit_code == 0
+    assert_is_the_ball(tmp_path / "out")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("integrate missing.png -o out", "missing.png"),
+        ("integrate missing.npy -o out", "missing.npy"),
+        ("integrate grey.png -o out", "grey.png: is grey"),
+        ("integrate black.png -o out", "black.png: is not a normal map"),
+        ("integrate flat.npy -o out", "flat.npy: holds float64 in the shape (60, 60)"),
+        ("integrate objects.npy -o out", "objects.npy: is damaged"),
+        ("integrate cut.npy -o out", "cut.npy: is damaged"),
+        ("integrate map.png --mask corner.png -o out", "map.png: there are no normals inside the mask"),
+        ("integrate map.png -o grey.png", "grey.png: is a file"),
+        ("reconstruct stranger --mask grey.png -o out", "grey.png: the mask is 60x60"),
+        ("reconstruct stranger -o stranger", "stranger: holds the input"),
+        ("integrate normals.png -o .", "holds the input"),
+    ],
+)
+def test_bad_input_gets_one_line_and_writes_nothing(files, run, arguments, message):
+    for name in "map.png", "normals.png":
+        write_image(name, picture(BALL))
+    write_image("grey.png", picture(BALL)[..., 0])
+    write_image("black.png", 0 * picture(BALL))
+    write_image("corner.png", (X + Y > 2) * np.uint8(255))
+    np.save("flat.npy", DEPTH)
+    np.save("objects.npy", BALL.astype(object))
+    (files / "cut.npy").write_bytes((files / "flat.npy").read_bytes()[:500])
+    before = set(files.rglob("*"))
+    result = run(*arguments.split())
+    assert result.exit_code == 2
+    assert message in result.stderr.splitlines()[-1]
+    assert set(files.rglob("*")) == before
