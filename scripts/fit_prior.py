@@ -2,12 +2,11 @@
 
 Usage: python scripts/fit_prior.py DATA
 
-Heads p001 to p050 give the whitening. Heads p051 to p075 and desk people d001 to d020 give the strangers' scores,
-which have to come from people that the whitening has not seen; for photos, so do 30 generated people. Everyone else is left for reporting.
+Heads p001 to p050 give the whitening. Strangers' scores have to come from people that the whitening has not seen:
+heads p051 to p075, desk people d001 to d020 and, for photos, also 30 generated people. The rest are left for reporting.
 """
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 from statistics import NormalDist
 
@@ -22,7 +21,7 @@ from trilume.core.captures.lamps_file import read_lamps
 from trilume.core.devices.simulated.captures import render_capture
 from trilume.core.recognition.decision import Settings
 from trilume.core.recognition.examination import Examination, examine
-from trilume.core.recognition.face import Face
+from trilume.core.recognition.face import mirrored
 from trilume.core.recognition.matching import likeness, weighted_cues, with_marks
 from trilume.core.recognition.prior import Whitener
 from trilume.core.recognition.published.subspaces import pca
@@ -42,11 +41,6 @@ def examined(root: Path, people: slice) -> People:
         return [capture for capture in captures if capture.face]
 
     return list(in_parallel(person, sorted((root / "captures").iterdir())[people]))
-
-
-def mirrored(face: Face) -> Face:
-    maps = {name: getattr(face, name)[:, ::-1].copy() for name in ("albedo", "depth_mm", "confidence")}
-    return replace(face, normals=face.normals[:, ::-1] * np.array([-1, 1, 1], np.float32), **maps)
 
 
 def whitener(people: list[Array]) -> Whitener:
@@ -84,8 +78,8 @@ def picture_tail(people: People) -> Array:
     def against_others(a: int) -> list[float]:
         capture = people[a][0].source
         photo = examine(Photo(capture.frames[a % 3], capture.camera, capture.response))
-        others = [person[0].face for b, person in enumerate(people) if (a - b) % 3 == 1 and photo.face]
-        return [photo.picture.resemblance(face, thorough=True) for face in others]
+        others = [person[0].face for b, person in enumerate(people) if (a - b) % 5 == 1 and photo.face]
+        return [photo.picture.resemblance(face) - photo.picture.chance(face) for face in others]
 
     return tail([score for scores in in_parallel(against_others, range(len(people))) for score in scores])
 

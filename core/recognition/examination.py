@@ -18,7 +18,8 @@ from trilume.core.recognition.grid import mean_face
 from trilume.core.recognition.integrity import is_one_surface
 from trilume.core.recognition.liveness import is_face, spoof_reason
 from trilume.core.recognition.marks import marks_of
-from trilume.core.recognition.picture import Picture, albedo_view, pictured_face, view_of
+from trilume.core.recognition.overlay import view_of
+from trilume.core.recognition.picture import Picture, albedo_view, pictured_face
 from trilume.core.recognition.pose import Pose
 from trilume.core.recognition.relief import relief_around, reliefs_in
 from trilume.core.recognition.signature import signature_of

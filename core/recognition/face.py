@@ -1,6 +1,6 @@
 """Turn a measured surface to the frontal grid, using its own depth."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import cv2
@@ -71,6 +71,13 @@ def completed(weighted: Array, weight: Array, signs: Array) -> Array:
     """Weighted maps, topped up from their mirror image where that is better seen; `signs` flips x components."""
     borrowed = np.maximum(weight[:, ::-1] - weight, 0) / (weight[:, ::-1] + 1e-6)
     return weighted + cv2.flip(weighted, 1) * signs * borrowed[..., None]
+
+
+def mirrored(face: Face) -> Face:
+    """The face with left and right exchanged, in the same pose."""
+    normals, *maps = (cv2.flip(own, 1) for own in (face.normals, face.albedo, face.depth_mm, face.confidence))
+    normals[..., 0] *= -1
+    return replace(face, normals=normals, albedo=maps[0], depth_mm=maps[1], confidence=maps[2])
 
 
 def levelled(height: Array) -> Array:

@@ -1,6 +1,8 @@
 """The default method: shortlist by key, compare signatures, then look closely at the best few."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from itertools import product
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -11,14 +13,15 @@ from trilume.core.recognition.examination import Examination
 from trilume.core.recognition.face import Face, levelled
 from trilume.core.recognition.index import Index
 from trilume.core.recognition.marks import shared_marks
-from trilume.core.recognition.picture import picture_key
+from trilume.core.recognition.overlay import View
+from trilume.core.recognition.picture import Picture, picture_key
 from trilume.core.recognition.signature import CUES, Pooled, key_of
 from trilume.core.recognition.strangers import kinship, pair_threshold, score_of
 
 _WEIGHTS = {"normals": 0.75, "depth": 0.1, "albedo": 0.15}
 _MARKS_WEIGHT = 0.7
 _SHORTLIST, _CLOSE_LOOKS = 32, 3
-_PICTURE_SHORTLIST, _PICTURES_AT_LEAST, _SECOND_LOOKS = 96, 5, 24
+_PICTURE_SHORTLIST, _PICTURES_AT_LEAST = 64, 5
 _BEYOND_DOUBT = 1e-9
 
 
@@ -69,7 +72,8 @@ def matches(
         elif settings.cues != "shape":
             pictured.append(person)
     found = _by_shape(probe, measured, held, settings, cohort) if measured else []
-    return sorted([*found, *_by_picture(probe, pictured, held, settings)], reverse=True)
+    found += _by_picture(probe.picture, pictured, held, settings) if pictured else []
+    return sorted(found, reverse=True)
 
 
 def weighted_cues(signature: Array, settings: Settings) -> Array:
@@ -117,23 +121,40 @@ def _by_shape(
     return [match._replace(score=score_of(match.score - common, comparison)) for match in found]
 
 
-def _by_picture(probe: Examination, people: Sequence[int], held: Samples, settings: Settings) -> list[Match]:
+def _by_picture(picture: Picture, people: Sequence[int], held: Samples, settings: Settings) -> list[Match]:
     """Each comparison takes milliseconds, so they stop once someone is beyond doubt."""
+    best: dict[int, Match] = {}
+    faces: dict[int, Face] = {}
+    chance = cache(lambda sample: picture.chance(faces[sample]))
 
-    def compared(person: int, sample: int, thorough: bool) -> Match:
-        face = held.face(sample)
-        return Match(score_of(probe.picture.resemblance(face, thorough), "picture") if face else 0, person, sample)
+    def compare(person: int, sample: int, view: View | None) -> None:
+        match = Match(picture.resemblance(faces[sample], view), person, sample)
+        best[person] = max(match, best.get(person, match))
 
-    found: list[Match] = []
-    certain = pair_threshold(_BEYOND_DOUBT)
-    for person in people:
-        if len(found) >= max(_PICTURES_AT_LEAST, settings.candidates) and max(found).score > certain:
-            return found
-        found += sorted(compared(person, sample, False) for sample in held.samples(person))[-1:]
-    # The first pose may have been wrong.
-    found.sort(reverse=True)
-    for i, match in enumerate(found[:_SECOND_LOOKS]):
-        if max(found).score > certain:
+    def score(match: Match) -> float:
+        return score_of(match.score - chance(max(best.values()).sample_id), "picture")
+
+    def is_settled() -> bool:
+        if len(best) < min(max(_PICTURES_AT_LEAST, settings.candidates), len(people)):
+            return False
+        # Chance seldom adds to a resemblance, so the first test spares measuring it.
+        leader, certain = max(best.values()), pair_threshold(_BEYOND_DOUBT)
+        return score_of(leader.score, "picture") > certain and score(leader) > certain
+
+    for view, person in product(picture.views, people):
+        if is_settled():
             break
-        found[i] = max(match, compared(match.person_id, match.sample_id, True))
-    return found
+        for sample, face in _faces_for(picture, person, held):
+            faces[sample] = face
+            compare(person, sample, view)
+    for match in sorted(best.values(), reverse=True)[:_CLOSE_LOOKS]:
+        if not is_settled():
+            compare(match.person_id, match.sample_id, None)
+    return [match._replace(score=score(match)) for match in best.values()]
+
+
+def _faces_for(picture: Picture, person: int, held: Samples) -> list[tuple[int, Face]]:
+    """A person's one capture nearest in pose, which can be relit; failing that, a few of their photos."""
+    faces = [(sample, face) for sample in held.samples(person) if (face := held.face(sample))]
+    faces.sort(key=lambda pair: picture.turn_from(pair[1]))
+    return [pair for pair in faces if pair[1].measured][:1] or faces[:_CLOSE_LOOKS]

@@ -11,7 +11,7 @@ def subbands(image: Array, wavelet: str, stage: int, mode: str = "periodization"
     """The four bands of the last stage; LH holds the horizontal edges. Any axis after the second is kept."""
     if wavelet not in pywt.wavelist(kind="discrete"):
         raise InputError(f"there is no wavelet called {wavelet}; try db4 or sym8")
-    if 2**stage > min(image.shape[:2]):
+    if stage >= min(image.shape[:2]).bit_length():
         raise InputError(f"an image of {min(image.shape[:2])} pixels has no wavelet stage {stage}")
     for _ in range(stage):
         image, details = pywt.dwt2(image, wavelet, mode, axes=(0, 1))
