@@ -62,9 +62,10 @@ class MainWindow(QMainWindow):
 
     def open_page(self, name: str) -> None:
         """Bring a page to the front."""
-        self.sidebar.mark(name)
-        if name == self.current:
+        if name == self.current or not self._stack.isEnabled():
+            self.sidebar.mark(self.current)
             return
+        self.sidebar.mark(name)
         if self.current:
             self.pages[self.current].leave()
             self.toast.dismiss()

@@ -8,7 +8,7 @@ from trilume.app.window.calibrate.dome import draw_lamp
 from trilume.app.window.theme import SERIES
 from trilume.app.window.widgets.handles import HandlePicture
 from trilume.app.window.widgets.picture import pen
-from trilume.calibration import Outline
+from trilume.calibration import Outline, Shots
 from trilume.core.arrays import Array
 
 CENTRE, RIM, FIRST_HIGHLIGHT = 0, 1, 2
@@ -41,6 +41,12 @@ class BallEditor(HandlePicture):
     def highlights(self) -> Array | None:
         """As they are drawn now; None for a matte ball."""
         return self.points[FIRST_HIGHLIGHT:].copy() if len(self.points) > FIRST_HIGHLIGHT else None
+
+    def show_shots(self, shots: Shots) -> None:
+        """All the lamps at once, on a scale that keeps both a dark ball's rim and its highlights."""
+        light = np.maximum(shots.images.max(0) + shots.ambient, 0)
+        compressed = np.log1p(light / max(float(np.median(light[::4, ::4])) / 2, 1e-4))
+        self.set((compressed * (255 / max(float(compressed.max()), 1e-4))).astype(np.uint8))
 
     def mark(self, outline: Outline, highlights: Array | None) -> None:
         """Draw these. The rim's handle keeps its bearing."""

@@ -114,7 +114,7 @@ class LightsStep(Step):
 
     def _edit(self, shots: Shots) -> None:
         self._shots = shots
-        self.editor.set(shots.picture)
+        self.editor.show_shots(shots)
         self.editor.mark(Outline(shots.shape[1] / 2, shots.shape[0] / 2, min(shots.shape) / 6), None)
         self._zoom.setChecked(False)
         self._show_editor(True)

@@ -134,7 +134,7 @@ class EnrolPage(Page):
             self._take([slot])
         else:
             self.slots.remove(slot)
-            self._review() if self.slots else self._replan()
+            (self._review if self.slots else self._replan)()
 
     def _take(self, slots: list[Slot]) -> None:
         if self.workspace.rig.ready and self.form.agreed.isChecked():

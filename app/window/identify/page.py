@@ -13,6 +13,7 @@ from trilume.app.window.identify.verdict import VerdictView
 from trilume.app.window.page import Page
 from trilume.app.window.reading import dropped_paths
 from trilume.app.window.widgets.controls import button, card, choice, column, form, label, named, row, tip
+from trilume.app.window.widgets.dialogs import folder_to_use
 from trilume.app.window.widgets.face_guide import FaceGuide
 from trilume.app.window.widgets.live_view import LiveView
 from trilume.app.window.widgets.notes import Note
@@ -66,7 +67,9 @@ class IdentifyPage(Page):
         left = column((self.view, 1), controls, spacing=12)
         right = column(self._nobody, self.verdict, (card(tabs, margin=10), 1), spacing=12)
         body = row((left, 4), (right, 5), spacing=12)
-        self.lay_out("Identify", "Find out who is at the rig.", body, self._desk_button)
+        self.lay_out(
+            "Identify", "Find out who is at the rig.", body, button("From a folder…", self._browse), self._desk_button
+        )
 
         self.continuous.toggled.connect(self._attend)
         self.attendant.sighted.connect(self._guide.set)
@@ -93,6 +96,10 @@ class IdentifyPage(Page):
 
     def dropEvent(self, event: QDropEvent) -> None:
         self.attendant.judge(dropped_paths(event.mimeData())[0])
+
+    def _browse(self) -> None:
+        if folder := folder_to_use(self, "The capture to identify"):
+            self.attendant.judge(folder)
 
     def _settings(self) -> Settings:
         method, rate = self._method.currentData(), self._strictness.currentData()
