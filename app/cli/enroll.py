@@ -58,6 +58,7 @@ def enroll(
     A name that is already enrolled gets the new samples added. A spoof, a poor capture or a face unlike the one
     under that name is refused, and the rest is kept.
     """
+    from trilume.app.cli import slips
     from trilume.core.captures.tree import read_tree
 
     if (name is None) == (tree is None):
@@ -68,6 +69,10 @@ def enroll(
     people = read_tree(tree, photo) if tree else {clean_name(name or ""): list(inputs)}
     with ExitStack() as stack:
         clerk = _Clerk(stack, gallery_path, clean_note(consent), accept_poor, namesake, person_id)
+        if tree:
+            slips.refuse_person_as_tree(tree, reader)
+        elif name and inputs and not clerk.knows(name):
+            slips.refuse_input_as_name(name, inputs)
         if live:
             clerk.enroll(next(iter(people)), [_from_rig(profile)])
         else:
@@ -130,6 +135,9 @@ class _Clerk:
 
         if (self.path or default_path()).exists():
             self._open()
+
+    def knows(self, name: str) -> bool:
+        return bool(self.recogniser and self.recogniser.gallery.named(name))
 
     def enroll(self, name: str, inputs: Sequence[Examined]) -> None:
         readable = []

@@ -17,6 +17,14 @@ def is_lp(name: str) -> bool:
     return name.lower().endswith(".lp")
 
 
+def is_capture(path: Path) -> bool:
+    """Whether this is an `.lp` file, or a folder that can be read and holds one."""
+    try:
+        return any(map(is_lp, entries(path))) if path.is_dir() else is_lp(path.name)
+    except (InputError, OSError):
+        return False
+
+
 def find_lp(path: Path) -> tuple[Path, list[str]]:
     """The `.lp` file of the capture at `path`, and the names in its folder."""
     if is_lp(path.name) and not path.is_dir():
@@ -26,6 +34,8 @@ def find_lp(path: Path) -> tuple[Path, list[str]]:
     beside = entries(path)
     found = list(filter(is_lp, beside))
     if not found:
+        if inside := next((path / name for name in beside if is_capture(path / name)), None):
+            raise InputError(f"{path}: is not a capture but holds some; give each of them, such as {inside}")
         raise InputError(f"{path}: holds no .lp file to say where the lights are")
     if len(found) > 1:
         raise InputError(f"{path}: holds several .lp files ({', '.join(found[:3])}); give the one to use")

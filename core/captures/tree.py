@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from trilume.core.captures.frame_paths import is_lp
+from trilume.core.captures.frame_paths import is_capture, is_lp
 from trilume.core.captures.images import IMAGE_SUFFIXES
 from trilume.core.captures.reading import entries
 from trilume.core.errors import InputError
@@ -24,6 +24,15 @@ def read_tree(path: Path | str, photo: bool = False) -> dict[str, list[Path]]:
     for folder, inputs in found.items():
         tree.setdefault(normal_name(folder.name), []).extend(inputs or [folder])
     return tree
+
+
+def bare_captures(path: Path | str) -> list[Path]:
+    """The folders of a tree if each is itself one capture, as those in a single person's folder are; else none."""
+    root = Path(path)
+    held = {folder: _inputs(folder, False) for name in entries(root) if (folder := root / name).is_dir()}
+    bare = [folder for folder, inputs in held.items() if sum(is_lp(each.name) for each in inputs) == 1]
+    nested = any(is_capture(each) for inputs in held.values() for each in inputs if each.is_dir())
+    return [] if nested else bare
 
 
 def _inputs(folder: Path, photo: bool) -> list[Path]:

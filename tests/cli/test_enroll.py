@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pytest
@@ -93,3 +94,33 @@ def test_without_a_keyring_only_a_terminal_is_asked_for_a_passphrase(files, run,
     assert run("enroll", "Ada", "tree/Ada/front", input="a long secret\n" * 2).exit_code == 0
     assert run("enroll", "Bo", "tree/Bo/front", input="a long secret\n").exit_code == 0
     assert held(passphrase="a long secret") == [("Ada", 1), ("Bo", 1)]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["--tree", "tree/Ada"],
+        ["--tree", "tree/Ada", "--photo"],
+        ["tree/Ada/front", "tree/Ada/left"],
+        ["tree/Ada/front/lights.lp", "tree/Ada/left"],
+        ["photos/Ada/0.png", "photos/Ada/1.png", "--photo"],
+        ["stranger", "tree/Ada/left"],
+    ],
+)
+def test_no_folder_or_file_is_enrolled_as_a_person_by_a_slip(files, run, arguments):
+    result = run("enroll", *arguments)
+    assert result.exit_code == 2
+    assert "name" in result.stderr.lower()
+    assert not default_path().exists()
+
+
+def test_people_may_each_be_one_capture_folder_that_bears_their_name(files, run):
+    for name in ["Ada", "Bo", "Cy"]:
+        shutil.copytree(f"tree/{name}/front", f"flat/{name}")
+    assert run("enroll", "--tree", "flat").exit_code == 0
+    assert run("enroll", "stranger", "stranger").exit_code == 0
+    assert held() == [("Ada", 1), ("Bo", 1), ("Cy", 1), ("stranger", 1)]
+
+
+def test_a_folder_of_captures_given_as_one_points_to_them(files, run):
+    assert f"such as {Path('tree/Ada/front')}" in run("enroll", "Ada", "tree/Ada").stderr
