@@ -10,6 +10,7 @@ from zipfile import ZipFile
 from trilume.core.captures.writing import new_folder, replacing, write_atomically
 from trilume.core.errors import InputError
 from trilume.core.gallery.gallery import Gallery
+from trilume.core.gallery.keys import is_gallery
 from trilume.core.gallery.records import Event, Person
 from trilume.core.text import file_name, write_csv
 
@@ -21,8 +22,9 @@ def local_time(time: datetime) -> str:
 
 def export_history(gallery: Gallery, path: Path | str) -> None:
     """Write the history as CSV, the newest event first."""
-    if gallery.path and Path(path).resolve() == gallery.path:
-        raise InputError(f"{path}: is the gallery itself; export to another file")
+    # Its own file is told by name: closing any handle on it would drop this process's locks.
+    if Path(path).resolve() == gallery.path or is_gallery(Path(path)):
+        raise InputError(f"{path}: is a gallery or a backup; export to another file")
     write_csv(path, _history_rows(gallery.history()))
 
 

@@ -112,6 +112,15 @@ def key_for(path: Path, salt: bytes, passphrase: str | None) -> Key:
     return Key(salt, _derived(passphrase, salt))
 
 
+def is_gallery(path: Path) -> bool:
+    """Whether this file is a gallery or a backup of one, which no other output may replace."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        salt = file.read(SALT_BYTES)
+    return _is_salt(salt, b"keyring") or _is_salt(salt, b"passphrase")
+
+
 def _given(passphrase: str | None) -> str | None:
     return os.environ.get(PASSPHRASE_VARIABLE) or None if passphrase is None else passphrase
 

@@ -7,11 +7,13 @@ import pytest
 from trilume.app.cli import evaluate, output
 from trilume.app.cli.main import COMMANDS
 from trilume.core.errors import GalleryError, RetakeError
+from trilume.core.gallery.gallery import Gallery
 
 
 def test_no_help_page_imports_a_heavy_library():
     script = """
 import sys
+from trilume.core.gallery.gallery import Gallery
 from trilume.app.cli.main import COMMANDS, trilume
 for command in [[], *([name] for name in COMMANDS)]:
     trilume([*command, "--help"], standalone_mode=False)
@@ -53,3 +55,11 @@ def test_the_progress_bar_is_drawn_only_on_a_terminal_and_never_among_results(ca
         shown = capsys.readouterr()
         assert shown.out == "an answer\n"
         assert ("[bold]Working" in shown.err) == terminal
+
+
+@pytest.mark.parametrize("name", ["rig.toml", "people.db"])
+def test_a_calibration_file_is_never_written_over_a_profile_or_a_gallery(run, tmp_path, name):
+    Gallery.open(tmp_path / "people.db", create=True).close()
+    result = run("calibrate", "camera", "board.png", "-o", tmp_path / name)
+    assert result.exit_code == 2
+    assert f"{name} is " in result.stderr

@@ -73,3 +73,10 @@ def test_check_tells_a_whole_gallery_from_a_damaged_one(run, path):
     path.write_bytes(path.read_bytes()[:-9] + b"bit rot!!")
     status, printed, errors = run("check")
     assert (status, errors.count("\n")) == (2, 1) and "damaged" in printed
+
+
+def test_the_history_is_never_written_over_a_backup(run, tmp_path):
+    assert run("backup", tmp_path / "backup")[0] == 0
+    before = (tmp_path / "backup").read_bytes()
+    assert run("history", "-o", tmp_path / "backup")[0] == 2
+    assert (tmp_path / "backup").read_bytes() == before

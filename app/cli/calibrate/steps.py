@@ -42,18 +42,23 @@ def _words(text: str) -> list[str]:
     return re.split(r"\s*[,xX*\N{MULTIPLICATION SIGN}]\s*", text.strip())
 
 
-def _no_image(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path | None:
-    """`-o *.png` would write over the first picture."""
+def _replaceable(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path | None:
+    """`-o *.png` would write over the first picture, and `-o rig.toml` over a whole calibration."""
     from trilume.core.captures.images import IMAGE_SUFFIXES
+    from trilume.core.gallery.keys import is_gallery
 
     if path and path.suffix.lower() in IMAGE_SUFFIXES:
         raise click.BadParameter(f"{path} is the name of an image; the result is a text file")
+    if path and path.suffix.lower() == ".toml":
+        raise click.BadParameter(f"{path} is the name of a profile; to put the result there, give it to --profile")
+    if path and is_gallery(path):
+        raise click.BadParameter(f"{path} is a gallery or a backup")
     return path
 
 
 def output_option(help_text: str) -> Callable[[Command], Command]:
     """-o, which the command receives as `path`."""
-    return click.option("-o", "--output", "path", type=PATH, metavar="FILE", callback=_no_image, help=help_text)
+    return click.option("-o", "--output", "path", type=PATH, metavar="FILE", callback=_replaceable, help=help_text)
 
 
 images_argument = click.argument("images", nargs=-1, type=PATH, metavar="[IMAGE]...")
