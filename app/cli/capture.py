@@ -18,8 +18,10 @@ def capture(folder: Path, profile: str | None) -> None:
     A poor capture is not saved: the reason is printed and the exit status is 1.
     """
     from trilume.app.cli.live import live_captures
-    from trilume.core.captures.folder import save_capture
+    from trilume.core.captures.folder import check_vacant, save_capture
+    from trilume.core.devices.profile import find_profile
 
+    check_vacant(folder, find_profile(profile).lamp_count)
     (taken,) = live_captures(profile, watch=False)
     if isinstance(taken, RetakeError):
         raise taken

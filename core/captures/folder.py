@@ -63,10 +63,8 @@ def read_capture(
 def save_capture(capture: Capture, folder: Path | str) -> None:
     """Write lossless frames, their calibration and an `.lp` file. A capture already there is never replaced."""
     folder = Path(folder)
+    check_vacant(folder, len(capture.frames))
     files = files_of(capture)
-    beside = entries(folder) if folder.is_dir() else []
-    if any(is_lp(name) or name.lower() in files for name in beside) or find_ambient(folder, beside):
-        raise InputError(f"{folder}: already holds a capture; choose another folder")
     names = frame_names(len(capture.frames))
     try:
         for name, data in files.items():
@@ -78,6 +76,14 @@ def save_capture(capture: Capture, folder: Path | str) -> None:
             with suppress(OSError):
                 (folder / name).unlink()
         raise
+
+
+def check_vacant(folder: Path, lamp_count: int) -> None:
+    """Raise `InputError` unless a capture can be saved here without replacing or joining another."""
+    beside = entries(folder) if folder.exists() else []
+    needed = {CALIBRATION_FILE, *frame_names(lamp_count)}
+    if any(is_lp(name) or name.lower() in needed for name in beside) or find_ambient(folder, beside):
+        raise InputError(f"{folder}: already holds a capture; choose another folder")
 
 
 def _check_solvable(directions: Array, lp: Path) -> None:

@@ -104,3 +104,12 @@ def test_the_relays_open_when_the_program_is_told_to_end(far_end, name):
         assert far_end.received().endswith(bytes.fromhex("a00201a3"))
         process.send_signal(getattr(signal, name))
     assert far_end.received().endswith(bytes.fromhex("a00100a1 a00200a2 a00300a3"))
+
+
+def test_nobody_is_flashed_for_a_capture_that_could_not_be_saved(profile, tmp_path):
+    (tmp_path / "lights.lp").touch()
+    result = run("capture", "-o", tmp_path, *profile(1))
+    assert (result.exit_code, result.stderr) == (
+        2,
+        f"Error: {tmp_path}: already holds a capture; choose another folder\n",
+    )
