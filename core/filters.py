@@ -12,5 +12,6 @@ def blurred(image: Array, sigma: float) -> Array:
 
 
 def resized(image: Array, size: tuple[int, int]) -> Array:
-    """`image` at `size` (width, height), averaged where that is smaller."""
-    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if size[0] < image.shape[1] else cv2.INTER_LINEAR)
+    """`image` at `size` (width, height). Averaging is slow, so it is kept for where interpolation would alias."""
+    averaged = size[0] < 0.75 * image.shape[1]
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if averaged else cv2.INTER_LINEAR)

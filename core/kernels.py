@@ -8,6 +8,7 @@ import numba
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Every fast-math flag but those that assume there is no NaN or infinity: NaN marks "no surface".
+# Even so, test a stored value for NaN and not a sum: `np.isfinite(a + b)` has been seen to compile to True.
 _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
 
 

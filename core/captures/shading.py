@@ -32,7 +32,10 @@ class Shading:
         """The part inside `box`, resampled by `scale`."""
         size = max(round(box.width * scale), 1), max(round(box.height * scale), 1)
         images = np.stack([resized(image[box.slices], size) for image in self.images])
-        clipped = np.stack([resized(mask[box.slices].view(np.uint8), size) > 0 for mask in self.clipped])
+        clipped = np.zeros(images.shape, bool)
+        for shrunk, mask in zip(clipped, self.clipped[:, *box.slices], strict=True):
+            if mask.any():
+                shrunk[:] = resized(mask.view(np.uint8), size)
         return Shading(images, clipped, self.lights, self.camera and self.camera.view(box, size))
 
 

@@ -15,7 +15,7 @@ from trilume.core.recognition.relief import relief_image, relief_model
 from trilume.core.reconstruction.normals import Normals
 from trilume.core.reconstruction.poisson import height_on_grid
 
-_ROUNDS = 3
+_ROUNDS = 2
 _HALF = COLUMNS // 2, ROWS // 2
 _STEEPEST_NZ = 0.3
 
@@ -42,11 +42,11 @@ def frontal(surface: Normals, pose: Pose) -> Face:
     maps = cv2.merge([surface.normals, surface.confidence])
     height = mean_face().height_mm
     for _ in range(_ROUNDS):
-        pose = fitted(image, relief_model(height, 3), pose, steps=4).pose
-        normals, confidence = _seen(maps, pose, height)
-        relief = _relief_mm(normals, confidence)
+        pose = fitted(image, relief_model().over(height), pose, steps=4).pose
+        relief = _relief_mm(*_seen(maps, pose, height))
         # A face is nearly symmetric and the errors of a turned view are not.
         height = mean_face().height_mm + (relief + relief[:, ::-1]) / 2
+    pose = fitted(image, relief_model().over(height), pose, steps=4).pose
     normals, confidence = _seen(maps, pose, height)
     albedo = on_grid(surface.albedo, pose, height)
     return Face(pose, normals, albedo, -(mean_face().height_mm + relief), confidence)
@@ -88,7 +88,7 @@ def levelled(height: Array) -> Array:
 
 def _seen(maps: Array, pose: Pose, height_mm: Array) -> tuple[Array, Array]:
     sampled = on_grid(maps, pose, height_mm)
-    normals = cv2.transform(sampled, np.column_stack([pose.rotation.T, np.zeros(3)]))
+    normals = cv2.transform(cv2.cvtColor(sampled, cv2.COLOR_RGBA2RGB), pose.rotation.T)
     return normals, sampled[..., 3] * visibility(maps.shape, pose, height_mm) * mean_face().region
 
 

@@ -15,7 +15,7 @@ from trilume.core.recognition.grid import COLUMNS, ROWS, STEP_MM, mean_face, poi
 from trilume.core.recognition.looks import face_looks, head_looks
 from trilume.core.recognition.pose import Pose, lens_of
 from trilume.core.recognition.relighting import detail, light_directions, logarithm
-from trilume.core.recognition.scanning import SHORT_SIDE, scan, template_of, turned_head
+from trilume.core.recognition.scanning import scan, scan_scale, template_of, turned_head
 
 # Rooms, boards and balls stay below this; so may a face that is nearly all in shadow.
 _CLEAR_LIKENESS, _FOLLOWED_LIKENESS = 0.35, 0.42
@@ -65,7 +65,7 @@ def sight_face(light: Array, camera: Camera | None = None, near: Pose | None = N
 def sightings_in(light: Array, camera: Camera | None) -> list[Sighting]:
     """The places most like a face, best first."""
     rows, columns = light.shape
-    camera, scale = lens_of(camera, light.shape), min(SHORT_SIDE / min(rows, columns), 1)
+    camera, scale = lens_of(camera, light.shape), scan_scale(light.shape)
     size = round(columns * scale), round(rows * scale)
     small, small_camera = logarithm(resized(light, size)), camera.view(Box(0, 0, columns, rows), size)
     starts = [_Start.at(small, spot.pose(small_camera)) for spot in scan(small, _texture, _templates(), most=20)]

@@ -25,14 +25,21 @@ class Model:
     normals: Array
     maps: Array
     weights: Array
+    places: Array
+    """Where each point is on the flattened grid."""
+
+    def over(self, height_mm: Array) -> "Model":
+        """The same maps on another shape."""
+        return replace(self, points_mm=np.column_stack([self.points_mm[:, :2], height_mm.take(self.places)]))
 
 
 def model_of(height_mm: Array, normals: Array, maps: Array, weights: Array, stride: int) -> Model:
     """Every `stride`-th point of maps on the grid, with the maps smoothed to match."""
-    sparse = np.s_[stride // 2 :: stride, stride // 2 :: stride]
-    used = weights[sparse] > 0
-    dense = points_of(height_mm), normals, blurred(maps, stride / 2), weights
-    return Model(*(array[sparse][used] for array in dense))
+    places = np.arange(weights.size).reshape(weights.shape)[stride // 2 :: stride, stride // 2 :: stride].ravel()
+    places = places[weights.take(places) > 0]
+    dense = points_of(height_mm), normals, blurred(maps, stride / 2)
+    points, normals, maps = (array.reshape(weights.size, -1).take(places, 0) for array in dense)
+    return Model(points, normals, maps, weights.take(places), places)
 
 
 def surroundings(image: Array, pose: Pose, pixels_per_mm: float) -> tuple[Array, Pose]:

@@ -22,6 +22,8 @@ from trilume.core.recognition.templates import CORE, is_current, kind, templates
 _SAMPLES_A_TRANSACTION = 32
 _KEYS_A_READ = 4096
 _COHORT = 24
+# A key this far behind the best one does not catch up when the whole signature is compared.
+_OUT_OF_REACH = 0.3
 _NEWEST_SAMPLES = 12
 
 
@@ -56,12 +58,16 @@ class Keys:
         """The first few people: a sample of the kind of face that this gallery holds."""
         return list(dict.fromkeys(self._people[: min(self._count, 4 * _COHORT)].tolist()))[:_COHORT]
 
-    def nearest(self, key: Array, samples: int) -> list[int]:
-        """The people who own the samples most like `key`, best first."""
-        count = self._count
-        scores = self._matrix[:count] @ key
-        best = np.argpartition(scores, -samples)[-samples:] if count > samples else np.arange(count)
-        return list(dict.fromkeys(self._people[best[np.argsort(-scores[best])]].tolist()))
+    def nearest(self, key: Array, people: int, or_up_to: int = 0) -> list[int]:
+        """So many people with a sample like `key`, best first; and more, while they are not far behind the best."""
+        scores = self._matrix[: self._count] @ key
+        samples = min(4 * max(people, or_up_to), len(scores))
+        best = np.argpartition(scores, -samples)[-samples:] if samples else np.arange(0)
+        best, found = best[np.argsort(-scores[best])], dict[int, None]()
+        for person, behind in zip(self._people[best].tolist(), (scores[best[:1]] - scores[best]).tolist(), strict=True):
+            if len(found) < (max(people, or_up_to) if behind < _OUT_OF_REACH else people):
+                found[person] = None
+        return list(found)
 
 
 def _grown(array: Array, used: int, length: int) -> Array:

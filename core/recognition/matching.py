@@ -19,7 +19,7 @@ from trilume.core.recognition.signature import CUES, Pooled, key_of
 from trilume.core.recognition.strangers import kinship, pair_threshold, score_of
 
 _WEIGHTS = {"normals": 0.75, "depth": 0.1, "albedo": 0.15}
-_MARKS_WEIGHT = 0.7
+_MARKS_WEIGHT, _MARKS_AT_MOST = 0.7, 0.45
 _SHORTLIST, _CLOSE_LOOKS = 32, 3
 _PICTURE_SHORTLIST, _PICTURES_AT_LEAST = 64, 5
 _BEYOND_DOUBT = 1e-9
@@ -51,10 +51,11 @@ def shortlist(probe: Examination, index: Index, settings: Settings) -> list[int]
     assert probe.face
     people = []
     if probe.live:
-        people = index.keys("key").nearest(key_of(probe.signature), max(_SHORTLIST, 3 * settings.candidates))
+        people = index.keys("key").nearest(key_of(probe.signature), max(settings.candidates, _CLOSE_LOOKS), _SHORTLIST)
     if not probe.live or index.keys("key").photos:
-        length = max(_PICTURE_SHORTLIST, 3 * settings.candidates)
-        people += index.keys("picture key").nearest(picture_key(probe.face), length)
+        people += index.keys("picture key").nearest(
+            picture_key(probe.face), max(settings.candidates, _PICTURE_SHORTLIST)
+        )
     return list(dict.fromkeys(people))
 
 
@@ -115,7 +116,7 @@ def _by_shape(
     others = filter(None, (held.pooled(person) for person in cohort if person != found[0].person_id))
     common = kinship([float(other.signatures[-1] @ cues) for other in others])
     for i, match in enumerate(found[: 0 if "marks" in _left_out(settings) else _CLOSE_LOOKS]):
-        if (marks := held.marks(match.sample_id)) is not None:
+        if match.score + _MARKS_AT_MOST > found[0].score and (marks := held.marks(match.sample_id)) is not None:
             found[i] = match._replace(score=with_marks(match.score, probe.marks, marks))
     comparison = "shape" if settings.cues == "shape" else "all"
     return [match._replace(score=score_of(match.score - common, comparison)) for match in found]

@@ -1,7 +1,7 @@
 """Where a face is and which way it looks."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import cv2
 import numpy as np
@@ -27,8 +27,8 @@ class Pose:
         """An upright face with the point between its eyes at a pixel, turned from its line of sight."""
         ray = camera.rays(np.array(column), np.array(row))
         towards = -unit(ray)
-        across = unit(np.cross([0, 1, 0], towards))
-        facing = np.array([across, np.cross(towards, across), towards]).T
+        (x, y, z), level = towards, np.hypot(towards[0], towards[2])
+        facing = np.array([[z / level, -x * y / level, x], [0, level, y], [-x / level, -y * z / level, z]])
         turn = cv2.Rodrigues(np.radians([0.0, yaw_deg, 0.0]))[0]
         return Pose(facing @ turn, ray * camera.focal_px / pixels_per_mm, camera)
 
@@ -63,12 +63,12 @@ class Pose:
         """The face's size in the frame."""
         return self.camera.focal_px / self.distance_mm
 
-    @property
+    @cached_property
     def projection(self) -> Array:
         """The 3x4 matrix from the face's own axes to pixels."""
         return (self.camera.matrix * [1, -1, -1]) @ np.column_stack([self.rotation, self.position_mm])
 
-    @property
+    @cached_property
     def box(self) -> Box:
         """The face in the frame; it may reach past the frame's edge."""
         pixels = self.project(_sparse_points())[0]

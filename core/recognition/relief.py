@@ -9,11 +9,12 @@ import numpy as np
 from trilume.core.arrays import Array, Box, unit
 from trilume.core.captures.shading import Shading
 from trilume.core.filters import blurred, resized
+from trilume.core.kernels import kernel
 from trilume.core.recognition.fitting import Model, fitted, model_of, surroundings
 from trilume.core.recognition.grid import STEP_MM, mean_face, normals_of, points_of
 from trilume.core.recognition.mean_head import mean_head
 from trilume.core.recognition.pose import Pose, lens_of
-from trilume.core.recognition.scanning import SHORT_SIDE, scan, template_of, turned_head
+from trilume.core.recognition.scanning import scan, scan_scale, template_of, turned_head
 from trilume.core.reconstruction.normals import Normals, plain_normals
 
 _STRIDE = 3
@@ -38,15 +39,15 @@ def reliefs_in(shading: Shading) -> list[Relief]:
     """The places most like a face, best first, each with a rough pose."""
     rows, columns = shading.shape
     whole, camera = Box(0, 0, columns, rows), lens_of(shading.camera, shading.shape)
-    small = shading.view(whole, min(SHORT_SIDE / min(rows, columns), 1))
+    small = shading.view(whole, scan_scale(shading.shape))
     image = relief_image(plain_normals(small))
-    spots = scan(np.ascontiguousarray(image[..., :2]), _features, _templates(), most=5)
+    spots = scan(cv2.transform(image, np.eye(2, 3)), _features, _templates(), most=5)
     reliefs = []
     for spot in spots:
         if spot.score > 0.7 * spots[0].score:
             start = spot.pose(camera.view(whole, small.shape[::-1]))
             around, pose = surroundings(image, start, _PIXELS_PER_MM)
-            pose = fitted(blurred(around, 0.6), _mean_model(), pose, steps=10).pose
+            pose = fitted(blurred(around, 0.6), relief_model(), pose, steps=10).pose
             reliefs.append(replace(_relief_at(around, pose), pose=replace(pose, camera=camera)))
     return sorted(reliefs, key=lambda relief: -relief.likeness)
 
@@ -58,12 +59,11 @@ def relief_around(shading: Shading, pose: Pose) -> Relief:
 
 def _relief_at(image: Array, pose: Pose) -> Relief:
     """Compare a `relief_image` with the mean face."""
-    mean, sparse = mean_face(), np.s_[1::_STRIDE, 1::_STRIDE]
-    pixels = pose.project(points_of(mean.height_mm)[sparse])
+    points, normals, region = _sparse_mean()
+    pixels = pose.project(points)
     seen = cv2.remap(image, pixels, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[..., :2]
-    normals = blurred(mean.normals, _STRIDE / 2)[sparse]
     expected = cv2.transform(normals, pose.rotation[:2])
-    weight = mean.region[sparse] * np.clip(2.5 * (normals @ unit(pose.lens_mm) - 0.25), 0, 1)
+    weight = region * np.clip(2.5 * (cv2.transform(normals, unit(pose.lens_mm)[None]) - 0.25), 0, 1)
     inside = ((pixels >= 0) & (pixels <= np.array(image.shape[1::-1]) - 1)).all(-1)
     seen, expected = ((slopes - blurred(slopes, 2)) * (weight * inside)[..., None] for slopes in (seen, expected))
     seen, expected = seen.reshape(-1, 2), expected.reshape(-1, 2)
@@ -74,24 +74,35 @@ def _relief_at(image: Array, pose: Pose) -> Relief:
     return Relief(pose, float(likeness), float(gains.diagonal().min()), float(np.linalg.norm(gains, axis=0).min()))
 
 
+@cache
+def _sparse_mean() -> tuple[Array, ...]:
+    mean = mean_face()
+    maps = points_of(mean.height_mm), blurred(mean.normals, _STRIDE / 2), mean.region
+    return tuple(dense[1::_STRIDE, 1::_STRIDE].copy() for dense in maps)
+
+
 def relief_image(normals: Normals) -> Array:
     """What poses are fitted to: the normals' x and y, faded where too dark to tell, and the log of the albedo."""
-    albedo = normals.albedo
-    floor = np.float32(0.1 * albedo.mean() + 1e-6)
-    fade = albedo / (albedo + floor)
-    x, y, _ = cv2.split(normals.normals)
-    return cv2.merge([x * fade, y * fade, _ALBEDO_WEIGHT * cv2.log(albedo + 2 * floor)])
+    floor = 0.1 * cv2.mean(normals.albedo)[0] + 1e-6
+    return _relief_channels(normals.normals, normals.albedo, cv2.log(normals.albedo + np.float32(2 * floor)), floor)
 
 
-def relief_model(height_mm: Array, stride: int) -> Model:
-    """The mean face's maps, laid over a given shape."""
-    mean = mean_face()
-    return model_of(height_mm, mean.normals, np.dstack([mean.normals, np.log(mean.albedo)]), mean.region, stride)
+@kernel
+def _relief_channels(normals: Array, albedo: Array, log_albedo: Array, floor: float) -> Array:
+    image = np.empty_like(normals)
+    for r in range(len(albedo)):
+        for c in range(albedo.shape[1]):
+            fade = albedo[r, c] / (albedo[r, c] + np.float32(floor))
+            image[r, c, 0], image[r, c, 1] = fade * normals[r, c, 0], fade * normals[r, c, 1]
+            image[r, c, 2] = np.float32(_ALBEDO_WEIGHT) * log_albedo[r, c]
+    return image
 
 
 @cache
-def _mean_model() -> Model:
-    return relief_model(mean_face().height_mm, _STRIDE)
+def relief_model() -> Model:
+    """What a `relief_image` is fitted to."""
+    mean = mean_face()
+    return model_of(mean.height_mm, mean.normals, np.dstack([mean.normals, np.log(mean.albedo)]), mean.region, _STRIDE)
 
 
 def _features(image: Array, size: tuple[int, int]) -> Array:

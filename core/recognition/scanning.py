@@ -13,8 +13,7 @@ from trilume.core.kernels import kernel
 from trilume.core.recognition.mean_head import mean_head
 from trilume.core.recognition.pose import Pose
 
-SHORT_SIDE = 240
-"""Frames are shrunk to this many pixels for finding faces."""
+_SHORT_SIDE = 240
 CELL_MM = 7
 _CELLS_ACROSS, _CELLS_DOWN, _CELLS_ABOVE_EYES = 13, 15, 4
 _MARGIN = 2
@@ -39,6 +38,11 @@ class Spot:
     def pose(self, camera: Camera) -> Pose:
         """The pose to start a fit from."""
         return Pose.at(camera, self.column, self.row, self.pixels_per_mm, self.yaw_deg)
+
+
+def scan_scale(shape: tuple[int, ...]) -> float:
+    """By how much to shrink a frame before looking for faces. A whole factor is the quickest to average by."""
+    return 1 / max(round(min(shape) / _SHORT_SIDE), 1)
 
 
 def turned_head(maps: Array, yaw_deg: float) -> Array:
