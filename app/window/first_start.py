@@ -19,7 +19,7 @@ from PySide6.QtWidgets import QDialog, QProgressBar
 from trilume.app.window.widgets.controls import STRETCH, button, column, label, named, row
 from trilume.app.window.widgets.notes import Sign
 
-PARTS = 5
+PARTS = 6
 """The lines that `rehearsal` prints. What it does after them, for the Gallery page, is not waited for."""
 
 

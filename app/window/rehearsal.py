@@ -3,46 +3,53 @@
 Run as a program, it prints a line after each part.
 """
 
-from collections.abc import Iterator
-
+from trilume.app.window.first_start import PARTS
 from trilume.app.window.gallery.scan import scan_of
-from trilume.core.captures.capture import Capture
 from trilume.core.devices.rig import Rig
-from trilume.core.devices.simulated.faults import ORDINARY
+from trilume.core.devices.simulated.captures import render_scene
+from trilume.core.devices.simulated.faults import ORDINARY, Faults
 from trilume.core.devices.simulated.rig import SimulatedRig
+from trilume.core.devices.simulated.scenes import Ball, Print, Screen, Visitor, card
 from trilume.core.gallery.gallery import Gallery
 from trilume.core.progress import Progress, silent
 from trilume.core.recognition.examination import examine
 from trilume.core.recognition.finding import sight_face
 from trilume.core.recognition.recogniser import Recogniser
 
-
-def _identification() -> Iterator[Capture | None]:
-    simulation = SimulatedRig(ORDINARY, size=(256, 256))
-    rig = Rig(simulation.webcam, simulation.lamps, simulation.true_profile())
-    frame = rig.preview()
-    yield None
-    sight_face(rig.profile.response.linearise(frame), rig.profile.camera)
-    yield None
-    capture = rig.capture()
-    yield capture
-    examination = examine(capture)
-    yield capture
-    with Gallery.in_memory() as gallery:
-        recogniser = Recogniser(gallery)
-        recogniser.enroll("Rehearsal", [examination])
-        recogniser.identify(examination, record=False)
-    yield capture
+_SIZE = 256, 256
 
 
 def rehearse(progress: Progress = silent) -> None:
     """Everything from the preview to a name, so that the first visitor does not wait for it to load."""
-    for _ in _identification():
-        progress(0, 1)
+    simulation = SimulatedRig(ORDINARY, size=_SIZE)
+    rig = Rig(simulation.webcam, simulation.lamps, simulation.true_profile())
+    frame = rig.preview()
+    progress(1, PARTS)
+    sight_face(rig.profile.response.linearise(frame), rig.profile.camera)
+    progress(2, PARTS)
+    capture = rig.capture()
+    progress(3, PARTS)
+    examination = examine(capture)
+    progress(4, PARTS)
+    with Gallery.in_memory() as gallery:
+        recogniser = Recogniser(gallery)
+        recogniser.enroll("Rehearsal", [examination])
+        recogniser.identify(examination, record=False)
+    progress(5, PARTS)
+
+
+def _compile_everything() -> None:
+    def report(done: int, total: int) -> None:
+        print(f"{done} of {total}", flush=True)
+
+    rehearse(report)
+    # Distant lights, and other scenes, call the same kernels with other types.
+    for scene in Visitor(0), Print(0), Screen(0), Ball("chrome"), card():
+        examine(render_scene(scene, size=_SIZE))
+    report(PARTS, PARTS)
+    for faults in ORDINARY, Faults():
+        scan_of(render_scene(Visitor(0), size=_SIZE, faults=faults), silent)
 
 
 if __name__ == "__main__":
-    for taken in _identification():  # noqa: B007
-        print(flush=True)
-    assert taken is not None
-    scan_of(taken, silent)
+    _compile_everything()

@@ -6,7 +6,7 @@ import threading
 from configparser import ConfigParser
 
 import pytest
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QProcess, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -17,12 +17,14 @@ from PySide6.QtWidgets import (
     QHeaderView,
     QLabel,
     QLineEdit,
+    QProgressBar,
     QWidget,
 )
 
 from trilume.app.window import desktop_entry
 from trilume.app.window.application import own_window
 from trilume.app.window.demo import demo_window
+from trilume.app.window.first_start import PARTS, FirstStart
 from trilume.app.window.theme import DARK, LIGHT, theme
 from trilume.app.window.workers import Latest, Workers
 from trilume.core.devices.profile import saved_profiles
@@ -205,8 +207,18 @@ def test_the_desktop_entry_names_this_installation(home):
     assert desktop_entry.quoted("/a b/$5%") == r'"/a b/\\$5%%"'
 
 
+def test_the_rehearsal_runs_on_the_first_start_only(operator):
+    first = FirstStart()
+    assert first.wait()
+    assert first.findChild(QProgressBar).value() == PARTS
+    operator.until(lambda: first.findChild(QProcess).state() == QProcess.ProcessState.NotRunning)
+    second = FirstStart()
+    assert second.wait()
+    assert not second.findChild(QProcess).program()
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM to catch")
-def test_a_first_start_rehearses_and_sigterm_closes_the_window_in_good_order():
+def test_sigterm_closes_the_window_in_good_order():
     script = (
         "from PySide6.QtCore import QTimer\n"
         "from trilume.app.window.application import own_window, run\n"
