@@ -25,7 +25,7 @@ _MOST_TRIED = 24
 
 @dataclass(frozen=True, eq=False)
 class BallSighting:
-    """A ball in one place. Coordinates are those of `shots.picture`; replace them to correct them."""
+    """A ball in one place. Coordinates are those of `shots.images`; replace them to correct them."""
 
     shots: Shots
     finish: Finish

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from trilume.calibration.boards import BoardView
-from trilume.calibration.coverage import GOOD_COVERAGE, GOOD_VIEWS, coverage_of, emptiest_place
+from trilume.calibration.coverage import GOOD_COVERAGE, GOOD_VIEWS, MOST_VIEWS, coverage_of, emptiest_place
 from trilume.calibration.report import Report, listed
 from trilume.core.arrays import Array, degrees_between
 from trilume.core.captures.camera import Camera
@@ -17,7 +17,6 @@ from trilume.core.devices.profile import Profile
 from trilume.core.errors import CalibrationError, InputError
 
 _LEAST_VIEWS = 3
-_MOST_VIEWS = 60
 _LEAST_TILT_DEG = 10
 _OUTLYING = 3  # times the median view's error
 # Errors in pixels of a frame 640 wide; larger frames are allowed as much more.
@@ -97,7 +96,7 @@ def _distinct(views: Sequence[BoardView]) -> list[BoardView]:
             f"the board was seen in {len(kept)} different pose{'s' * (len(kept) != 1)}; "
             f"it takes {_LEAST_VIEWS} at least, and {GOOD_VIEWS} for a good result"
         )
-    return [kept[index] for index in np.linspace(0, len(kept) - 1, min(len(kept), _MOST_VIEWS)).round().astype(int)]
+    return [kept[index] for index in np.linspace(0, len(kept) - 1, min(len(kept), MOST_VIEWS)).round().astype(int)]
 
 
 def _best_fit(views: list[BoardView]) -> _Fit:

@@ -10,6 +10,7 @@ from trilume.core.arrays import Array
 
 GOOD_COVERAGE = 0.6
 GOOD_VIEWS = 10
+MOST_VIEWS = 60
 
 _GRID = 6, 8
 _PLACES = (
@@ -17,7 +18,6 @@ _PLACES = (
     ("left", "middle", "right"),
     ("bottom left", "bottom", "bottom right"),
 )
-_MOST_VIEWS = 60
 _STILL, _NEW = 0.005, 0.04  # the furthest that a corner has moved, in frame widths
 _TILTED_VIEWS = 4
 _TILTED = 0.12
@@ -64,7 +64,7 @@ class BoardCollector:
     @property
     def enough(self) -> bool:
         """More views would add little."""
-        return len(self.views) >= _MOST_VIEWS or self._wanted() is None
+        return len(self.views) >= MOST_VIEWS or self._wanted() is None
 
     @property
     def advice(self) -> str:

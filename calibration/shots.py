@@ -11,8 +11,7 @@ from trilume.calibration.sphere import Outline, circle_through
 from trilume.core.arrays import Array, Box
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.camera_file import fitted
-from trilume.core.captures.folder import read_alike
-from trilume.core.captures.images import read_mask, response_of
+from trilume.core.captures.images import read_alike, read_mask, response_of
 from trilume.core.captures.response import Response
 from trilume.core.captures.shading import undistorted
 from trilume.core.errors import InputError
@@ -42,12 +41,6 @@ class Shots:
     def shape(self) -> tuple[int, int]:
         """Rows and columns of each image."""
         return self.images.shape[1], self.images.shape[2]
-
-    @property
-    def picture(self) -> Array:
-        """An 8-bit grey picture that shows every lamp's highlight, and the dark outline of a chrome ball too."""
-        light = np.maximum(self.images.max(0) + self.ambient, 0)
-        return (255 * np.minimum(light / max(np.percentile(light[::4, ::4], 99), 1e-4), 1) ** 0.45).astype(np.uint8)
 
     def mask_from(self, path: Path) -> Array:
         """A mask that was painted over the recorded frames, in the images' pixels."""
@@ -85,8 +78,8 @@ def shots_of(
 
 
 def read_shots(
-    paths: Sequence[Path],
-    ambient: Path | None = None,
+    paths: Sequence[Path | str],
+    ambient: Path | str | None = None,
     *,
     response: Response | str | None = None,
     camera: Camera | None = None,
@@ -94,7 +87,7 @@ def read_shots(
     """Shots from one image file for each lamp. Without `response` it is chosen as for a capture."""
     if len(paths) < 3:
         raise InputError(f"give one image for each of three or more lamps, not {len(paths)}")
-    images = read_alike([*paths, ambient] if ambient else list(paths))
+    images = read_alike([Path(path) for path in ([*paths, ambient] if ambient else paths)])
     curve = response if isinstance(response, Response) else response_of(images, response)
     frames = [image.pixels for image in images]
     try:

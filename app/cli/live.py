@@ -3,10 +3,8 @@
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 
-import click
-
 from trilume.app.cli import output
-from trilume.app.cli.options import interactive
+from trilume.app.cli.options import interactive, wait_for_enter
 from trilume.app.lamp_drivers import all_drivers
 from trilume.core.captures.capture import Capture
 from trilume.core.devices.flashes import FLASH_NOTICE
@@ -45,4 +43,4 @@ def live_captures(profile: str | None, watch: bool) -> Generator[Capture | Retak
 def _prompt(instruction: str) -> None:
     if not interactive():
         raise DeviceError("lamps that are switched by hand need someone at the terminal")
-    click.prompt(f"{instruction} Then press Enter", default="", show_default=False, prompt_suffix=".", err=True)
+    wait_for_enter(instruction)

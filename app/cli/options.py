@@ -128,6 +128,11 @@ def ask_passphrase(prompt: str, *, new: bool = False) -> str:
     return click.prompt(prompt, hide_input=True, confirmation_prompt=new, err=True)
 
 
+def wait_for_enter(instruction: str) -> None:
+    """Say what to do with the rig, and wait until it is done."""
+    click.prompt(f"{instruction} Then press Enter", default="", show_default=False, prompt_suffix=".", err=True)
+
+
 def open_gallery(path: Path | None, *, create: bool = False) -> Gallery:
     """Open the gallery, asking for its passphrase if neither TRILUME_PASSPHRASE nor the keyring has it."""
     from trilume.core.gallery.gallery import Gallery, PassphraseNeededError

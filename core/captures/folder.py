@@ -13,9 +13,8 @@ from trilume.core.captures.camera import Camera
 from trilume.core.captures.camera_file import fitted
 from trilume.core.captures.capture import Capture
 from trilume.core.captures.frame_paths import find_ambient, find_frames, find_lp, is_lp
-from trilume.core.captures.images import StoredImage, read_image, response_of, size_text
+from trilume.core.captures.images import StoredImage, read_alike, response_of
 from trilume.core.captures.lights import Lights
-from trilume.core.captures.limits import MAX_CAPTURE_PIXELS, MAX_PIXELS
 from trilume.core.captures.lp import read_lp, write_lp
 from trilume.core.captures.reading import entries, read_text
 from trilume.core.captures.response import Response
@@ -25,7 +24,6 @@ from trilume.core.errors import InputError
 
 # The directions' least singular value over their greatest: below this, noise is amplified a hundredfold.
 _MIN_SPREAD = 0.01
-_MIN_SIDE = 2
 
 
 def read_capture(
@@ -127,23 +125,6 @@ def _read_calibration(path: Path, frames: list[Path], directions: Array) -> tupl
     order = [index[frame.stem.lower()] for frame in frames]
     measured = (lights.strengths, lights.positions_mm, lights.flat_field)
     return Lights(directions, *(None if array is None else array[order] for array in measured)), camera, response
-
-
-def read_alike(paths: list[Path]) -> list[StoredImage]:
-    """Images of one size and depth, within the limit for a capture."""
-    max_pixels = min(MAX_PIXELS, MAX_CAPTURE_PIXELS // len(paths))
-    images = [read_image(paths[0], max_pixels)]
-    first = images[0].pixels
-    if min(first.shape[:2]) < _MIN_SIDE:
-        raise InputError(f"{paths[0]}: is {size_text(first.shape)}, too small to show a surface")
-    for path in paths[1:]:
-        images.append(read_image(path, max_pixels))
-        pixels = images[-1].pixels
-        if pixels.shape[:2] != first.shape[:2]:
-            raise InputError(f"{path}: is {size_text(pixels.shape)}, but {paths[0].name} is {size_text(first.shape)}")
-        if pixels.dtype != first.dtype:
-            raise InputError(f"{path}: has {8 * pixels.itemsize} bits, but {paths[0].name} has {8 * first.itemsize}")
-    return images
 
 
 def _stacked(images: list[StoredImage]) -> Array:

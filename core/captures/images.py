@@ -17,7 +17,7 @@ from trilume.core.captures.camera import Camera
 from trilume.core.captures.camera_file import fitted
 from trilume.core.captures.capture import Photo
 from trilume.core.captures.colour_tags import tagged_response
-from trilume.core.captures.limits import MAX_IMAGE_BYTES, MAX_PIXELS
+from trilume.core.captures.limits import MAX_CAPTURE_PIXELS, MAX_IMAGE_BYTES, MAX_PIXELS
 from trilume.core.captures.reading import read_bytes
 from trilume.core.captures.response import Response
 from trilume.core.captures.writing import write_atomically
@@ -27,6 +27,7 @@ IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".p
 # The last two come last because trying them makes Pillow import all its plug-ins.
 _FORMATS = ("PNG", "JPEG", "PPM", "BMP", "TIFF", "WEBP")
 _SENSOR_WHITES = (2**10 - 1, 2**12 - 1, 2**14 - 1)
+_MIN_SIDE = 2
 # TIFF tags.
 _BITS_PER_SAMPLE, _STRIP_OFFSETS, _STRIP_BYTES = 258, 273, 279
 
@@ -68,6 +69,23 @@ def read_image(path: Path | str, max_pixels: int = MAX_PIXELS) -> StoredImage:
         raise InputError(f"{path}: is damaged, or not a PNG, JPEG, TIFF, PGM, BMP or WebP image") from error
     except (OSError, EOFError, ValueError, SyntaxError, TypeError, LookupError, struct.error, cv2.error) as error:
         raise InputError(f"{path}: the image is truncated or damaged") from error
+
+
+def read_alike(paths: list[Path]) -> list[StoredImage]:
+    """Images of one size and depth, within the limit for a capture."""
+    max_pixels = min(MAX_PIXELS, MAX_CAPTURE_PIXELS // len(paths))
+    images = [read_image(paths[0], max_pixels)]
+    first = images[0].pixels
+    if min(first.shape[:2]) < _MIN_SIDE:
+        raise InputError(f"{paths[0]}: is {size_text(first.shape)}, too small to show a surface")
+    for path in paths[1:]:
+        images.append(read_image(path, max_pixels))
+        pixels = images[-1].pixels
+        if pixels.shape[:2] != first.shape[:2]:
+            raise InputError(f"{path}: is {size_text(pixels.shape)}, but {paths[0].name} is {size_text(first.shape)}")
+        if pixels.dtype != first.dtype:
+            raise InputError(f"{path}: has {8 * pixels.itemsize} bits, but {paths[0].name} has {8 * first.itemsize}")
+    return images
 
 
 def _is_cut_short(tags: Any, length: int) -> bool:

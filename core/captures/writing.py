@@ -28,6 +28,8 @@ def replacing(path: Path | str) -> Iterator[Path]:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+    except FileExistsError as error:
+        raise InputError(f"{path}: cannot be written: {error.filename} is a file, not a folder") from error
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror or error}") from error
 

@@ -113,7 +113,7 @@ def test_refusals_name_the_file_and_the_cause(folder, spoil, message):
 
 
 def test_the_pixel_limit_counts_all_frames(folder, monkeypatch):
-    monkeypatch.setattr("trilume.core.captures.folder.MAX_CAPTURE_PIXELS", 4 * AMBIENT.size - 1)
+    monkeypatch.setattr("trilume.core.captures.images.MAX_CAPTURE_PIXELS", 4 * AMBIENT.size - 1)
     with pytest.raises(InputError, match="limit"):
         read_capture(folder)
 
@@ -194,3 +194,9 @@ def test_a_save_that_fails_can_be_tried_again(tmp_path, monkeypatch):
         save_capture(CALIBRATED, tmp_path)
     save_capture(CALIBRATED, tmp_path)
     assert np.array_equal(read_capture(tmp_path).frames, CALIBRATED.frames)
+
+
+def test_a_file_in_place_of_the_folder_is_named(tmp_path):
+    (tmp_path / "out").write_text("kept")
+    with pytest.raises(InputError, match="out is a file, not a folder"), replacing(tmp_path / "out" / "a"):
+        pass

@@ -17,13 +17,13 @@ from trilume.app.cli.calibrate.steps import (
     output_option,
     profile_option,
 )
-from trilume.app.cli.options import PATH, Command, json_option
+from trilume.app.cli.options import PATH, Command, combined, json_option
 from trilume.core.errors import InputError
 
 if TYPE_CHECKING:
     from trilume.calibration import Board
 
-_BOARD_OPTIONS = [
+_BOARD_OPTIONS = combined(
     click.option(
         "--board",
         type=Numbers("9x6"),
@@ -34,7 +34,7 @@ _BOARD_OPTIONS = [
     click.option("--charuco", is_flag=True, help="The board is a ChArUco board, which may be partly out of view."),
     click.option("--dictionary", default="4X4_250", show_default=True, metavar="NAME", help="Its ArUco dictionary."),
     click.option("--marker", type=float, metavar="MM", help="The side of its markers.  [default: 70% of a square]"),
-]
+)
 
 
 def board_options(command: Command) -> Command:
@@ -50,10 +50,7 @@ def board_options(command: Command) -> Command:
         described = Board(*(board or (Board.columns, Board.rows)), square, charuco, dictionary, share)
         return command(board=described, **rest)
 
-    decorated: Command = with_board
-    for option in reversed(_BOARD_OPTIONS):
-        decorated = option(decorated)
-    return decorated
+    return _BOARD_OPTIONS(with_board)
 
 
 @click.command()

@@ -13,7 +13,7 @@ from trilume.app.cli import output
 from trilume.app.cli.calibrate.camera import board_options
 from trilume.app.cli.calibrate.lights import diameter_option, sphere_option
 from trilume.app.cli.calibrate.steps import Numbers, show, terminal_guide
-from trilume.app.cli.options import Command, interactive, lamps_option
+from trilume.app.cli.options import Command, combined, interactive, lamps_option
 from trilume.core.errors import CalibrationError, InputError, RetakeError
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from trilume.calibration.guided import Guide
     from trilume.core.devices.profile import Profile
 
-_DEVICE_OPTIONS = [
+_DEVICE_OPTIONS = combined(
     click.option("--name", metavar="NAME|FILE.toml", help="What to call the profile.  [default: the driver's name]"),
     click.option("--driver", metavar="NAME", help="How lamps are switched: firmata, relay, gpio, monitor or hand."),
     click.option(
@@ -38,7 +38,7 @@ _DEVICE_OPTIONS = [
     ),
     click.option("--infrared", is_flag=True, help="The lamps are invisible, so the flash limit does not apply."),
     click.option("--replace", is_flag=True, help="Replace a profile of the same name."),
-]
+)
 
 
 def _device_options(command: Command) -> Command:
@@ -66,10 +66,7 @@ def _device_options(command: Command) -> Command:
         webcam = SIMULATED if driver == SIMULATED else chosen_webcam(webcam)
         return command(profile=Profile(name, webcam, size, driver, lamp_options, count, infrared), **rest)
 
-    decorated: Command = with_profile
-    for option in reversed(_DEVICE_OPTIONS):
-        decorated = option(decorated)
-    return decorated
+    return _DEVICE_OPTIONS(with_profile)
 
 
 @click.command()

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from trilume.app.cli import output
-from trilume.app.cli.options import PATH, Command, interactive
+from trilume.app.cli.options import PATH, Command, interactive, wait_for_enter
 
 if TYPE_CHECKING:
     from trilume.calibration import Calibration
@@ -132,6 +132,6 @@ def terminal_guide(profile: Profile) -> Iterator[Guide]:
 def _ask(instruction: str) -> None:
     """A script has no key to press, and is taken to have set the scene already."""
     if interactive():
-        click.prompt(f"{instruction} Then press Enter", default="", show_default=False, prompt_suffix=".", err=True)
+        wait_for_enter(instruction)
     else:
         output.note(instruction)

@@ -7,7 +7,7 @@ import numpy as np
 
 from trilume.core.arrays import Array, unit
 from trilume.core.captures.capture import Capture
-from trilume.core.devices.simulated.faults import Faults
+from trilume.core.devices.simulated.faults import NO_FAULTS, Faults
 from trilume.core.devices.simulated.raster import grid_normals
 from trilume.core.devices.simulated.renderer import render, view_of
 from trilume.core.devices.simulated.scenes import Scene, Visitor
@@ -15,7 +15,6 @@ from trilume.core.devices.simulated.sheet import Placement
 from trilume.core.devices.simulated.stage import record, true_camera, true_lights, true_response, wired_lamps
 
 _SIZE = (256, 256)
-_NO_FAULTS = Faults()
 _BRIGHT = 0.7
 
 
@@ -26,7 +25,7 @@ def render_capture(
     roll_deg: float = 0,
     *,
     size: tuple[int, int] = _SIZE,
-    faults: Faults = _NO_FAULTS,
+    faults: Faults = NO_FAULTS,
     lamp_count: int = 3,
     take: int = 0,
 ) -> Capture:
@@ -36,7 +35,7 @@ def render_capture(
 
 
 def render_scene(
-    scene: Scene, *, size: tuple[int, int] = _SIZE, faults: Faults = _NO_FAULTS, lamp_count: int = 3, take: int = 0
+    scene: Scene, *, size: tuple[int, int] = _SIZE, faults: Faults = NO_FAULTS, lamp_count: int = 3, take: int = 0
 ) -> Capture:
     """A well exposed capture of any scene, in 8-bit RGB. Faults that unfold in time have no effect."""
     camera, response = true_camera(size, faults), true_response(faults)
@@ -50,7 +49,7 @@ def render_scene(
     return Capture(np.stack(frames), true_lights(lamp_count, faults), ambient, camera, response)
 
 
-def true_surface(scene: Scene, *, size: tuple[int, int] = _SIZE, faults: Faults = _NO_FAULTS) -> tuple[Array, Array]:
+def true_surface(scene: Scene, *, size: tuple[int, int] = _SIZE, faults: Faults = NO_FAULTS) -> tuple[Array, Array]:
     """The normals and the depth in mm that each pixel of `render_scene` shows; NaN on the wall."""
     surface = np.full((size[1], size[0], 4), np.nan, np.float32)
     if sheet := scene.sheet():

@@ -41,6 +41,8 @@ class Faults:
     """The speed at which the subject sways."""
 
 
+NO_FAULTS = Faults()
+
 ORDINARY = Faults(
     delay_frames=3, rolling_shutter=True, tone_curve=True, near_lamps=True, unequal_lamps=True, daylight=0.3
 )

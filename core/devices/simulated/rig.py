@@ -9,13 +9,12 @@ from trilume.core.devices.clock import Clock, VirtualClock, WallClock
 from trilume.core.devices.drivers import Configurable, Option, lamp_options
 from trilume.core.devices.profile import SIMULATED, Profile
 from trilume.core.devices.simulated.devices import FRAME_S, SimulatedLamps, SimulatedWebcam
-from trilume.core.devices.simulated.faults import ORDINARY, Faults
+from trilume.core.devices.simulated.faults import NO_FAULTS, ORDINARY, Faults
 from trilume.core.devices.simulated.renderer import render
 from trilume.core.devices.simulated.scenes import Empty, Scene, Visitor
 from trilume.core.devices.simulated.sheet import DISTANCE_MM
 from trilume.core.devices.simulated.stage import true_camera, true_lights, true_response, wired_lamps
 
-_NO_FAULTS = Faults()
 _VISIT_S, _TURN_S = 8, 11
 
 
@@ -27,7 +26,7 @@ class SimulatedRig:
 
     def __init__(
         self,
-        faults: Faults = _NO_FAULTS,
+        faults: Faults = NO_FAULTS,
         seed: int = 0,
         size: tuple[int, int] = (640, 480),
         realtime: bool = False,
