@@ -61,10 +61,11 @@ class Profile:
         return tuple(step for step, value in (("delay", self.delay_frames), ("lights", self.lights)) if value is None)
 
 
-def read_profile(path: Path) -> Profile:
+def read_profile(path: Path | str) -> Profile:
     """The profile in a file, as saved or as edited by hand."""
     from trilume.core.devices import profile_format  # pydantic is slow to import
 
+    path = Path(path)
     try:
         return profile_format.parse(read_text(path), path.stem)
     except RecursionError as error:
@@ -73,13 +74,13 @@ def read_profile(path: Path) -> Profile:
         raise InputError(f"{path}: {error}") from error
 
 
-def write_profile(path: Path, profile: Profile) -> None:
+def write_profile(path: Path | str, profile: Profile) -> None:
     """Write a profile, unless it could not be read again. Comments in the file are kept."""
     from trilume.core.devices import profile_format
 
     earlier = ""
     with suppress(InputError):
-        earlier = read_text(path)
+        earlier = read_text(Path(path))
     try:
         text = profile_format.text_of(profile, earlier)
         profile_format.parse(text, profile.name)
@@ -110,7 +111,7 @@ def save_profile(profile: Profile) -> Path:
 
 def activate(name: str) -> None:
     """Use this profile whenever none is named."""
-    path = profile_path(name)
+    path = chosen_path(name)
     read_profile(path)
     write_atomically(_folder() / "active", str(path.resolve()).encode())
 
@@ -132,6 +133,8 @@ def chosen_path(name: str | None) -> Path:
     path = active_path() if name is None else profile_path(name)
     if path is None:
         raise CalibrationError("there is no rig profile yet; make one with `trilume calibrate rig`")
+    if name is not None and path.parent == _folder() and not path.exists():
+        raise InputError(f"there is no profile called '{name}'; `trilume calibrate profiles` lists them")
     return path
 
 

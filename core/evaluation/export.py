@@ -13,11 +13,11 @@ from trilume.core.evaluation.report import Errors, OpenSet, Report, Result
 from trilume.core.text import write_csv
 
 
-def export_report(report: Report, folder: Path) -> None:
+def export_report(report: Report, folder: Path | str) -> None:
     """Write `report.json`, a CSV file for each table and curve, and a PNG file for each figure."""
     from trilume.core.evaluation.plots import figures  # Matplotlib is slow to import.
 
-    folder.mkdir(parents=True, exist_ok=True)
+    folder = Path(folder)
     write_atomically(folder / "report.json", json.dumps(report_as_json(report), indent=1).encode())
     for name, table in [
         ("summary", tables.summary_table(report)),

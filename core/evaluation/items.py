@@ -11,6 +11,7 @@ from trilume.core.captures.folder import read_capture
 from trilume.core.captures.images import read_photo
 from trilume.core.captures.tree import read_tree
 from trilume.core.gallery.gallery import Gallery
+from trilume.core.text import normal_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,11 +24,11 @@ class Item:
     load: Callable[[], Source]
 
 
-def tree_items(tree: Path, *, photo: bool = False, read: Callable[[Path], Source] | None = None) -> list[Item]:
+def tree_items(tree: Path | str, *, photo: bool = False, read: Callable[[Path], Source] | None = None) -> list[Item]:
     """The items of `TREE/PERSON/NAME`, a file's name being taken without its suffix."""
     reader: Callable[[Path], Source] = read or (read_photo if photo else read_capture)
     return [
-        Item(person, path.name if path.is_dir() else path.stem, partial(reader, path))
+        Item(person, normal_name(path.name if path.is_dir() else path.stem), partial(reader, path))
         for person, paths in read_tree(tree, photo).items()
         for path in paths
     ]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from trilume.core.errors import InputError
 from trilume.core.evaluation.items import Item, item_names
 from trilume.core.recognition.decision import Settings
+from trilume.core.text import normal_name
 
 
 class Split(NamedTuple):
@@ -58,7 +59,7 @@ class Trial:
 def matching(patterns: Sequence[str], names: Sequence[str]) -> set[str]:
     """The names that any pattern fits. A pattern that is itself one of the names stands for that name alone."""
     known, chosen = set(names), set()
-    for pattern in patterns:
+    for pattern in map(normal_name, patterns):
         fits = [pattern] if pattern in known else [name for name in names if fnmatchcase(name, pattern)]
         if not fits:
             raise InputError(f"nothing is called {pattern!r}; the names include {', '.join(names[:8])}")
@@ -70,7 +71,7 @@ def of_people(items: Sequence[Item], people: Sequence[str]) -> list[Item]:
     """The items of some people, each given as a name, a pattern, or a range `FIRST..LAST` in the items' order."""
     names = list(dict.fromkeys(item.person for item in items))
     chosen = set()
-    for entry in people:
+    for entry in map(normal_name, people):
         first, _, last = entry.partition("..")
         if entry not in names and first in names and last in names:
             start, stop = sorted([names.index(first), names.index(last)])

@@ -63,3 +63,8 @@ def test_a_calibration_file_is_never_written_over_a_profile_or_a_gallery(run, tm
     result = run("calibrate", "camera", "board.png", "-o", tmp_path / name)
     assert result.exit_code == 2
     assert f"{name} is " in result.stderr
+
+
+@pytest.mark.parametrize("command", [["calibrate", "use"], ["capture", "-o", "out", "--profile"]])
+def test_a_mistyped_profile_is_called_by_its_name(run, command):
+    assert "there is no profile called 'dsek'" in run(*command, "dsek").stderr

@@ -2,7 +2,7 @@ import pytest
 
 from trilume.core.errors import InputError
 from trilume.core.evaluation import studies
-from trilume.core.evaluation.items import Item
+from trilume.core.evaluation.items import Item, tree_items
 from trilume.core.evaluation.protocol import Protocol, of_people
 from trilume.core.recognition.decision import Settings
 
@@ -59,3 +59,11 @@ def test_the_experiments_pair_depth_with_photos_and_keep_the_other_settings():
     trials = studies.experiments(["wpln"], Settings(align="none"))
     assert [(trial.settings.cues, trial.published) for trial in trials[2::3]] == [("all", 0.951), ("photo", 0.894)]
     assert {(trial.settings.method, trial.settings.align) for trial in trials} == {("wpln", "none")}
+
+
+def test_names_are_the_same_in_either_unicode_form(tmp_path):
+    for view in ("de\u0301but", "fin\u00e9"):
+        (tmp_path / "Zoe\u0308" / view).mkdir(parents=True)
+    items = of_people(tree_items(tmp_path), ["Zoe\u0308"])
+    split = Protocol(("d\u00e9but",), ("fine\u0301",)).split(items)
+    assert [item.name for item in split.enrolled + split.probes] == ["d\u00e9but", "fin\u00e9"]
