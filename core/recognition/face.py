@@ -11,7 +11,7 @@ from trilume.core.filters import blurred, resized
 from trilume.core.recognition.fitting import fitted
 from trilume.core.recognition.grid import COLUMNS, ROWS, STEP_MM, X_MM, Y_MM, mean_face, points_of
 from trilume.core.recognition.pose import Pose
-from trilume.core.recognition.relief import relief_image, relief_model
+from trilume.core.recognition.relief import relief_image, relief_model, trust_in
 from trilume.core.reconstruction.normals import Normals
 from trilume.core.reconstruction.poisson import height_on_grid
 
@@ -39,14 +39,15 @@ class Face:
 def frontal(surface: Normals, pose: Pose) -> Face:
     """Refine the pose and the face's shape in turn: each shows where to look for the other."""
     image = blurred(relief_image(surface), 1.5 * pose.pixels_per_mm)
+    trust = trust_in(image, pose)
     maps = cv2.merge([surface.normals, surface.confidence])
     height = mean_face().height_mm
     for _ in range(_ROUNDS):
-        pose = fitted(image, relief_model().over(height), pose, steps=4).pose
+        pose = fitted(image, relief_model().over(height), pose, steps=4, trust=trust)
         relief = _relief_mm(*_seen(maps, pose, height))
         # A face is nearly symmetric and the errors of a turned view are not.
         height = mean_face().height_mm + (relief + relief[:, ::-1]) / 2
-    pose = fitted(image, relief_model().over(height), pose, steps=4).pose
+    pose = fitted(image, relief_model().over(height), pose, steps=4, trust=trust)
     normals, confidence = _seen(maps, pose, height)
     albedo = on_grid(surface.albedo, pose, height)
     return Face(pose, normals, albedo, -(mean_face().height_mm + relief), confidence)

@@ -68,7 +68,7 @@ def sightings_in(light: Array, camera: Camera | None) -> list[Sighting]:
     camera, scale = lens_of(camera, light.shape), scan_scale(light.shape)
     size = round(columns * scale), round(rows * scale)
     small, small_camera = logarithm(resized(light, size)), camera.view(Box(0, 0, columns, rows), size)
-    starts = [_Start.at(small, spot.pose(small_camera)) for spot in scan(small, _texture, _templates(), most=20)]
+    starts = [_Start.at(small, spot.pose(small_camera)) for spot in scan(small, _texture, _templates(), 20, scale)]
     if not starts:
         return []
     likeliest = sorted(starts[3:], key=lambda start: -start.likeness)[:3]
@@ -85,7 +85,7 @@ def _settled(start: _Start, camera: Camera) -> Sighting:
     """The pose fitted from a start, unless the start itself was the better."""
     pose = start.pose
     for fine, stride in (1.2, 4), (0.6, 3):
-        pose = fitted(detail(start.around, fine, 3.5 * fine)[..., None], _model(fine, stride), pose, 6, 2).pose
+        pose = fitted(detail(start.around, fine, 3.5 * fine)[..., None], _model(fine, stride), pose, 6, 2)
     likeness = _likeness(start.around, pose)
     return Sighting(
         replace(pose if likeness > start.likeness else start.pose, camera=camera), max(likeness, start.likeness)

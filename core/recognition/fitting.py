@@ -50,37 +50,26 @@ def surroundings(image: Array, pose: Pose, pixels_per_mm: float) -> tuple[Array,
     return resized(image[box.slices], size), replace(pose, camera=pose.camera.view(box, size))
 
 
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """A pose and how well it explains the image."""
-
-    pose: Pose
-    agreement: float
-    """The correlation of the image with the best mix of the maps, 0 to 1."""
-    mix: Array
-    """(channels, maps): that mix."""
-    coverage: float
-    """The share of the model that lies inside the image."""
-
-
-def fitted(image: Array, model: Model, pose: Pose, steps: int, stiffness: float = 0) -> Fit:
+def fitted(
+    image: Array, model: Model, pose: Pose, steps: int, stiffness: float = 0, trust: Array | None = None
+) -> Pose:
     """Gauss-Newton on the correlation of a (rows, columns, channels) image with the model.
 
     `stiffness` holds the head's turn near the starting one, where the image says little about it: it is the share
-    by which a turn of one radian has to improve the fit.
+    by which a turn of one radian has to improve the fit. `trust`, 0 to 1, weights the image's pixels.
     """
-    turned = np.zeros(3)
-    while True:
-        gram, coverage = _gram(image, model.points_mm, model.normals, model.maps, model.weights, *_geometry(pose))
-        change, agreement, mix = _step(gram, turned, float(stiffness))
+    turned, trust = np.zeros(3), np.ones(image.shape[:2], np.float32) if trust is None else trust
+    for _ in range(steps):
+        gram = _gram(image, trust, model.points_mm, model.normals, model.maps, model.weights, _geometry(pose))
+        change = _step(gram, turned, float(stiffness))
         reach = float(np.abs(change / _LIMITS).max())
-        if steps == 0 or reach < 0.02:
-            return Fit(pose, agreement, mix, coverage)
-        steps -= 1
+        if reach < 0.02:
+            break
         change /= max(reach, 1)
         turned += change[:3]
         position = (pose.position_mm + np.append(change[3:5], 0)) * np.exp(-change[5])
         pose = replace(pose, rotation=cv2.Rodrigues(change[:3])[0] @ pose.rotation, position_mm=position)
+    return pose
 
 
 def _geometry(pose: Pose) -> tuple[Array, Array, Array]:
@@ -89,12 +78,19 @@ def _geometry(pose: Pose) -> tuple[Array, Array, Array]:
 
 @kernel
 def _gram(
-    image: Array, points: Array, normals: Array, maps: Array, weights: Array, turn: Array, shift: Array, lens: Array
-) -> tuple[Array, float]:
+    image: Array,
+    trust: Array,
+    points: Array,
+    normals: Array,
+    maps: Array,
+    weights: Array,
+    pose: tuple[Array, Array, Array],
+) -> Array:
+    turn, shift, lens = pose
     rows, columns, channels = image.shape
     width = _MAPS + maps.shape[1]
     terms = np.zeros((channels, width, len(points)), np.float32)
-    inside, distance = 0.0, np.sqrt((shift * shift).sum())
+    distance = np.sqrt((shift * shift).sum())
     for i in range(len(points)):
         x = y = z = facing = 0.0
         for k in range(3):
@@ -107,8 +103,9 @@ def _gram(
         u, v = lens[0, 2] + lens[0, 0] * a, lens[1, 2] - lens[1, 1] * b
         if not (1 <= u < columns - 2 and 1 <= v < rows - 2):
             continue
-        inside += weights[i]
-        w = np.sqrt(weights[i] * min(max(2.5 * (facing / distance - 0.25), 0.0), 1.0))
+        w = np.sqrt(
+            weights[i] * trust[int(v + 0.5), int(u + 0.5)] * min(max(2.5 * (facing / distance - 0.25), 0.0), 1.0)
+        )
         c0, r0 = int(u), int(v)
         for c in range(channels):
             value = across = down = 0.0
@@ -134,7 +131,7 @@ def _gram(
                 for i in range(len(points)):
                     total += one[i] * other[i]
                 gram[c, j, k] = gram[c, k, j] = total
-    return gram, inside / weights.sum()
+    return gram
 
 
 @kernel
@@ -151,17 +148,14 @@ def _sweep(matrix: Array, first: int, last: int) -> None:
 
 
 @kernel
-def _step(gram: Array, turned: Array, stiffness: float) -> tuple[Array, float, Array]:
+def _step(gram: Array, turned: Array, stiffness: float) -> Array:
     channels, width = gram.shape[:2]
     whole, left = np.zeros((7, 7)), np.zeros((7, 7))
-    mix = np.empty((channels, width - _MAPS))
     for c in range(channels):
         _sweep(gram[c], 0, _IMAGE)
         whole += gram[c, _IMAGE:_MAPS, _IMAGE:_MAPS]
         _sweep(gram[c], _MAPS, width)
         left += gram[c, _IMAGE:_MAPS, _IMAGE:_MAPS]
-        for k in range(width - _MAPS):
-            mix[c, k] = gram[c, _MAPS + k, _IMAGE]
     unexplained = min(left[0, 0] / whole[0, 0], 1.0) if whole[0, 0] > 1e-9 else 1.0
     # The gradient of the unexplained share, not of the residual: that would slide towards featureless skin.
     system = left.copy()
@@ -172,4 +166,4 @@ def _step(gram: Array, turned: Array, stiffness: float) -> tuple[Array, float, A
         system[k, k] += stiffness * left[0, 0]
         system[k, 0] -= stiffness * left[0, 0] * turned[k - 1]
     _sweep(system, 1, 7)
-    return system[1:, 0].copy(), np.sqrt(1 - unexplained), mix
+    return system[1:, 0].copy()

@@ -8,8 +8,8 @@ from trilume.core.captures.shading import Shading
 from trilume.core.filters import blurred
 from trilume.core.reconstruction.normals import plain_normals
 
-# Still faces stay below 0.45 even under harsh lamps; frames that are a finger's width apart give 0.6 and more.
-_MOST_TWIST = 0.53
+# Still faces give 0.2 to 0.5, the more the harsher the lamps; frames a finger's width apart give about 0.75.
+_MOST_TWIST = 0.58
 
 
 def is_one_surface(around_face: Shading) -> bool:
@@ -20,7 +20,7 @@ def is_one_surface(around_face: Shading) -> bool:
     rows, columns = around_face.shape
     middle = around_face.view(Box(columns // 8, rows // 8, columns - columns // 4, rows - rows // 4), 0.5)
     solved = plain_normals(middle)
-    normals, weight = blurred(solved.normals, 1), blurred(solved.confidence, 1) ** 2
+    normals, weight = blurred(solved.normals, 1), cv2.erode(solved.confidence, np.ones((3, 3))) ** 4
     x, y, z = cv2.split(normals)
     right, up = cv2.split(cv2.Sobel(normals, -1, 1, 0)), cv2.split(-cv2.Sobel(normals, -1, 0, 1))
     swirl = z * (up[0] - right[1]) - x * up[2] + y * right[2]

@@ -55,7 +55,7 @@ def overlay(view: View, face: Face, pose: Pose, turn: bool = False) -> Overlay:
     def refined(pose: Pose, image: Array, fine: float, coarse: float, stride: int) -> Pose:
         # `model_of` smooths the maps further, so their finer blur is halved.
         maps = detail(cv2.merge([relit, albedo]), fine / STEP_MM / 2, coarse / STEP_MM)
-        return fitted(image, model_of(height, face.normals, maps, weight, stride), pose, steps=8, stiffness=1).pose
+        return fitted(image, model_of(height, face.normals, maps, weight, stride), pose, steps=8, stiffness=1)
 
     pose = refined(pose, view.rough, *_ROUGH) if turn else pose
     pattern = weighted(grain(resized(0.3 * relit + 0.7 * albedo, _HALF)), resized(weight, _HALF))

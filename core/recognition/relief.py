@@ -20,6 +20,7 @@ from trilume.core.reconstruction.normals import Normals, plain_normals
 _STRIDE = 3
 _PIXELS_PER_MM = 1 / (0.8 * _STRIDE * STEP_MM)
 _ALBEDO_WEIGHT = 0.25
+_BLACK = 0.25
 
 
 @dataclass(frozen=True)
@@ -41,13 +42,13 @@ def reliefs_in(shading: Shading) -> list[Relief]:
     whole, camera = Box(0, 0, columns, rows), lens_of(shading.camera, shading.shape)
     small = shading.view(whole, scan_scale(shading.shape))
     image = relief_image(plain_normals(small))
-    spots = scan(cv2.transform(image, np.eye(2, 3)), _features, _templates(), most=5)
+    spots = scan(cv2.transform(image, np.eye(2, 3)), _features, _templates(), 5, scan_scale(shading.shape))
     reliefs = []
     for spot in spots:
         if spot.score > 0.7 * spots[0].score:
             start = spot.pose(camera.view(whole, small.shape[::-1]))
             around, pose = surroundings(image, start, _PIXELS_PER_MM)
-            pose = fitted(blurred(around, 0.6), relief_model(), pose, steps=10).pose
+            pose = fitted(blurred(around, 0.6), relief_model(), pose, steps=10, trust=trust_in(around, pose))
             reliefs.append(replace(_relief_at(around, pose), pose=replace(pose, camera=camera)))
     return sorted(reliefs, key=lambda relief: -relief.likeness)
 
@@ -96,6 +97,15 @@ def _relief_channels(normals: Array, albedo: Array, log_albedo: Array, floor: fl
             image[r, c, 0], image[r, c, 1] = fade * normals[r, c, 0], fade * normals[r, c, 1]
             image[r, c, 2] = np.float32(_ALBEDO_WEIGHT) * log_albedo[r, c]
     return image
+
+
+def trust_in(image: Array, pose: Pose) -> Array:
+    """0 in and beside the black areas of a `relief_image`, such as a scarf or a fringe, whose edges would pull a fit."""
+    log_albedo = cv2.extractChannel(image, 2)
+    lit = log_albedo > np.percentile(log_albedo[::4, ::4], 80) + _ALBEDO_WEIGHT * np.log(_BLACK)
+    small, large = (np.ones((2 * round(mm * pose.pixels_per_mm) + 1,) * 2, np.uint8) for mm in (3, 6))
+    # The pupils are black too, but small, and wanted.
+    return cv2.erode(cv2.dilate(lit.view(np.uint8), small), large).astype(np.float32)
 
 
 @cache

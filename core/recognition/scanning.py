@@ -66,8 +66,8 @@ def template_of(view: Array, features: Features) -> Array:
     return cells[3:-3, 3:-3].transpose(2, 0, 1)
 
 
-def scan(image: Array, features: Features, by_yaw: Mapping[int, Array], most: int) -> list[Spot]:
-    """The best few distinct spots.
+def scan(image: Array, features: Features, by_yaw: Mapping[int, Array], most: int, shrunk: float) -> list[Spot]:
+    """The best few distinct spots in a frame that has been `shrunk` by `scan_scale`.
 
     `by_yaw` holds a template for each of some yaws in degrees; a spot's score is its correlation with one of them.
     """
@@ -76,7 +76,7 @@ def scan(image: Array, features: Features, by_yaw: Mapping[int, Array], most: in
     templates /= np.sqrt((templates**2).sum((1, 2, 3), keepdims=True))
     rows, columns = image.shape[:2]
     scale = min(rows, columns) / _NARROWEST_MM
-    smallest = max(min(rows, columns) / _WIDEST_MM, _FEWEST_PIXELS_PER_MM)
+    smallest = max(min(rows, columns) / _WIDEST_MM, _FEWEST_PIXELS_PER_MM * shrunk)
     spots = []
     for pixels_per_mm in scale / _SIZE_STEP ** np.arange(np.log(scale / smallest) / np.log(_SIZE_STEP))[::-1]:
         size = round(columns / pixels_per_mm / CELL_MM), round(rows / pixels_per_mm / CELL_MM)

@@ -129,3 +129,20 @@ def test_a_face_in_the_preview_is_followed_as_it_turns():
         assert pose.yaw_deg == pytest.approx(yaw, abs=7)
     room = at_desk(Empty())
     assert sight_face(room.response.linearise(room.ambient), room.camera, near=pose) is None
+
+
+def test_a_black_scarf_does_not_pull_the_pose(seen):
+    clear = seen(5)
+    frames, ambient = clear.source.frames.copy(), clear.source.ambient.copy()
+    chin = int(clear.face.pose.project(np.array([[[0.0, -80, 0]]]))[0, 0, 1])
+    frames[:, chin:], ambient[chin:] = 0, 0
+    pose = examine(replace(clear.source, frames=frames, ambient=ambient)).face.pose
+    assert pose.pitch_deg == pytest.approx(clear.face.pose.pitch_deg, abs=3)
+    assert pose.distance_mm == pytest.approx(clear.face.pose.distance_mm, rel=0.02)
+
+
+def test_a_small_face_in_a_large_frame_is_found():
+    capture, margins = render_capture(5, size=(150, 150)), ((0, 0), (200, 70), (400, 200), (0, 0))
+    frames, ambient = np.pad(capture.frames, margins, "edge"), np.pad(capture.ambient, margins[1:], "edge")
+    box = examine(replace(capture, frames=frames, ambient=ambient, camera=None)).face.pose.box
+    assert (box.left + box.width / 2, box.top + box.height / 2) == pytest.approx((475, 278), abs=10)
