@@ -1,6 +1,5 @@
 """Everything that is done to a capture or photo before any gallery is looked at."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -26,7 +25,8 @@ from trilume.core.recognition.signature import signature_of
 from trilume.core.reconstruction.normals import Normals, solve_normals
 from trilume.core.reconstruction.stripes import destriped
 
-NO_FACE = "No face was found. Look at the camera, from about an arm's length away."
+_NO_FACE = "No face was found. Look at the camera, from about an arm's length away."
+_NO_SURFACE = "The face's shape could not be measured. Hold still; if it happens again, calibrate the lights."
 # In a photo: below the first there is no face, below the second none that may be named.
 _FAINT_LIKENESS, _USABLE_LIKENESS = 0.24, 0.29
 _SECOND_FACE_LIKENESS = 0.55
@@ -85,13 +85,13 @@ def examine(probe: Probe) -> Examination:
     return _capture(probe) if isinstance(probe, Capture) else _photo(probe)
 
 
-def surface_around(shading: Shading, pose: Pose) -> tuple[Normals, Pose, float]:
-    """The normals around a face at up to one pixel per mm, its pose in them, and how far it moved in the frame."""
+def surface_around(shading: Shading, pose: Pose) -> tuple[Normals, Pose, str | None]:
+    """The normals around a face at up to one pixel per mm, its pose in them, and any reason to doubt them."""
     box, scale = pose.surround.within(shading.shape), min(1 / pose.pixels_per_mm, 1)
     around, moved_px = registered(shading.view(box, scale))
     near = replace(pose, camera=pose.camera.view(box, around.shape[::-1]))
-    surface = solve_normals(around, near.mask(around.shape), pose.distance_mm)
-    return surface, near, moved_px / scale if is_one_surface(around) else math.inf
+    doubt = motion_fault(moved_px, near.box.width) or (None if is_one_surface(around) else _NO_SURFACE)
+    return solve_normals(around, near.mask(around.shape), pose.distance_mm), near, doubt
 
 
 def _capture(capture: Capture) -> Examination:
@@ -100,11 +100,10 @@ def _capture(capture: Capture) -> Examination:
     if not faces:
         return _faceless(capture, shading)
     pose, crowded = _at_the_rig([faces[0].pose, *(f.pose for f in faces[1:] if f.likeness > _SECOND_FACE_LIKENESS)])
-    surface, near, moved_px = surface_around(shading, pose)
+    surface, near, doubt = surface_around(shading, pose)
     face = frontal(surface, near)
     face = replace(face, pose=replace(face.pose, camera=pose.camera))
-    box = face.pose.box
-    reason = crowded or fault_in(capture, box) or motion_fault(moved_px, box.width) or _framing_fault(face)
+    reason = crowded or fault_in(capture, face.pose.box) or doubt or _framing_fault(face)
     return Examination(capture, face, "retake" if reason else None, reason)
 
 
@@ -112,19 +111,18 @@ def _faceless(capture: Capture, shading: Shading) -> Examination:
     """With no face in relief, there may still be the look of one: a spoof, or a face that was badly captured."""
     pose = sight_face(np.mean([light_of(frame, capture) for frame in capture.frames], 0), shading.camera)
     if pose is None:
-        return Examination(capture, None, "retake", NO_FACE)
+        return Examination(capture, None, "retake", _NO_FACE)
     fault = fault_in(capture, pose.box) if answers_lamps(capture, pose.box) else None
     if not fault and (reason := spoof_reason(capture, pose.box, relief_around(shading, pose))):
         return Examination(capture, None, "spoof", reason)
-    unclear = "The face's shape could not be measured. Hold still; if it happens again, calibrate the lights."
-    return Examination(capture, None, "retake", fault or unclear)
+    return Examination(capture, None, "retake", fault or _NO_SURFACE)
 
 
 def _photo(photo: Photo) -> Examination:
     light = light_of(photo.pixels, photo)
     sightings = sightings_in(light, photo.camera)
     if not sightings or sightings[0].likeness < _FAINT_LIKENESS:
-        return Examination(photo, None, "retake", NO_FACE)
+        return Examination(photo, None, "retake", _NO_FACE)
     best = sightings[0]
     pose, reason = _at_the_rig([best.pose, *(s.pose for s in sightings[1:] if s.likeness > _SECOND_FACE_LIKENESS)])
     face = pictured_face(light, pose)

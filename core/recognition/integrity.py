@@ -8,8 +8,8 @@ from trilume.core.captures.shading import Shading
 from trilume.core.filters import blurred
 from trilume.core.reconstruction.normals import plain_normals
 
-# Still faces give 0.2 to 0.5, the more the harsher the lamps; frames a finger's width apart give about 0.75.
-_MOST_TWIST = 0.58
+# Still faces give 0.2 to 0.45, the more the harsher the lamps; frames a finger's width apart give about 0.75.
+_MOST_TWIST = 0.52
 
 
 def is_one_surface(around_face: Shading) -> bool:

@@ -100,7 +100,7 @@ def _relief_channels(normals: Array, albedo: Array, log_albedo: Array, floor: fl
 
 
 def trust_in(image: Array, pose: Pose) -> Array:
-    """0 in and beside the black areas of a `relief_image`, such as a scarf or a fringe, whose edges would pull a fit."""
+    """0 in and beside the black areas of a `relief_image`, such as a scarf or a fringe, whose edges pull a fit."""
     log_albedo = cv2.extractChannel(image, 2)
     lit = log_albedo > np.percentile(log_albedo[::4, ::4], 80) + _ALBEDO_WEIGHT * np.log(_BLACK)
     small, large = (np.ones((2 * round(mm * pose.pixels_per_mm) + 1,) * 2, np.uint8) for mm in (3, 6))

@@ -23,16 +23,6 @@ def light_vectors(lights: Lights, points_mm: Array | None = None) -> Array:
     return vectors.reshape(*points_mm.shape[:-1], -1, 3)
 
 
-def light_field(
-    lights: Lights, camera: Camera | None, shape: tuple[int, int], distance_mm: float | Array | None = None
-) -> Array:
-    """`light_vectors` at each pixel: (rows, columns, lights, 3), or (1, 1, lights, 3) where they are all alike."""
-    if lights.positions_mm is None or camera is None:
-        return light_vectors(lights)[None, None]
-    distance = lamps_for_view(lights, camera, shape, distance_mm)[1]
-    return light_vectors(lights, camera.rays(np.arange(shape[1]), np.arange(shape[0])[:, None]) * distance[..., None])
-
-
 def lamp_table(lights: Lights, centre_mm: Array | None) -> Array:
     """One row per light for `incident`: x, y, z, nearness, power. With no subject's centre, all are distant."""
     table = np.zeros((len(lights), 5), np.float32)
