@@ -5,17 +5,12 @@ from pathlib import Path
 from trilume.app.window.enrol.shots import Slot, shot_of
 from trilume.app.window.reading import Reading
 from trilume.core.batch import in_parallel
-from trilume.core.captures.frame_paths import is_lp
+from trilume.core.captures.frame_paths import is_capture
 from trilume.core.captures.reading import entries
 from trilume.core.errors import InputError
 from trilume.core.progress import Progress
 
 MOST_CAPTURES = 30
-
-
-def is_capture(path: Path) -> bool:
-    """Whether this is an `.lp` file, or a folder with one."""
-    return any(map(is_lp, entries(path))) if path.is_dir() else is_lp(path.name)
 
 
 def captures_in(paths: list[Path]) -> list[Path]:
