@@ -81,7 +81,9 @@ def picture_tail(people: People) -> Array:
         others = [person[0].face for b, person in enumerate(people) if (a - b) % 5 == 1 and photo.face]
         return [photo.picture.resemblance(face) - photo.picture.chance(face) for face in others]
 
-    return tail([score for scores in in_parallel(against_others, range(len(people))) for score in scores])
+    centre, width = tail([score for scores in in_parallel(against_others, range(len(people))) for score in scores])
+    # More is taken off smooth rendered skin than chance put there. That slack does not carry over to other skin.
+    return np.array([max(centre, 0), width])
 
 
 def main(data: Path) -> None:

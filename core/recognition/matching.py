@@ -133,7 +133,10 @@ def _by_picture(picture: Picture, people: Sequence[int], held: Samples, settings
         best[person] = max(match, best.get(person, match))
 
     def score(match: Match) -> float:
-        return score_of(match.score - chance(max(best.values()).sample_id), "picture")
+        leader, *others = sorted(best.values(), reverse=True)
+        # One mirror image can be unlucky; the middling candidate is a second measure of chance.
+        middling = others[len(others) // 2].score if len(others) > 2 else 0
+        return score_of(match.score - max(chance(leader.sample_id), middling), "picture")
 
     def is_settled() -> bool:
         if len(best) < min(max(_PICTURES_AT_LEAST, settings.candidates), len(people)):

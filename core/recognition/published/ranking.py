@@ -35,12 +35,17 @@ class Published:
 
     def __init__(self, index: Index) -> None:
         self._index = index
-        self._fit = lru_cache(32)(self._fitted_at)
+        self._fit = lru_cache(32)(self._fitted)
+        self._revision: Revision | None = None
 
     def fitted(self, settings: Settings) -> Fitted:
         """The model for these settings and the gallery as it is."""
         with self._index.lock:
-            return self._fit(replace(settings, candidates=1, false_accept_rate=0.5), self._index.revision)
+            if self._revision != self._index.revision:
+                self._revision = self._index.revision
+                self._fit.cache_clear()
+            # Settings that no model depends on are made alike, so that they share one.
+            return self._fit(replace(settings, candidates=1, false_accept_rate=0.5))
 
     def matches(self, probe: Examination, settings: Settings, count: int) -> list[Match]:
         """The best `count` people, best first."""
@@ -57,7 +62,7 @@ class Published:
             found.append(Match(float(scores[label]), int(people[label]), int(fitted.sample_ids[nearest])))
         return found
 
-    def _fitted_at(self, settings: Settings, revision: Revision | None) -> Fitted:
+    def _fitted(self, settings: Settings) -> Fitted:
         rows = self._images(settings)
         if not rows:
             raise InputError(f"{settings.method} compares depth, so it needs people enrolled from captures")
