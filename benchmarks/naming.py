@@ -59,7 +59,6 @@ def on_all_cores(recogniser: Recogniser, read: Callable[[Path], Capture], paths:
     cores = os.cpu_count() or 1
 
     def batch(workers: int) -> None:
-        cv2.setNumThreads(1 if workers == 1 else -1)
         list(in_parallel(lambda path: recogniser.identify(read(path)), paths, workers))
 
     rates = [1000 * len(paths) / ms for ms in in_turn(partial(batch, cores), partial(batch, 1), repeats=3)]

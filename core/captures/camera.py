@@ -30,5 +30,6 @@ class Camera:
         """The point at depth 1 behind each undistorted pixel: x right, y up, z = -1."""
         x = (columns - float(self.matrix[0, 2])) / float(self.matrix[0, 0])
         y = (float(self.matrix[1, 2]) - rows) / float(self.matrix[1, 1])
-        x, y = np.broadcast_arrays(x, y)
-        return np.stack([x, y, -np.ones_like(x)], -1)
+        rays = np.empty((*np.broadcast(x, y).shape, 3), np.result_type(x, y))
+        rays[..., 0], rays[..., 1], rays[..., 2] = x, y, -1
+        return rays

@@ -10,7 +10,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from trilume.core.arrays import Array
+from trilume.core.arrays import Array, quantile
 from trilume.core.captures.lights import Lights
 from trilume.core.captures.shading import Shading
 from trilume.core.filters import blurred, resized
@@ -64,13 +64,13 @@ def _shifted(images: list[Array], shifts: Array, interpolation: int) -> Array:
 
 def _refined(images: list[Array], solver: Array, mask: Array | None, shifts: Array) -> Array:
     """Reweighted Gauss-Newton on the curl, keeping the shifts' mean at zero."""
-    centring = np.kron(np.eye(len(images)) - 1 / len(images), np.eye(2))
+    centring = np.eye(shifts.size) - np.tile(np.eye(2), (len(images), len(images))) / len(images)
     for _ in range(5):
         curl, derivatives, weight = _curl(_shifted(images, shifts, cv2.INTER_LINEAR), solver)
         # Imprecise lights leave a broad curl, and shadows and highlights a strong one; neither is movement.
         curl -= blurred(curl, 1.5)
         noise = blurred(curl * curl, 1)
-        weight /= noise + np.float32(0.3 * np.median(noise[::3, ::3]) + 1e-12)
+        weight /= noise + np.float32(0.3 * quantile(noise[::3, ::3], 0.5) + 1e-12)
         if mask is not None:
             weight *= resized(mask.astype(np.float32), weight.shape[::-1])
         derivatives = derivatives.reshape(shifts.size, -1)

@@ -8,6 +8,7 @@ import numpy as np
 
 from trilume.core.arrays import Array
 from trilume.core.filters import blurred, resized
+from trilume.core.kernels import kernel
 from trilume.core.recognition.fitting import fitted
 from trilume.core.recognition.grid import COLUMNS, ROWS, STEP_MM, X_MM, Y_MM, mean_face, points_of
 from trilume.core.recognition.pose import Pose
@@ -61,11 +62,23 @@ def on_grid(image: Array, pose: Pose, height_mm: Array) -> Array:
 def visibility(shape: tuple[int, ...], pose: Pose, height_mm: Array) -> Array:
     """1 where an image of `shape` shows the face squarely enough; 0 where it is hidden, edge on or cut off."""
     inside = cv2.remap(np.ones(shape[:2], np.float32), pose.project(points_of(height_mm)), None, cv2.INTER_LINEAR)
-    x, _, z = pose.lens_mm.astype(np.float32)
-    across = (X_MM - x) / (z - height_mm) * (z * z / np.hypot(x, z))
-    # Where the nose covers the cheek, the view stands still until the cheek comes out again.
-    front = np.maximum.accumulate(across, 1) if x < 0 else np.minimum.accumulate(across[:, ::-1], 1)[:, ::-1]
-    return inside * np.clip((np.gradient(front, STEP_MM, axis=1) - 0.25) / 0.45, 0, 1)
+    return _unhidden(inside, height_mm, X_MM[0], *pose.lens_mm[::2])
+
+
+@kernel
+def _unhidden(inside: Array, height_mm: Array, x_mm: Array, lens_x: float, lens_z: float) -> Array:
+    """Scale `inside` by how far the view advances per step across the face."""
+    columns, side = len(x_mm), 1 if lens_x < 0 else -1
+    front, scale = np.empty(columns), side * lens_z * lens_z / np.hypot(lens_x, lens_z) / STEP_MM
+    for row in range(len(inside)):
+        # From the near side on: where the nose covers the cheek, the view stands still until the cheek comes out.
+        farthest, heights, seen = -1e30, height_mm[row, ::side], inside[row, ::side]
+        for i, x in enumerate(x_mm[::side]):
+            front[i] = farthest = max(farthest, scale * (x - lens_x) / (lens_z - heights[i]))
+        for i in range(columns):
+            before, after = max(i - 1, 0), min(i + 1, columns - 1)
+            seen[i] *= min(max(((front[after] - front[before]) / (after - before) - 0.25) / 0.45, 0), 1)
+    return inside
 
 
 def completed(weighted: Array, weight: Array, signs: Array) -> Array:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
 from trilume.core.arrays import Array
@@ -58,34 +57,41 @@ def fitted(
     `stiffness` holds the head's turn near the starting one, where the image says little about it: it is the share
     by which a turn of one radian has to improve the fit. `trust`, 0 to 1, weights the image's pixels.
     """
-    turned, trust = np.zeros(3), np.ones(image.shape[:2], np.float32) if trust is None else trust
-    for _ in range(steps):
-        gram = _gram(image, trust, model.points_mm, model.normals, model.maps, model.weights, _geometry(pose))
-        change = _step(gram, turned, float(stiffness))
-        reach = float(np.abs(change / _LIMITS).max())
-        if reach < 0.02:
-            break
-        change /= max(reach, 1)
-        turned += change[:3]
-        position = (pose.position_mm + np.append(change[3:5], 0)) * np.exp(-change[5])
-        pose = replace(pose, rotation=cv2.Rodrigues(change[:3])[0] @ pose.rotation, position_mm=position)
-    return pose
-
-
-def _geometry(pose: Pose) -> tuple[Array, Array, Array]:
-    return np.ascontiguousarray(pose.rotation), pose.position_mm, np.ascontiguousarray(pose.camera.matrix, float)
+    trust = np.ones(image.shape[:2], np.float32) if trust is None else trust
+    rotation, position, lens = (
+        np.array(a, float, order="C") for a in (pose.rotation, pose.position_mm, pose.camera.matrix)
+    )
+    points = model.points_mm, model.normals, model.maps, model.weights
+    _descend(image, trust, points, (rotation, position, lens), steps, float(stiffness))
+    return replace(pose, rotation=rotation, position_mm=position)
 
 
 @kernel
-def _gram(
-    image: Array,
-    trust: Array,
-    points: Array,
-    normals: Array,
-    maps: Array,
-    weights: Array,
-    pose: tuple[Array, Array, Array],
-) -> Array:
+def _descend(
+    image: Array, trust: Array, model: tuple[Array, ...], pose: tuple[Array, ...], steps: int, stiffness: float
+) -> None:
+    """Changes the pose's rotation and position in place."""
+    rotation, position = pose[0], pose[1]
+    turned = np.zeros(3)
+    for _ in range(steps):
+        change = _step(_gram(image, trust, model, pose), turned, stiffness)
+        reach = np.abs(change / _LIMITS).max()
+        if reach < 0.02:
+            break
+        change /= max(reach, 1)
+        for axis in range(3):
+            turned[axis] += change[axis]
+            position[axis] = (position[axis] + (change[3 + axis] if axis < 2 else 0)) * np.exp(-change[5])
+            # The turns are small, so they can be made one axis at a time.
+            one, other = rotation[(axis + 1) % 3], rotation[(axis + 2) % 3]
+            cos, sin = np.cos(change[axis]), np.sin(change[axis])
+            for k in range(3):
+                one[k], other[k] = cos * one[k] - sin * other[k], sin * one[k] + cos * other[k]
+
+
+@kernel
+def _gram(image: Array, trust: Array, model: tuple[Array, ...], pose: tuple[Array, ...]) -> Array:
+    points, normals, maps, weights = model
     turn, shift, lens = pose
     rows, columns, channels = image.shape
     width = _MAPS + maps.shape[1]

@@ -6,7 +6,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from trilume.core.arrays import Array, Box, unit
+from trilume.core.arrays import Array, Box, quantile, unit
 from trilume.core.captures.shading import Shading
 from trilume.core.filters import blurred, resized
 from trilume.core.kernels import kernel
@@ -102,7 +102,7 @@ def _relief_channels(normals: Array, albedo: Array, log_albedo: Array, floor: fl
 def trust_in(image: Array, pose: Pose) -> Array:
     """0 in and beside the black areas of a `relief_image`, such as a scarf or a fringe, whose edges pull a fit."""
     log_albedo = cv2.extractChannel(image, 2)
-    lit = log_albedo > np.percentile(log_albedo[::4, ::4], 80) + _ALBEDO_WEIGHT * np.log(_BLACK)
+    lit = log_albedo > quantile(log_albedo[::4, ::4], 0.8) + _ALBEDO_WEIGHT * np.log(_BLACK)
     small, large = (np.ones((2 * round(mm * pose.pixels_per_mm) + 1,) * 2, np.uint8) for mm in (3, 6))
     # The pupils are black too, but small, and wanted.
     return cv2.erode(cv2.dilate(lit.view(np.uint8), small), large).astype(np.float32)

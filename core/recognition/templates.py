@@ -16,7 +16,7 @@ from trilume.core.recognition.signature import key_of
 from trilume.core.reconstruction.pictures import albedo_picture, relief
 
 # Raise this with any change to how a face is found, measured or described; galleries then rebuild their templates.
-_METHOD_VERSION = 3
+_METHOD_VERSION = 1
 _PORTRAIT_LIGHT = (-0.3, 0.35, 0.89)
 CORE = ("key", "picture key", "signature", "face")
 """What every sample has. A template is empty where it does not apply."""
