@@ -26,14 +26,17 @@ _GAINS = np.array([6, 6, 0.1, 8], np.float32)
 
 def features_of(face: Face) -> dict[str, Array]:
     """Each cue before whitening."""
-    mean, weight = mean_face(), face.confidence[..., None]
-    floor = 0.1 * np.vdot(face.albedo, face.confidence) / (face.confidence.sum() + 1e-6) + 1e-6
+    # Confidence dips in rings around highlights, most on dark skin, and those move with the pose. Normals there are
+    # still good, so only what is nearly unknown is weighted down.
+    mean, seen = mean_face(), np.minimum(4 * face.confidence, 1)
+    weight = seen[..., None]
+    floor = 0.1 * np.vdot(face.albedo, seen) / (seen.sum() + 1e-6) + 1e-6
     albedo = np.log((np.maximum(face.albedo, 0) + np.float32(floor)) / mean.albedo)
     maps = np.dstack([face.normals[..., :2] - mean.normals[..., :2], -face.depth_mm - mean.height_mm, albedo])
     # Imprecise lights bend the whole surface and shade the whole albedo, so the broadest part says nothing.
     broad = blurred(resized(maps * weight, _BAND[::-1]), 2.5)
-    broad /= blurred(resized(face.confidence, _BAND[::-1]), 2.5)[..., None] + 1e-3
-    maps = completed(np.tanh((maps - resized(broad, (COLUMNS, ROWS))) * _GAINS) * weight, face.confidence, _MIRROR)
+    broad /= blurred(resized(seen, _BAND[::-1]), 2.5)[..., None] + 1e-3
+    maps = completed(np.tanh((maps - resized(broad, (COLUMNS, ROWS))) * _GAINS) * weight, seen, _MIRROR)
     # A symmetric wavelet, so that the band of a mirrored face is the mirrored band.
     band = subbands(maps, "bior1.3", 2)["LL"].transpose(2, 0, 1).ravel()
     return {cue: band[part] for cue, part in CUES.items()}
