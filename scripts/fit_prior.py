@@ -28,6 +28,8 @@ from trilume.core.recognition.published.subspaces import pca
 from trilume.core.recognition.signature import CUES, features_of, pooled, signature_of
 
 DIRECTIONS = 160
+# From so few pairs the width comes out anywhere from 0.033 to 0.045, and only the widest is safe.
+LEAST_PICTURE_WIDTH = 0.045
 People = list[list[Examination]]
 
 
@@ -83,7 +85,7 @@ def picture_tail(people: People) -> Array:
 
     centre, width = tail([score for scores in in_parallel(against_others, range(len(people))) for score in scores])
     # More is taken off smooth rendered skin than chance put there. That slack does not carry over to other skin.
-    return np.array([max(centre, 0), width])
+    return np.array([max(centre, 0), max(width, LEAST_PICTURE_WIDTH)])
 
 
 def main(data: Path) -> None:

@@ -50,7 +50,7 @@ class Effort(NamedTuple):
     adjust_lamps: bool
 
 
-QUICK = Effort((4, 14, 32), 450, 1, False)
+QUICK = Effort((12, 30), 450, 2, False)
 THOROUGH = Effort((30, 40), 1200, 2, True)
 
 
