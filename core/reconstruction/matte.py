@@ -26,8 +26,7 @@ def matte_solution(
         inverse, scaled = _pseudo_inverse(lamps), images
     # Allocated by NumPy, which asks for huge pages: on large frames page faults cost more than the arithmetic.
     size = rows * columns
-    maps = np.empty(5 * size, np.float32)
-    normals, albedo, confidence = maps[: 3 * size], maps[3 * size : 4 * size], maps[4 * size :]
+    normals, albedo, confidence = (np.empty(planes * size, np.float32) for planes in (3, 1, 1))
     _solve(images.reshape(count, -1), scaled.reshape(len(scaled), -1), inverse, normals, albedo, confidence)
     return normals.reshape(rows, columns, 3), albedo.reshape(rows, columns), confidence.reshape(rows, columns)
 
