@@ -13,8 +13,8 @@ from trilume.core.recognition.matching import matches
 from trilume.core.recognition.signature import Pooled, pooled
 from trilume.core.recognition.strangers import pair_threshold
 
-# Far more lenient than a search: this is to catch a slip of the operator, and opposite profiles share little.
-_SAME_PERSON = 0.002
+# Only a little more lenient than a search, for opposite profiles: a stranger let in here would be named later.
+_SAME_PERSON = 3e-5
 # How many of a group a further sample is compared with, so that a long batch does not take quadratic time.
 _LINKS = 6
 
