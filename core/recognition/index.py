@@ -51,9 +51,6 @@ class Keys:
             self._people[start:end] = [row[1] for row in batch]
             self._count = end
 
-    def __len__(self) -> int:
-        return self._count
-
     def cohort(self) -> list[int]:
         """The first few people: a sample of the kind of face that this gallery holds."""
         return list(dict.fromkeys(self._people[: min(self._count, 4 * _COHORT)].tolist()))[:_COHORT]
@@ -147,5 +144,5 @@ class Index:
         return unpacked_face(template) if template else None
 
     def _marks(self, sample_id: int) -> Array | None:
-        template = self.gallery.template(kind("face"), sample_id)
-        return marks_of(unpacked_face(template)) if template else None
+        face = self._face(sample_id)
+        return marks_of(face) if face else None

@@ -60,7 +60,7 @@ def shortlist(probe: Examination, index: Index, settings: Settings) -> list[int]
 
 
 def matches(
-    probe: Examination, people: Iterable[int], held: Samples, settings: Settings, cohort: Sequence[int] = ()
+    probe: Examination, people: Iterable[int], held: Samples, settings: Settings, cohort: Sequence[int]
 ) -> list[Match]:
     """These people, best first, but for any who cannot be compared or need not be.
 
