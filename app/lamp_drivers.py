@@ -2,9 +2,7 @@
 
 from collections.abc import Callable
 
-from trilume.core.devices.drivers import COUNT, LAMP_DRIVERS, Driver
-from trilume.core.devices.interfaces import Lamps
-from trilume.core.devices.lamps.hand import HandLamps
+from trilume.core.devices import COUNT, LAMP_DRIVERS, Driver, HandLamps, Lamps
 
 
 def all_drivers(prompt: Callable[[str], None]) -> dict[str, Driver]:

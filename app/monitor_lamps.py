@@ -9,7 +9,7 @@ from PySide6.QtCore import QCoreApplication, QObject, QRectF, Qt, QThread, Signa
 from PySide6.QtGui import QCloseEvent, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
-from trilume.core.errors import CancelledError, DeviceError
+from trilume.core import CancelledError, DeviceError
 
 # Shares of the screen, as the person before it sees them: along the top, then low on their right and on their left.
 # The camera faces the other way, so it sees the usual order: top, left, right.

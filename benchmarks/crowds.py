@@ -12,10 +12,10 @@ from people import PASSPHRASE, scratch_gallery, visit
 
 from trilume.core.arrays import unit
 from trilume.core.devices.simulated.captures import render_capture
+from trilume.core.faces.examination import Examination
 from trilume.core.gallery.gallery import Gallery
-from trilume.core.recognition.examination import Examination
+from trilume.core.recognition.methods.default.signature import KEY_LENGTH
 from trilume.core.recognition.recogniser import Recogniser
-from trilume.core.recognition.signature import KEY_LENGTH
 from trilume.core.recognition.templates import kind, packed, sample_of
 
 MEMBERS = 21

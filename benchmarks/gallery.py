@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from harness import Row, in_turn
 
-from trilume.core.captures.folder import read_capture, save_capture
+from trilume.core.captures.files.folder import read_capture, save_capture
 from trilume.core.devices.simulated.captures import render_capture
 from trilume.core.gallery.database import Database
 from trilume.core.gallery.gallery import Gallery

@@ -12,7 +12,7 @@ from trilume.core.arrays import Array
 from trilume.core.devices.simulated.captures import render_scene, true_surface
 from trilume.core.devices.simulated.scenes import Visitor
 from trilume.core.devices.simulated.sheet import Placement
-from trilume.core.reconstruction.integration import integrate
+from trilume.core.reconstruction.depth.integration import integrate
 
 
 def rows(quick: bool) -> Iterator[Row]:

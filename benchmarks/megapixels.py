@@ -11,10 +11,10 @@ from harness import Row, apart, peak_mb
 
 from trilume.core.arrays import Box
 from trilume.core.captures.capture import Capture
-from trilume.core.captures.folder import read_capture, save_capture
+from trilume.core.captures.files.folder import read_capture, save_capture
 from trilume.core.devices.simulated.captures import render_capture
 from trilume.core.filters import resized
-from trilume.core.reconstruction.export import save_surface
+from trilume.core.reconstruction.export.files import save_surface
 from trilume.core.reconstruction.surface import reconstruct
 
 

@@ -14,10 +14,10 @@ from people import scratch_gallery
 
 from trilume.core.arrays import Array
 from trilume.core.batch import in_parallel
-from trilume.core.captures.camera_file import read_camera
 from trilume.core.captures.capture import Capture
-from trilume.core.captures.folder import read_capture
-from trilume.core.captures.lamps_file import read_lamps
+from trilume.core.captures.files.camera_file import read_camera
+from trilume.core.captures.files.folder import read_capture
+from trilume.core.captures.files.lamps_file import read_lamps
 from trilume.core.recognition.recogniser import Recogniser
 
 PEOPLE = 101

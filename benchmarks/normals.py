@@ -9,7 +9,7 @@ from harness import Row, in_turn
 from trilume.core.arrays import Box
 from trilume.core.captures.shading import shading_of
 from trilume.core.devices.simulated.captures import render_capture
-from trilume.core.reconstruction.normals import plain_normals, solve_normals
+from trilume.core.reconstruction.normals.solver import plain_normals, solve_normals
 
 
 def rows(quick: bool) -> Iterator[Row]:

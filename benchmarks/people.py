@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from trilume.core.devices.simulated.captures import render_capture
+from trilume.core.faces.examination import Examination, examine
 from trilume.core.gallery.gallery import Gallery
-from trilume.core.recognition.examination import Examination, examine
 
 PASSPHRASE = "benchmark"
 

@@ -32,7 +32,7 @@ def rows(quick: bool) -> Iterator[Row]:
     # Here, so that the process of `peak_of` holds none of it.
     from people import PASSPHRASE, scratch_gallery, visit
 
-    from trilume.core.captures.folder import save_capture
+    from trilume.core.captures.files.folder import save_capture
     from trilume.core.devices.simulated.captures import render_capture
     from trilume.core.recognition.templates import sample_of
 

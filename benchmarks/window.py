@@ -18,7 +18,7 @@ import psutil
 from harness import Row, apart
 
 if TYPE_CHECKING:
-    from trilume.app.window.main_window import MainWindow
+    from trilume.app.window.shell.main_window import MainWindow
 
 _STALL_MS = 50
 _TICK_MS = 2
@@ -47,7 +47,7 @@ def _enrol(path: Path, people: int) -> None:
 
 
 def _start_qt() -> None:
-    from trilume.app.window.application import application
+    from trilume.app.window.shell.application import application
 
     if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -57,10 +57,10 @@ def _start_qt() -> None:
 @contextmanager
 def _window(page: str, people: int = 0) -> Iterator["MainWindow"]:
     """On a real gallery file, with `people` generated people."""
-    from trilume.app.window.application import show
-    from trilume.app.window.main_window import MainWindow
     from trilume.app.window.preferences import Preferences
-    from trilume.app.window.profiles import PassingProfiles
+    from trilume.app.window.rig.profiles import PassingProfiles
+    from trilume.app.window.shell.application import show
+    from trilume.app.window.shell.main_window import MainWindow
     from trilume.app.window.workspace import Workspace
     from trilume.core.devices.simulated.faults import ORDINARY
     from trilume.core.devices.simulated.rig import SimulatedRig
@@ -137,7 +137,7 @@ def _compiling() -> list[Row]:
         _start_qt()
         from PySide6.QtCore import QTimer
 
-        from trilume.app.window.first_start import FirstStart
+        from trilume.app.window.shell.first_start import FirstStart
 
         first_start, stalls_ms, start = FirstStart(), [], time.perf_counter()
         QTimer.singleShot(200, lambda: stalls_ms.append(_longest_stall_ms(first_start.isHidden)))

@@ -8,10 +8,10 @@ import numpy as np
 
 from trilume.calibration.live import check_fit, measure_delay, photograph
 from trilume.calibration.report import listed
+from trilume.core.devices.cameras.webcams import list_webcams
 from trilume.core.devices.lamps.serial_line import serial_ports
 from trilume.core.devices.profile import SIMULATED, Profile
 from trilume.core.devices.rig import Rig
-from trilume.core.devices.webcams import list_webcams
 from trilume.core.errors import CalibrationError, DeviceError, RetakeError
 
 Status = Literal["ok", "warning", "fault"]
@@ -127,13 +127,13 @@ def _room(rig: Rig) -> tuple[Status, str]:
 
 
 def _places(rig: Rig) -> tuple[Status, str]:
-    from trilume.core.recognition.finding import sight_face  # its kernels are slow to import
+    from trilume.core.faces.detection.from_intensity import detect_face  # its kernels are slow to import
 
     unchecked = "not checked; sit before the rig and run this again"
     try:
         capture = rig.capture()
     except RetakeError as retake:
         return "warning", f"{unchecked}. {retake}"
-    if sight_face(np.mean([capture.response.linearise(frame) for frame in capture.frames], 0), capture.camera) is None:
+    if detect_face(np.mean([capture.response.linearise(frame) for frame in capture.frames], 0), capture.camera) is None:
         return "warning", unchecked
     return "ok", "the face in view is lit as the profile says"

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from trilume.calibration.balls import BallSighting, Finish, sight_ball
-from trilume.calibration.boards import Board, BoardView, find_board
-from trilume.calibration.shots import Shots
-from trilume.calibration.sphere import Outline, outline_of_mask
+from trilume.calibration.camera.boards import Board, BoardView, find_board
+from trilume.calibration.lights.balls import BallSighting, Finish, sight_ball
+from trilume.calibration.lights.shots import Shots
+from trilume.calibration.lights.sphere import Outline, outline_of_mask
 from trilume.core.batch import in_parallel
-from trilume.core.captures.images import read_image
+from trilume.core.captures.files.images import read_image
 from trilume.core.errors import CalibrationError, InputError
 from trilume.core.progress import Progress, silent
 

@@ -4,20 +4,20 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from trilume.calibration.ball_lights import calibrate_lights
-from trilume.calibration.balls import Finish
-from trilume.calibration.boards import Board
-from trilume.calibration.camera import CameraCalibration, calibrate_camera
-from trilume.calibration.coverage import BoardCollector
-from trilume.calibration.delay import DelayCalibration
-from trilume.calibration.face import calibrate_from_face
+from trilume.calibration.camera.boards import Board
+from trilume.calibration.camera.coverage import BoardCollector
+from trilume.calibration.camera.intrinsics import CameraCalibration, calibrate_camera
 from trilume.calibration.files import sight_marked_ball
-from trilume.calibration.flat_field import FlatFieldCalibration, calibrate_flat_field
-from trilume.calibration.lights import LightCalibration
+from trilume.calibration.lights.ball_lights import calibrate_lights
+from trilume.calibration.lights.balls import Finish
+from trilume.calibration.lights.face import calibrate_from_face
+from trilume.calibration.lights.flat_field import FlatFieldCalibration, calibrate_flat_field
+from trilume.calibration.lights.result import LightCalibration
+from trilume.calibration.lights.sphere import Outline
 from trilume.calibration.live import check_fit, measure_delay, measure_response, photograph
 from trilume.calibration.props import ball_scene, board_scenes
-from trilume.calibration.response import ResponseCalibration
-from trilume.calibration.sphere import Outline
+from trilume.calibration.timing.delay import DelayCalibration
+from trilume.calibration.timing.response import ResponseCalibration
 from trilume.core.arrays import Array
 from trilume.core.devices.rig import Rig
 from trilume.core.devices.simulated.scenes import Scene, Visitor, card

@@ -6,17 +6,17 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from trilume.calibration.delay import DelayCalibration, delay_of, glimpse, settling_frames
+from trilume.calibration.lights.shots import Shots, shots_of
 from trilume.calibration.report import listed
-from trilume.calibration.response import ResponseCalibration, response_from_lamps
-from trilume.calibration.shots import Shots, shots_of
+from trilume.calibration.timing.delay import DelayCalibration, delay_of, glimpse, settling_frames
+from trilume.calibration.timing.response import ResponseCalibration, response_from_lamps
 from trilume.core.arrays import Array, Box
-from trilume.core.devices.fit import check_devices
 from trilume.core.devices.profile import Profile
 from trilume.core.devices.rig import Rig
 from trilume.core.errors import CalibrationError
 from trilume.core.filters import resized
 from trilume.core.progress import Progress, silent
+from trilume.core.workflows.lamp_check import check_devices
 
 _FRAMES_PER_SWITCH, _MOST_FRAMES_PER_SWITCH = 24, 72
 _QUEUED_FRAMES = 6

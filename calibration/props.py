@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from trilume.calibration.balls import Finish
-from trilume.calibration.boards import Board
+from trilume.calibration.camera.boards import Board
+from trilume.calibration.lights.balls import Finish
 from trilume.core.devices.simulated import scenes
 from trilume.core.devices.simulated.sheet import DISTANCE_MM, Placement
 

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
-from trilume.core.captures.writing import write_atomically
+from trilume.core.captures.files.writing import write_atomically
 from trilume.core.errors import InputError
 
 MAX_NAME_LENGTH = 200

@@ -13,10 +13,10 @@ from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QTabWidget, QWidget
 
-from trilume.app.window.application import application
-from trilume.app.window.demo import demo_window
-from trilume.app.window.main_window import MainWindow
 from trilume.app.window.preferences import Preferences
+from trilume.app.window.shell.application import application
+from trilume.app.window.shell.demo import demo_window
+from trilume.app.window.shell.main_window import MainWindow
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 _PATIENCE_S = 300

@@ -6,7 +6,7 @@ import click
 
 from trilume.app.cli import output
 from trilume.app.cli.options import PATH, profile_option
-from trilume.core.errors import RetakeError
+from trilume.core import RetakeError
 
 
 @click.command()
@@ -18,8 +18,8 @@ def capture(folder: Path, profile: str | None) -> None:
     A poor capture is not saved: the reason is printed and the exit status is 1.
     """
     from trilume.app.cli.live import live_captures
-    from trilume.core.captures.folder import check_vacant, save_capture
-    from trilume.core.devices.profile import find_profile
+    from trilume.core.captures import check_vacant, save_capture
+    from trilume.core.devices import find_profile
 
     check_vacant(folder, find_profile(profile).lamp_count)
     (taken,) = live_captures(profile, watch=False)

@@ -10,7 +10,7 @@ import click
 
 from trilume.app.cli import output
 from trilume.app.cli.options import json_option, profile_option
-from trilume.core.errors import DeviceError, TrilumeError
+from trilume.core import DeviceError, TrilumeError
 
 if TYPE_CHECKING:
     from trilume.calibration import Check
@@ -38,7 +38,7 @@ def doctor(profile: str | None, as_json: bool) -> None:
 def _checks(name: str | None) -> Iterator[Check]:
     from trilume.app.cli.live import terminal_rig
     from trilume.calibration import Check, check_connections, check_profile, check_rig
-    from trilume.core.devices.profile import find_profile
+    from trilume.core.devices import find_profile
 
     try:
         profile = find_profile(name)

@@ -12,15 +12,13 @@ from typing import TYPE_CHECKING
 import click
 
 from trilume.app.cli import options, output
-from trilume.core.errors import InputError, RetakeError
-from trilume.core.text import clean_name, clean_note
+from trilume.core import InputError, RetakeError, clean_name, clean_note
 
 if TYPE_CHECKING:
     from trilume.app.cli.inputs import Reader
-    from trilume.core.captures.capture import Source
-    from trilume.core.recognition.enrolment import Enrolment
-    from trilume.core.recognition.examination import Examination
-    from trilume.core.recognition.recogniser import Recogniser
+    from trilume.core.captures import Source
+    from trilume.core.faces import Examination
+    from trilume.core.recognition import Enrolment, Recogniser
 
     # What to call an input in messages, and what it shows or why it cannot be read.
     Examined = tuple[str, Examination | InputError]
@@ -59,7 +57,7 @@ def enroll(
     under that name is refused, and the rest is kept.
     """
     from trilume.app.cli import slips
-    from trilume.core.captures.tree import read_tree
+    from trilume.core.captures import read_tree
 
     if (name is None) == (tree is None):
         raise click.UsageError("Give either NAME and its inputs, or --tree.")
@@ -87,8 +85,8 @@ def enroll(
 def _from_files(
     people: Mapping[str, Sequence[Path]], read: Callable[[Path], Source], progress: Callable[[int, int], None]
 ) -> Iterator[tuple[str, list[Examined]]]:
-    from trilume.core.batch import in_parallel
-    from trilume.core.recognition.examination import examine
+    from trilume.core import in_parallel
+    from trilume.core.faces import examine
 
     def examined(path: Path) -> Examined:
         try:
@@ -108,7 +106,7 @@ def _from_files(
 
 def _from_rig(profile: str | None) -> Examined:
     from trilume.app.cli.live import live_captures
-    from trilume.core.recognition.examination import examine
+    from trilume.core.faces import examine
 
     with closing(live_captures(profile, watch=False)) as captures:
         taken = next(captures)
@@ -131,7 +129,7 @@ class _Clerk:
     status: int = 0
 
     def __post_init__(self) -> None:
-        from trilume.core.gallery.gallery import default_path
+        from trilume.core.gallery import default_path
 
         if (self.path or default_path()).exists():
             self._open()
@@ -164,8 +162,8 @@ class _Clerk:
                 output.warn(f"{person.name} resembles someone already enrolled: {', '.join(enrolment.resembles)}")
 
     def _stored(self, name: str, samples: Sequence[Examination]) -> Enrolment:
-        from trilume.core.gallery.gallery import Gallery
-        from trilume.core.recognition.recogniser import Recogniser
+        from trilume.core.gallery import Gallery
+        from trilume.core.recognition import Recogniser
 
         def into(recogniser: Recogniser) -> Enrolment:
             return recogniser.enroll(

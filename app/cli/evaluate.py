@@ -10,13 +10,12 @@ from typing import TYPE_CHECKING
 import click
 
 from trilume.app.cli import options, output
-from trilume.core.recognition.decision import METHODS, Settings
-from trilume.core.text import terminal_text
+from trilume.core import terminal_text
+from trilume.core.recognition import METHODS, Settings
 
 if TYPE_CHECKING:
     from trilume.app.cli.inputs import Reader
-    from trilume.core.evaluation.protocol import Trial
-    from trilume.core.evaluation.report import Report
+    from trilume.core.evaluation import Report, Trial
 
 _CONFUSIONS_SHOWN = 5
 
@@ -64,10 +63,15 @@ def evaluate(
     settings: Settings,
 ) -> None:
     """Measure recognition on TREE/PERSON/CAPTURE, or with --photo on TREE/PERSON/IMAGE. No gallery is changed."""
-    from trilume.core.evaluation import evaluation
-    from trilume.core.evaluation.export import export_report, report_as_json
-    from trilume.core.evaluation.items import gallery_items, item_names, tree_items
-    from trilume.core.evaluation.protocol import of_people
+    from trilume.core.evaluation import (
+        evaluation,
+        export_report,
+        gallery_items,
+        item_names,
+        of_people,
+        report_as_json,
+        tree_items,
+    )
 
     if (tree is None) == (gallery_path is None):
         raise click.UsageError("Give either TREE or --gallery.")
@@ -100,8 +104,7 @@ def _trials(
     settings: Settings,
     names: Sequence[str],
 ) -> list[Trial]:
-    from trilume.core.evaluation import studies
-    from trilume.core.evaluation.protocol import Protocol
+    from trilume.core.evaluation import Protocol, studies
 
     if study in ("experiments", "lighting") and (train or test):
         raise click.UsageError(f"--study {study} has its own split; leave out --train and --test.")

@@ -10,11 +10,10 @@ import click
 
 from trilume.app.cli import output
 from trilume.app.cli.options import PATH, ask_passphrase, gallery_option, interactive, json_option, open_gallery
-from trilume.core.errors import GalleryError, InputError
+from trilume.core import GalleryError, InputError
 
 if TYPE_CHECKING:
-    from trilume.core.gallery.gallery import Gallery
-    from trilume.core.gallery.records import Person
+    from trilume.core.gallery import Gallery, Person
 
 _BACKUP_VARIABLES = ("TRILUME_BACKUP_PASSPHRASE", "TRILUME_PASSPHRASE")
 _id_option = click.option("--id", "person_id", type=int, metavar="ID", help="Which one, where several share the name.")
@@ -31,7 +30,7 @@ def gallery() -> None:
 @gallery_option
 def list_people(search: str, as_json: bool, gallery_path: Path | None) -> None:
     """List everyone, or those whose name contains SEARCH."""
-    from trilume.core.gallery.export import local_time
+    from trilume.core.gallery import local_time
 
     with open_gallery(gallery_path) as opened:
         people = opened.people(search)
@@ -81,7 +80,7 @@ def remove(name: str, person_id: int | None, yes: bool, gallery_path: Path | Non
 @gallery_option
 def export(name: str, folder: Path, person_id: int | None, gallery_path: Path | None) -> None:
     """Write everything held about one person, as files that are not encrypted."""
-    from trilume.core.gallery.export import export_person
+    from trilume.core.gallery import export_person
 
     with open_gallery(gallery_path) as opened:
         output.result(str(export_person(opened, _person(opened, name, person_id).id, folder)))
@@ -94,7 +93,7 @@ def export(name: str, folder: Path, person_id: int | None, gallery_path: Path | 
 @gallery_option
 def history(limit: int, file: Path | None, as_json: bool, gallery_path: Path | None) -> None:
     """Show enrolments, removals and decisions, the newest first."""
-    from trilume.core.gallery.export import export_history, local_time
+    from trilume.core.gallery import export_history, local_time
 
     with open_gallery(gallery_path) as opened:
         if file:
@@ -128,7 +127,7 @@ def backup(file: Path, overwrite: bool, gallery_path: Path | None) -> None:
 
     Its passphrase is TRILUME_BACKUP_PASSPHRASE, else TRILUME_PASSPHRASE, else it is asked for.
     """
-    from trilume.core.gallery.backup import back_up
+    from trilume.core.gallery import back_up
 
     with open_gallery(gallery_path) as opened:
         secret = _passphrase("Passphrase for the backup", _BACKUP_VARIABLES, new=True)
@@ -146,8 +145,7 @@ def restore(file: Path, replace: bool, gallery_path: Path | None) -> None:
 
     The backup's passphrase is TRILUME_BACKUP_PASSPHRASE, else TRILUME_PASSPHRASE, else it is asked for.
     """
-    from trilume.core.gallery import backup
-    from trilume.core.gallery.gallery import default_path
+    from trilume.core.gallery import backup, default_path
 
     secret = _passphrase("Passphrase of the backup", _BACKUP_VARIABLES, new=False)
     with output.progress_bar("Restoring") as progress:
@@ -162,7 +160,7 @@ def restore(file: Path, replace: bool, gallery_path: Path | None) -> None:
 @gallery_option
 def passphrase(keyring: bool, gallery_path: Path | None) -> None:
     """Set or change the passphrase. The new one is TRILUME_NEW_PASSPHRASE, else it is asked for."""
-    from trilume.core.gallery.backup import change_passphrase
+    from trilume.core.gallery import change_passphrase
 
     with open_gallery(gallery_path) as opened:
         secret = None if keyring else _passphrase("New passphrase", ("TRILUME_NEW_PASSPHRASE",), new=True)

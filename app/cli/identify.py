@@ -14,12 +14,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from trilume.app.cli import options, output
-from trilume.core.errors import InputError, RetakeError
-from trilume.core.recognition.decision import Decision, Settings
+from trilume.core import InputError, RetakeError
+from trilume.core.recognition import Decision, Settings
 
 if TYPE_CHECKING:
     from trilume.app.cli.inputs import Reader
-    from trilume.core.captures.capture import Source
+    from trilume.core.captures import Source
 
     Decide = Callable[[Source], Decision]
     Answers = Generator[tuple[str, Decision]]
@@ -116,7 +116,7 @@ def _warn_of_idle_options(settings: Settings) -> None:
 
 
 def _from_files(decide: Decide, read: Callable[[Path], Source], inputs: Sequence[str]) -> Answers:
-    from trilume.core.batch import in_parallel
+    from trilume.core import in_parallel
 
     def answer(label: str) -> tuple[str, Decision]:
         try:

@@ -4,11 +4,7 @@ from pathlib import Path
 from threading import Lock
 
 from trilume.app.cli import output
-from trilume.core.captures.camera_file import read_camera
-from trilume.core.captures.capture import Capture, Photo, Source
-from trilume.core.captures.folder import read_capture
-from trilume.core.captures.images import read_photo
-from trilume.core.captures.lamps_file import read_lamps
+from trilume.core.captures import Capture, Photo, Source, read_camera, read_capture, read_lamps, read_photo
 
 _RESPONSES = {"linear": "linear", "srgb": "sRGB", "measured": "the measured curve of their rig"}
 

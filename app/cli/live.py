@@ -6,12 +6,10 @@ from contextlib import contextmanager
 from trilume.app.cli import output
 from trilume.app.cli.options import interactive, wait_for_enter
 from trilume.app.lamp_drivers import all_drivers
-from trilume.core.captures.capture import Capture
-from trilume.core.devices.flashes import FLASH_NOTICE
-from trilume.core.devices.profile import Profile, find_profile
-from trilume.core.devices.rig import Rig, open_rig
-from trilume.core.devices.watching import watched
-from trilume.core.errors import DeviceError, RetakeError
+from trilume.core import DeviceError, RetakeError
+from trilume.core.captures import Capture
+from trilume.core.devices import FLASH_NOTICE, Profile, Rig, find_profile, open_rig
+from trilume.core.workflows import watched
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from importlib import import_module
 import click
 
 from trilume.app.cli import output
-from trilume.core.errors import RetakeError, TrilumeError
+from trilume.core import RetakeError, TrilumeError
 
 # Command: (module of trilume.app.cli that defines it under that name, summary). Only the one that runs is imported.
 COMMANDS = {

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from trilume.app.cli import output
-from trilume.core.recognition.decision import BANDS, METHODS, Settings
+from trilume.core.recognition import BANDS, METHODS, Settings
 
 if TYPE_CHECKING:
     from trilume.app.cli.inputs import Reader
-    from trilume.core.gallery.gallery import Gallery
-    from trilume.core.recognition.recogniser import Recogniser
+    from trilume.core.gallery import Gallery
+    from trilume.core.recognition import Recogniser
 
 Command = Callable[..., Any]
 
@@ -135,7 +135,7 @@ def wait_for_enter(instruction: str) -> None:
 
 def open_gallery(path: Path | None, *, create: bool = False) -> Gallery:
     """Open the gallery, asking for its passphrase if neither TRILUME_PASSPHRASE nor the keyring has it."""
-    from trilume.core.gallery.gallery import Gallery, PassphraseNeededError
+    from trilume.core.gallery import Gallery, PassphraseNeededError
 
     try:
         return Gallery.open(path, create=create)
@@ -148,7 +148,7 @@ def open_gallery(path: Path | None, *, create: bool = False) -> Gallery:
 
 def open_recogniser(gallery: Gallery) -> Recogniser:
     """A recogniser that is ready to search. After an upgrade that takes a while, so there is a progress bar."""
-    from trilume.core.recognition.recogniser import Recogniser
+    from trilume.core.recognition import Recogniser
 
     recogniser = Recogniser(gallery)
     with output.progress_bar("Rebuilding templates") as progress:

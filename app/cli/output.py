@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from trilume.core.progress import Progress, silent
-from trilume.core.text import terminal_text
+from trilume.core import Progress, silent, terminal_text
 
 REFUSED = 1
 """Exit status: some input did not match, or was refused."""

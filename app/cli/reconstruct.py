@@ -10,12 +10,11 @@ import click
 
 from trilume.app.cli import output
 from trilume.app.cli.options import PATH, Command, camera_option, reader_options
-from trilume.core.errors import InputError
-from trilume.core.progress import Progress
+from trilume.core import InputError, Progress
 
 if TYPE_CHECKING:
     from trilume.app.cli.inputs import Reader
-    from trilume.core.reconstruction.surface import Surface
+    from trilume.core.reconstruction import Surface
 
 
 def _surface_options(command: Command) -> Command:
@@ -31,7 +30,7 @@ def _surface_options(command: Command) -> Command:
 @reader_options
 def reconstruct(path: Path, folder: Path, mask: Path | None, mesh: str, reader: Reader) -> None:
     """Normals, albedo, depth and a mesh from a capture."""
-    from trilume.core.captures.images import read_mask
+    from trilume.core.captures import read_mask
     from trilume.core.reconstruction import surface
 
     _check_folder(folder, path if path.is_dir() else path.parent)
@@ -47,10 +46,8 @@ def reconstruct(path: Path, folder: Path, mask: Path | None, mesh: str, reader: 
 @click.option("--y-down", is_flag=True, help="Green points down in the map, as in DirectX.")
 def integrate(path: Path, folder: Path, mask: Path | None, mesh: str, camera: Path | None, y_down: bool) -> None:
     """Depth and a mesh from a normal map: an RGB image or a .npy array."""
-    from trilume.core.captures.camera_file import fitted, read_camera
-    from trilume.core.captures.images import read_mask
-    from trilume.core.reconstruction.normal_maps import read_normal_map
-    from trilume.core.reconstruction.surface import surface_of_normals
+    from trilume.core.captures import fitted, read_camera, read_mask
+    from trilume.core.reconstruction import read_normal_map, surface_of_normals
 
     _check_folder(folder, path.parent)
     normals = read_normal_map(path)
@@ -74,7 +71,7 @@ def _check_folder(folder: Path, inputs: Path) -> None:
 
 
 def _save(source: Path, work: Callable[[Progress], Surface], folder: Path, mesh: str) -> None:
-    from trilume.core.reconstruction.export import save_surface
+    from trilume.core.reconstruction import save_surface
 
     try:
         with output.progress_bar("Reconstructing") as progress:

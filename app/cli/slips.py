@@ -5,12 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from trilume.app.cli.inputs import Reader
-from trilume.core.captures.frame_paths import is_capture
-from trilume.core.captures.tree import bare_captures
-from trilume.core.errors import InputError
-from trilume.core.gallery.gallery import Gallery
-from trilume.core.recognition.examination import examine
-from trilume.core.recognition.recogniser import Recogniser
+from trilume.core import InputError
+from trilume.core.captures import bare_captures, is_capture
+from trilume.core.faces import examine
+from trilume.core.gallery import Gallery
+from trilume.core.recognition import Recogniser
 
 _FACES_COMPARED = 5
 

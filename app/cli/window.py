@@ -8,7 +8,7 @@ import click
 
 from trilume.app.cli import output
 from trilume.app.cli.options import gallery_option
-from trilume.core.errors import TrilumeError
+from trilume.core import TrilumeError
 
 
 @click.command()
@@ -16,7 +16,7 @@ from trilume.core.errors import TrilumeError
 def window(gallery_path: Path | None) -> None:
     """Open the window."""
     with _qt_libraries():
-        from trilume.app.window.application import own_window, run
+        from trilume.app.window.shell.application import own_window, run
 
     run(lambda: own_window(gallery_path))
 
@@ -25,8 +25,8 @@ def window(gallery_path: Path | None) -> None:
 def demo() -> None:
     """Open the window on a simulated rig, with generated people. Your own gallery and profiles are left alone."""
     with _qt_libraries():
-        from trilume.app.window.application import run
-        from trilume.app.window.demo import demo_window
+        from trilume.app.window.shell.application import run
+        from trilume.app.window.shell.demo import demo_window
 
     run(demo_window)
 
@@ -34,7 +34,7 @@ def demo() -> None:
 @click.command()
 def shortcut() -> None:
     """Add Trilume to the applications menu of a Linux desktop."""
-    from trilume.app.window.desktop_entry import install
+    from trilume.app.window.shell.desktop_entry import install
 
     output.result(str(install()))
 

@@ -9,11 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from trilume.app.window.widgets.controls import Line, button, choice, named, panel, row
 from trilume.app.window.widgets.dialogs import Question, file_to_open
-from trilume.core.captures.camera_file import read_camera
-from trilume.core.captures.capture import Capture, Photo
-from trilume.core.captures.folder import read_capture
-from trilume.core.captures.images import read_photo
-from trilume.core.captures.lamps_file import read_lamps
+from trilume.core.captures import Capture, Photo, read_camera, read_capture, read_lamps, read_photo
 
 _RESPONSES = {None: "Automatic: sRGB for 8 bits, else linear", "srgb": "sRGB", "linear": "Linear"}
 

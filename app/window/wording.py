@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from trilume.app.cli.output import describe
-from trilume.core.errors import TrilumeError
+from trilume.core import TrilumeError
 
 METHOD_NAMES = {
     "default": "Best available",

@@ -8,8 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from trilume.core.errors import CancelledError, TrilumeError
-from trilume.core.progress import Progress
+from trilume.core import CancelledError, Progress, TrilumeError
 
 T = TypeVar("T")
 Work = Callable[[Progress], T]

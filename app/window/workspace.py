@@ -7,14 +7,14 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from trilume.app.window.preferences import Preferences
-from trilume.app.window.profiles import Profiles
 from trilume.app.window.reading import Reading, ask_reading
-from trilume.app.window.rig_link import RigLink
+from trilume.app.window.rig.link import RigLink
+from trilume.app.window.rig.profiles import Profiles
 from trilume.app.window.widgets.notes import Action, Tone
 from trilume.app.window.wording import explained
 from trilume.app.window.workers import Task, Work, Workers
-from trilume.core.gallery.gallery import Gallery
-from trilume.core.recognition.recogniser import Recogniser
+from trilume.core.gallery import Gallery
+from trilume.core.recognition import Recogniser
 
 T = TypeVar("T")
 

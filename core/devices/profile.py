@@ -9,10 +9,10 @@ from typing import Any
 import platformdirs
 
 from trilume.core.captures.camera import Camera
+from trilume.core.captures.files.reading import read_text
+from trilume.core.captures.files.writing import write_atomically
 from trilume.core.captures.lights import Lights
-from trilume.core.captures.reading import read_text
 from trilume.core.captures.response import Response
-from trilume.core.captures.writing import write_atomically
 from trilume.core.errors import CalibrationError, InputError
 from trilume.core.text import clean_name, file_name
 

@@ -8,14 +8,14 @@ from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING
 
 from trilume.core.captures.capture import Capture
+from trilume.core.devices.cameras.webcams import OpenCvWebcam
 from trilume.core.devices.drivers import LAMP_DRIVERS, Driver, lamp_options
-from trilume.core.devices.fit import check_devices
 from trilume.core.devices.profile import SIMULATED, Profile
-from trilume.core.devices.recorder import Recorder
-from trilume.core.devices.subject import Subject
-from trilume.core.devices.webcams import OpenCvWebcam
+from trilume.core.devices.sequencing.recorder import Recorder
 from trilume.core.errors import CalibrationError, InputError
 from trilume.core.progress import Progress, silent
+from trilume.core.workflows.lamp_check import check_devices
+from trilume.core.workflows.subject import Subject
 
 if TYPE_CHECKING:
     from trilume.core.devices.simulated.rig import SimulatedRig

@@ -15,10 +15,10 @@ from trilume.core.evaluation.report import Report
 from trilume.core.evaluation.scoring import result_of
 from trilume.core.evaluation.searches import Galleries, Outcome
 from trilume.core.evaluation.studies import CLASSIFIERS
+from trilume.core.faces.examination import Examination, examine
 from trilume.core.progress import Progress, silent
-from trilume.core.recognition.examination import Examination, examine
-from trilume.core.recognition.published.images import frontal_image
-from trilume.core.recognition.wavelets import subbands
+from trilume.core.recognition.methods.published.images import frontal_image
+from trilume.core.recognition.methods.wavelets import subbands
 
 # A stage at which the bands still look like a face.
 _SUBBANDS_SHOWN = "db4", 2

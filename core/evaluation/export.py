@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from trilume.core.captures.writing import write_atomically
+from trilume.core.captures.files.writing import write_atomically
 from trilume.core.evaluation import tables
 from trilume.core.evaluation.metrics import Rate
 from trilume.core.evaluation.report import Errors, OpenSet, Report, Result

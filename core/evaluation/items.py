@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 
 from trilume.core.captures.capture import Source
-from trilume.core.captures.folder import read_capture
-from trilume.core.captures.images import read_photo
-from trilume.core.captures.tree import read_tree
+from trilume.core.captures.files.folder import read_capture
+from trilume.core.captures.files.images import read_photo
+from trilume.core.captures.files.tree import read_tree
 from trilume.core.gallery.gallery import Gallery
 from trilume.core.text import normal_name
 

@@ -11,9 +11,9 @@ import numpy as np
 from trilume.core.arrays import Array
 from trilume.core.errors import InputError
 from trilume.core.evaluation.items import Item
+from trilume.core.faces.examination import Examination
 from trilume.core.gallery.gallery import Gallery
 from trilume.core.recognition.decision import Settings
-from trilume.core.recognition.examination import Examination
 from trilume.core.recognition.recogniser import Recogniser
 
 RANKS = 20

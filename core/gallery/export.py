@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from zipfile import ZipFile
 
-from trilume.core.captures.writing import new_folder, replacing, write_atomically
+from trilume.core.captures.files.writing import new_folder, replacing, write_atomically
 from trilume.core.errors import InputError
 from trilume.core.gallery.gallery import Gallery
 from trilume.core.gallery.keys import is_gallery
@@ -45,8 +45,8 @@ def export_person(gallery: Gallery, person_id: int, folder: Path | str) -> Path:
 
 def _write_person(gallery: Gallery, person: Person, target: Path) -> None:
     from trilume.core.captures.capture import Photo
-    from trilume.core.captures.folder import save_capture
-    from trilume.core.captures.source_files import CALIBRATION_FILE, PHOTO_FILE, files_of
+    from trilume.core.captures.files.folder import save_capture
+    from trilume.core.captures.files.source_files import CALIBRATION_FILE, PHOTO_FILE, files_of
 
     described = []
     for number, sample in enumerate(gallery.samples(person.id), 1):

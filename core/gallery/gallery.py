@@ -136,7 +136,7 @@ class Gallery:
         self, name: str, samples: Sequence[NewSample], *, person_id: int | None = None, consent: str = ""
     ) -> Person:
         """Enrol a new person or, with `person_id`, add to one. A new consent note is kept after the earlier ones."""
-        from trilume.core.captures.source_files import PHOTO_FILE, files_of
+        from trilume.core.captures.files.source_files import PHOTO_FILE, files_of
 
         name, consent = clean_name(name), clean_note(consent)
         if not samples:
@@ -211,7 +211,7 @@ class Gallery:
 
     def source(self, sample_id: int) -> Source:
         """A capture or photo, exactly as it was enrolled."""
-        from trilume.core.captures.source_files import source_of
+        from trilume.core.captures.files.source_files import source_of
 
         rows = self.database.rows("SELECT name, data, crc FROM files WHERE sample_id = ?", int(sample_id))
         try:

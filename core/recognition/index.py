@@ -10,13 +10,13 @@ import numpy as np
 from trilume.core.arrays import Array
 from trilume.core.batch import in_parallel
 from trilume.core.errors import GalleryError
+from trilume.core.faces.alignment.frontalise import Face
+from trilume.core.faces.examination import Examination, examine
 from trilume.core.gallery.gallery import Gallery
 from trilume.core.gallery.records import Revision
 from trilume.core.progress import Progress, silent
-from trilume.core.recognition.examination import Examination, examine
-from trilume.core.recognition.face import Face
-from trilume.core.recognition.marks import marks_of
-from trilume.core.recognition.signature import KEY_LENGTH, Pooled, pooled
+from trilume.core.recognition.methods.default.marks import marks_of
+from trilume.core.recognition.methods.default.signature import KEY_LENGTH, Pooled, pooled
 from trilume.core.recognition.templates import CORE, is_current, kind, templates_of, unpacked, unpacked_face
 
 _SAMPLES_A_TRANSACTION = 32

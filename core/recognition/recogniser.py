@@ -5,18 +5,18 @@ from dataclasses import replace
 
 from trilume.core.arrays import Array
 from trilume.core.errors import GalleryError, InputError
+from trilume.core.faces.alignment.frontalise import Face
+from trilume.core.faces.examination import Examination, Probe, examine
 from trilume.core.gallery.gallery import Gallery
 from trilume.core.gallery.records import Person
 from trilume.core.progress import Progress, silent
 from trilume.core.recognition.decision import Candidate, Decision, Settings
 from trilume.core.recognition.enrolment import Enrolment, objections
-from trilume.core.recognition.examination import Examination, Probe, examine
-from trilume.core.recognition.face import Face
+from trilume.core.recognition.impostor_calibration import threshold
 from trilume.core.recognition.index import Index
-from trilume.core.recognition.matching import Match, matches, shortlist
-from trilume.core.recognition.published.ranking import Published
-from trilume.core.recognition.published.wavelet_pca import WaveletPca
-from trilume.core.recognition.strangers import threshold
+from trilume.core.recognition.methods.default.matching import Match, matches, shortlist
+from trilume.core.recognition.methods.published.wavelet_pca import WaveletPca
+from trilume.core.recognition.methods.ranking import Published
 from trilume.core.recognition.templates import sample_of
 from trilume.core.text import clean_name
 

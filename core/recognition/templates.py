@@ -4,16 +4,16 @@ import numpy as np
 
 from trilume.core.arrays import Array
 from trilume.core.captures.camera import Camera
-from trilume.core.captures.images import encoded
+from trilume.core.captures.files.images import encoded
+from trilume.core.faces.alignment.frontalise import Face
+from trilume.core.faces.alignment.pose import Pose
+from trilume.core.faces.examination import Examination
+from trilume.core.faces.model.grid import COLUMNS, ROWS, mean_face
 from trilume.core.gallery.records import NewSample
-from trilume.core.recognition.examination import Examination
-from trilume.core.recognition.face import Face
-from trilume.core.recognition.grid import COLUMNS, ROWS, mean_face
-from trilume.core.recognition.picture import picture_key
-from trilume.core.recognition.pose import Pose
-from trilume.core.recognition.prior import prior
-from trilume.core.recognition.signature import key_of
-from trilume.core.reconstruction.pictures import albedo_picture, relief
+from trilume.core.recognition.methods.default.picture import picture_key
+from trilume.core.recognition.methods.default.prior import prior
+from trilume.core.recognition.methods.default.signature import key_of
+from trilume.core.reconstruction.export.pictures import albedo_picture, relief
 
 # Raise this with any change to how a face is found, measured or described; galleries then rebuild their templates.
 _METHOD_VERSION = 1

@@ -1,1 +1,5 @@
 """Photometric stereo: from a capture to normals, albedo and depth."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

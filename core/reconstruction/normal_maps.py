@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from trilume.core.arrays import Array
-from trilume.core.captures.images import read_image
-from trilume.core.captures.limits import MAX_PIXELS
+from trilume.core.captures.files.images import read_image
+from trilume.core.captures.files.limits import MAX_PIXELS
 from trilume.core.errors import InputError
 
 _LENGTH_TOLERANCE = 0.3

@@ -8,15 +8,15 @@ import numpy as np
 from trilume.core.arrays import Array, Box
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.capture import Capture
-from trilume.core.captures.motion import registered
 from trilume.core.captures.shading import shading_of, undistorted
 from trilume.core.errors import InputError
 from trilume.core.progress import Progress, silent
-from trilume.core.reconstruction.distance import distance_map
-from trilume.core.reconstruction.integration import integrate
-from trilume.core.reconstruction.normals import THOROUGH, Normals, solve_normals
+from trilume.core.reconstruction.depth.integration import integrate
+from trilume.core.reconstruction.normals.distance import distance_map
+from trilume.core.reconstruction.normals.solver import THOROUGH, Normals, solve_normals
+from trilume.core.reconstruction.normals.stripes import destriped
+from trilume.core.reconstruction.registration import registered
 from trilume.core.reconstruction.silhouette import silhouette
-from trilume.core.reconstruction.stripes import destriped
 
 _MARGIN = 4
 

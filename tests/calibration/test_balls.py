@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from trilume.calibration import Outline, calibrate_lights, outline_of_mask, read_shots, shots_of, sight_ball
-from trilume.calibration.sphere import Sphere
+from trilume.calibration.lights.sphere import Sphere
 from trilume.core.arrays import degrees_between
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.response import Response

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from trilume.calibration import Board, BoardCollector, BoardView, calibrate_camera, find_board, target_pdf
+from trilume.calibration.camera.targets import target_page
 from trilume.calibration.props import board_scenes
-from trilume.calibration.targets import target_page
 from trilume.core.devices.simulated.captures import render_scene
 from trilume.core.errors import CalibrationError, InputError
 

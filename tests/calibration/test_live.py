@@ -23,7 +23,7 @@ from trilume.core.devices.simulated.captures import render_scene, true_surface
 from trilume.core.devices.simulated.faults import ORDINARY
 from trilume.core.devices.simulated.scenes import Empty, Print, Visitor, card
 from trilume.core.errors import CalibrationError, CancelledError
-from trilume.core.reconstruction.normals import solve_normals
+from trilume.core.reconstruction.normals.solver import solve_normals
 
 
 def assert_close(found, true, degrees=1, share=0.02):

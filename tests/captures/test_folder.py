@@ -9,13 +9,13 @@ import pytest
 
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.capture import Capture
-from trilume.core.captures.folder import read_capture, save_capture
-from trilume.core.captures.images import write_image
+from trilume.core.captures.files.folder import read_capture, save_capture
+from trilume.core.captures.files.images import write_image
+from trilume.core.captures.files.lp import write_lp
+from trilume.core.captures.files.tree import read_tree
+from trilume.core.captures.files.writing import replacing
 from trilume.core.captures.lights import Lights
-from trilume.core.captures.lp import write_lp
 from trilume.core.captures.response import Response
-from trilume.core.captures.tree import read_tree
-from trilume.core.captures.writing import replacing
 from trilume.core.errors import InputError
 
 *FRAMES, AMBIENT = np.random.default_rng(0).integers(0, 256, (4, 12, 16), np.uint8)
@@ -113,7 +113,7 @@ def test_refusals_name_the_file_and_the_cause(folder, spoil, message):
 
 
 def test_the_pixel_limit_counts_all_frames(folder, monkeypatch):
-    monkeypatch.setattr("trilume.core.captures.images.MAX_CAPTURE_PIXELS", 4 * AMBIENT.size - 1)
+    monkeypatch.setattr("trilume.core.captures.files.images.MAX_CAPTURE_PIXELS", 4 * AMBIENT.size - 1)
     with pytest.raises(InputError, match="limit"):
         read_capture(folder)
 
@@ -190,7 +190,7 @@ def test_a_save_that_fails_can_be_tried_again(tmp_path, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("trilume.core.captures.folder.write_lp", interrupt)
+        patch.setattr("trilume.core.captures.files.folder.write_lp", interrupt)
         save_capture(CALIBRATED, tmp_path)
     save_capture(CALIBRATED, tmp_path)
     assert np.array_equal(read_capture(tmp_path).frames, CALIBRATED.frames)

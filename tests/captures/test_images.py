@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageCms
 from PIL.PngImagePlugin import PngInfo
 
-from trilume.core.captures.images import encoded, read_image, read_mask, read_photo, write_image
+from trilume.core.captures.files.images import encoded, read_image, read_mask, read_photo, write_image
 from trilume.core.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore:::PIL.TiffImagePlugin", "ignore::PIL.Image.DecompressionBombWarning")

@@ -7,8 +7,8 @@ import pytest
 from click.testing import CliRunner
 
 from trilume.app.cli.main import trilume
-from trilume.core.captures.folder import save_capture
-from trilume.core.captures.images import write_image
+from trilume.core.captures.files.folder import save_capture
+from trilume.core.captures.files.images import write_image
 from trilume.core.devices.simulated.captures import render_capture, render_scene
 from trilume.core.devices.simulated.scenes import Empty, Print
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import trimesh
 
-from trilume.core.captures.images import read_image, write_image
+from trilume.core.captures.files.images import read_image, write_image
 
 SPREAD = np.linspace(-1.2, 1.2, 60)
 X, Y = np.meshgrid(SPREAD, -SPREAD)

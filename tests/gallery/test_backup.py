@@ -13,9 +13,9 @@ import pytest
 from keyring.backends import fail
 
 from trilume.core.captures.capture import Photo
-from trilume.core.captures.folder import read_capture
-from trilume.core.captures.images import read_photo
-from trilume.core.captures.tree import read_tree
+from trilume.core.captures.files.folder import read_capture
+from trilume.core.captures.files.images import read_photo
+from trilume.core.captures.files.tree import read_tree
 from trilume.core.errors import CancelledError, GalleryError
 from trilume.core.gallery.backup import back_up, change_passphrase, restore
 from trilume.core.gallery.export import export_person

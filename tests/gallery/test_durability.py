@@ -34,7 +34,7 @@ def processes():
         return multiprocessing.get_context("spawn")
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(
-        ["pytest", "numpy.random", "trilume.core.gallery.backup", "trilume.core.captures.source_files"]
+        ["pytest", "numpy.random", "trilume.core.gallery.backup", "trilume.core.captures.files.source_files"]
     )
     return context
 

@@ -10,8 +10,8 @@ from trilume.core.devices.simulated.captures import render_scene
 from trilume.core.devices.simulated.faults import ORDINARY
 from trilume.core.devices.simulated.scenes import Ball, Empty, Print, Screen, Visitor
 from trilume.core.devices.simulated.sheet import Placement
-from trilume.core.recognition.finding import sight_face
-from trilume.core.recognition.matching import shape_difference_mm
+from trilume.core.faces.detection.from_intensity import detect_face
+from trilume.core.recognition.methods.default.matching import shape_difference_mm
 
 WEBCAM = (640, 480)
 
@@ -125,10 +125,10 @@ def test_a_face_in_the_preview_is_followed_as_it_turns():
     pose = None
     for yaw in (0, 10, 20, 30):
         capture = at_desk(Visitor(12, Placement(yaw_deg=yaw)))
-        pose = sight_face(capture.response.linearise(capture.ambient), capture.camera, near=pose)
+        pose = detect_face(capture.response.linearise(capture.ambient), capture.camera, near=pose)
         assert pose.yaw_deg == pytest.approx(yaw, abs=7)
     room = at_desk(Empty())
-    assert sight_face(room.response.linearise(room.ambient), room.camera, near=pose) is None
+    assert detect_face(room.response.linearise(room.ambient), room.camera, near=pose) is None
 
 
 def test_a_black_scarf_does_not_pull_the_pose(seen):

@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trilume.core import InputError, Settings
-from trilume.core.recognition.published.classifiers import nearest_centre, nearest_feature_line
-from trilume.core.recognition.published.subspaces import lda, pca
-from trilume.core.recognition.published.weighted_subbands import WeightedSubbands
-from trilume.core.recognition.wavelets import subbands
+from trilume.core.recognition.methods.published.classifiers import nearest_centre, nearest_feature_line
+from trilume.core.recognition.methods.published.subspaces import lda, pca
+from trilume.core.recognition.methods.published.weighted_subbands import WeightedSubbands
+from trilume.core.recognition.methods.wavelets import subbands
 
 
 def test_distances_to_centres_and_to_feature_lines():

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from trilume.core.faces.model.relighting import lit
 from trilume.core.filters import blurred
-from trilume.core.recognition.marks import grain, shared_marks
-from trilume.core.recognition.prior import prior
-from trilume.core.recognition.relighting import lit
-from trilume.core.recognition.strangers import kinship, score_of, threshold
+from trilume.core.recognition.impostor_calibration import kinship, score_of, threshold
+from trilume.core.recognition.methods.default.marks import grain, shared_marks
+from trilume.core.recognition.methods.default.prior import prior
 
 
 @pytest.mark.parametrize("comparison", ["all", "shape", "picture"])

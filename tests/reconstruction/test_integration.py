@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 
 from trilume.core.arrays import unit
 from trilume.core.captures.camera import Camera
-from trilume.core.reconstruction.integration import integrate
-from trilume.core.reconstruction.mesh import mesh_of
-from trilume.core.reconstruction.multigrid import Graph, Multigrid, _coarsened
-from trilume.core.reconstruction.poisson import height_on_grid
+from trilume.core.reconstruction.depth.integration import integrate
+from trilume.core.reconstruction.depth.multigrid import Graph, Multigrid, _coarsened
+from trilume.core.reconstruction.depth.poisson import height_on_grid
+from trilume.core.reconstruction.export.mesh import mesh_of
 
 CAMERA = Camera(np.array([[200.0, 0, 55], [0, 230, 64], [0, 0, 1]]))
 

@@ -10,12 +10,12 @@ from trilume.core.captures.camera import Camera
 from trilume.core.captures.lights import Lights
 from trilume.core.captures.shading import Shading
 from trilume.core.errors import InputError
-from trilume.core.reconstruction import normals as normals_module
-from trilume.core.reconstruction.evidence import evidence_of
-from trilume.core.reconstruction.gloss import finish_of
 from trilume.core.reconstruction.lighting import light_vectors, working_distance_mm
-from trilume.core.reconstruction.normals import QUICK, THOROUGH, plain_normals, solve_normals
-from trilume.core.reconstruction.stripes import destriped
+from trilume.core.reconstruction.normals import solver as normals_module
+from trilume.core.reconstruction.normals.evidence import evidence_of
+from trilume.core.reconstruction.normals.solver import QUICK, THOROUGH, plain_normals, solve_normals
+from trilume.core.reconstruction.normals.specular import finish_of
+from trilume.core.reconstruction.normals.stripes import destriped
 
 
 def error(solved, hills, where=...):

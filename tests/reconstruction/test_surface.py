@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from trilume.core.arrays import degrees_between, unit
-from trilume.core.captures.camera_file import read_camera
 from trilume.core.captures.capture import Capture
-from trilume.core.captures.folder import read_capture
-from trilume.core.captures.images import read_image, read_mask
+from trilume.core.captures.files.camera_file import read_camera
+from trilume.core.captures.files.folder import read_capture
+from trilume.core.captures.files.images import read_image, read_mask
 from trilume.core.captures.lights import Lights
 from trilume.core.captures.response import Response
 from trilume.core.captures.shading import shading_of
@@ -18,7 +18,7 @@ from trilume.core.devices.simulated.scenes import Visitor
 from trilume.core.devices.simulated.sheet import Placement
 from trilume.core.errors import CancelledError, InputError
 from trilume.core.reconstruction.normal_maps import read_normal_map
-from trilume.core.reconstruction.normals import plain_normals
+from trilume.core.reconstruction.normals.solver import plain_normals
 from trilume.core.reconstruction.silhouette import silhouette
 from trilume.core.reconstruction.surface import reconstruct, surface_of_normals
 

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import pytest
 
-from trilume.core.devices import webcams
+from trilume.core.devices.cameras import webcams
 from trilume.core.devices.rig import Rig
 from trilume.core.devices.simulated.faults import ORDINARY
 from trilume.core.devices.simulated.rig import SimulatedRig

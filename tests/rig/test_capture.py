@@ -11,8 +11,8 @@ from trilume.core.captures.quality import answers_lamps
 from trilume.core.captures.shading import shading_of
 from trilume.core.devices.simulated.scenes import Ball, Empty, Print, Screen, Visitor
 from trilume.core.devices.simulated.sheet import Placement
-from trilume.core.devices.watching import watched
 from trilume.core.errors import CalibrationError, CancelledError, DeviceError, RetakeError
+from trilume.core.workflows.watching import watched
 
 FACE = Box(100, 70, 40, 45)
 DARK_SKIN, LIGHT_SKIN = 3, 4

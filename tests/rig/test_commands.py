@@ -11,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 from trilume.app.cli.main import trilume
-from trilume.core.captures.folder import read_capture
+from trilume.core.captures.files.folder import read_capture
 from trilume.core.devices.profile import write_profile
 from trilume.core.devices.simulated.faults import ORDINARY
 from trilume.core.devices.simulated.rig import SimulatedRig

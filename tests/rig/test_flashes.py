@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trilume.core.devices.clock import VirtualClock
-from trilume.core.devices.flashes import FlashLimiter
+from trilume.core.devices.sequencing.flashes import FlashLimiter
 from trilume.core.devices.simulated.devices import SimulatedLamps
 
 

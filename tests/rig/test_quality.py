@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from trilume.core.arrays import Box
-from trilume.core.captures.folder import read_capture
+from trilume.core.captures.files.folder import read_capture
 from trilume.core.captures.quality import answers_lamps, fault_in
 from trilume.core.devices.simulated.captures import render_capture, render_scene
 from trilume.core.devices.simulated.faults import Faults

@@ -1,7 +1,7 @@
 import numpy as np
 
-from trilume.core.devices.visitors import Visitors
-from trilume.core.recognition.pose import Pose, lens_of
+from trilume.core.faces.alignment.pose import Pose, lens_of
+from trilume.core.workflows.visitors import Visitors
 
 
 def face_at(column):

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 import pytest
 
-from trilume.core.devices import webcams
+from trilume.core.devices.cameras import webcams
+from trilume.core.devices.cameras.webcams import OpenCvWebcam, list_webcams
 from trilume.core.devices.simulated.rig import SimulatedRig
-from trilume.core.devices.webcams import OpenCvWebcam, list_webcams
 from trilume.core.errors import DeviceError
 
 

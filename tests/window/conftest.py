@@ -10,8 +10,8 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLabel, QMenu, QTabBar, QWidget
 
-from trilume.app.window.application import application, own_window
-from trilume.app.window.simulation import CAST
+from trilume.app.window.rig.simulation import CAST
+from trilume.app.window.shell.application import application, own_window
 from trilume.core.devices.clock import VirtualClock
 from trilume.core.devices.profile import save_profile
 from trilume.core.devices.simulated.captures import render_capture

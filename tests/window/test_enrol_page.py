@@ -1,8 +1,8 @@
 from dataclasses import replace
 
 from trilume.app.window.enrol.poses import PLANS
-from trilume.app.window.simulation import CAST
-from trilume.core.captures.folder import save_capture
+from trilume.app.window.rig.simulation import CAST
+from trilume.core.captures.files.folder import save_capture
 from trilume.core.devices.simulated.captures import render_capture
 
 AGREE = "They agree to their face being stored"

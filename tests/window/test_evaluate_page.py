@@ -1,8 +1,8 @@
 import json
 import time
 
-from trilume.app.window.simulation import CAST
-from trilume.core.captures.folder import save_capture
+from trilume.app.window.rig.simulation import CAST
+from trilume.core.captures.files.folder import save_capture
 from trilume.core.devices.simulated.captures import render_capture
 from trilume.core.evaluation import studies, tables
 from trilume.core.evaluation.evaluation import evaluate

@@ -5,7 +5,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 
 from trilume.core.captures.capture import Photo
-from trilume.core.captures.images import encoded
+from trilume.core.captures.files.images import encoded
 from trilume.core.gallery.gallery import Gallery
 from trilume.core.gallery.records import NewSample
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from trilume.app.window.simulation import CAST
+from trilume.app.window.rig.simulation import CAST
 from trilume.app.window.widgets.notes import Sign
-from trilume.core.captures.folder import save_capture
+from trilume.core.captures.files.folder import save_capture
 from trilume.core.devices.clock import WallClock
 from trilume.core.devices.simulated.captures import render_capture
 from trilume.core.devices.simulated.scenes import Empty, Visitor

@@ -21,10 +21,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from trilume.app.window import desktop_entry
-from trilume.app.window.application import own_window
-from trilume.app.window.demo import demo_window
-from trilume.app.window.first_start import PARTS, FirstStart
+from trilume.app.window.shell import desktop_entry
+from trilume.app.window.shell.application import own_window
+from trilume.app.window.shell.demo import demo_window
+from trilume.app.window.shell.first_start import PARTS, FirstStart
 from trilume.app.window.theme import DARK, LIGHT, theme
 from trilume.app.window.workers import Latest, Workers
 from trilume.core.devices.profile import saved_profiles
@@ -221,7 +221,7 @@ def test_the_rehearsal_runs_on_the_first_start_only(operator):
 def test_sigterm_closes_the_window_in_good_order():
     script = (
         "from PySide6.QtCore import QTimer\n"
-        "from trilume.app.window.application import own_window, run\n"
+        "from trilume.app.window.shell.application import own_window, run\n"
         "def make():\n"
         "    global window\n"
         "    window = own_window(None)\n"

@@ -18,7 +18,7 @@ from trilume.app.cli.calibrate.steps import (
     profile_option,
 )
 from trilume.app.cli.options import PATH, Command, combined, json_option
-from trilume.core.errors import InputError
+from trilume.core import InputError
 
 if TYPE_CHECKING:
     from trilume.calibration import Board
@@ -59,7 +59,7 @@ def board_options(command: Command) -> Command:
 def target(board: Board, path: Path) -> None:
     """Write a checkerboard or a ChArUco board to print."""
     from trilume.calibration import target_pdf
-    from trilume.core.captures.writing import write_atomically
+    from trilume.core.captures import write_atomically
 
     if path.suffix.lower() != ".pdf":
         raise click.UsageError("the target is a PDF file; give it a name that ends in .pdf")
@@ -82,7 +82,7 @@ def camera(
     Take ten or more, tilted in different ways and reaching the edges of the frame.
     """
     from trilume.calibration import calibrate_camera, read_board_views
-    from trilume.core.captures.camera_file import write_camera
+    from trilume.core.captures import write_camera
 
     destination = Destination.of_step(profile, images, live, elsewhere=bool(path or as_json))
     unreadable: list[InputError] = []

@@ -8,10 +8,8 @@ import click
 from trilume.app.cli import output
 from trilume.app.cli.options import interactive
 from trilume.app.lamp_drivers import all_drivers
-from trilume.core.devices.drivers import count_of, lamp_options
-from trilume.core.devices.profile import SIMULATED
-from trilume.core.devices.webcams import list_webcams
-from trilume.core.errors import DeviceError, InputError
+from trilume.core import DeviceError, InputError
+from trilume.core.devices import SIMULATED, count_of, lamp_options, list_webcams
 
 
 def chosen_webcam(name: str | None) -> str:

@@ -87,7 +87,7 @@ def lights(
 ) -> None:
     """Measure the lights with a ball, from one image for each lamp."""
     from trilume.calibration import Outline, calibrate_lights, sight_marked_ball
-    from trilume.core.captures.lamps_file import read_lamps
+    from trilume.core.captures import read_lamps
 
     if sphere is None:
         raise click.UsageError("say which ball it is, with --sphere chrome or --sphere matte")
@@ -151,7 +151,7 @@ def positions(lamps: Path, distance: float | None, moved: bool, profile: str | N
     the face.
     """
     from trilume.calibration import calibrate_from_positions
-    from trilume.core.captures.lamps_file import read_lamps
+    from trilume.core.captures import read_lamps
 
     destination = Destination(profile)
     known = destination.profile
@@ -200,8 +200,7 @@ def _one_each(values: Sequence[Any], places: int, option: str) -> Sequence[Any]:
 
 def _groups(images: Sequence[Path], places: int, ambients: Sequence[Path]) -> list[tuple[list[Path], Path | None]]:
     """Each place's lit images and its ambient frame, which a wildcard may have put among them."""
-    from trilume.core.captures.frame_paths import find_ambient
-    from trilume.core.captures.reading import entries
+    from trilume.core.captures import entries, find_ambient
 
     folders = {image.parent for image in images if image.parent.is_dir()}
     beside = {} if ambients else {folder: find_ambient(folder, entries(folder)) for folder in folders}
@@ -219,7 +218,7 @@ def _read(
 ) -> Shots:
     """The options overrule what the profile knows of the camera."""
     from trilume.calibration import read_shots
-    from trilume.core.captures.camera_file import read_camera
+    from trilume.core.captures import read_camera
 
     profile = destination.profile
     known = profile.response if profile and profile.response.name != "srgb" else None  # sRGB is only the default
@@ -232,7 +231,7 @@ def _read(
 def _deliver(
     destination: Destination, result: LightCalibration, images: list[Path], path: Path | None, as_json: bool
 ) -> None:
-    from trilume.core.captures.lp import write_lp
+    from trilume.core.captures import write_lp
 
     found = result.lights
     if path:

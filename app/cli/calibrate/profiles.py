@@ -14,12 +14,11 @@ from trilume.app.cli.calibrate.camera import board_options
 from trilume.app.cli.calibrate.lights import diameter_option, sphere_option
 from trilume.app.cli.calibrate.steps import Numbers, show, terminal_guide
 from trilume.app.cli.options import Command, combined, interactive, lamps_option
-from trilume.core.errors import CalibrationError, InputError, RetakeError
+from trilume.core import CalibrationError, InputError, RetakeError
 
 if TYPE_CHECKING:
-    from trilume.calibration import Board, Calibration, Finish
-    from trilume.calibration.guided import Guide
-    from trilume.core.devices.profile import Profile
+    from trilume.calibration import Board, Calibration, Finish, Guide
+    from trilume.core.devices import Profile
 
 _DEVICE_OPTIONS = combined(
     click.option("--name", metavar="NAME|FILE.toml", help="What to call the profile.  [default: the driver's name]"),
@@ -57,7 +56,7 @@ def _device_options(command: Command) -> Command:
         **rest: Any,
     ) -> Any:
         from trilume.app.cli.calibrate.devices import chosen_lamps, chosen_webcam
-        from trilume.core.devices.profile import SIMULATED, Profile, profile_path
+        from trilume.core.devices import SIMULATED, Profile, profile_path
 
         driver, lamp_options, count = chosen_lamps(SIMULATED if simulated else driver, options)
         name = name or driver
@@ -97,8 +96,8 @@ def rig(
       trilume calibrate rig --simulated
     """
     from trilume.calibration import as_connected
-    from trilume.core.captures.lamps_file import read_lamps
-    from trilume.core.devices.profile import SIMULATED, profile_path, write_profile
+    from trilume.core.captures import read_lamps
+    from trilume.core.devices import SIMULATED, profile_path, write_profile
 
     if profile.lamp_driver == SIMULATED and not sphere:
         sphere, diameter = "matte", diameter or 100
@@ -156,7 +155,7 @@ def new(profile: Profile) -> None:
 
 
 def _save(profile: Profile) -> None:
-    from trilume.core.devices.profile import save_profile
+    from trilume.core.devices import save_profile
 
     output.result(f"Saved {save_profile(profile)}; it is now the active profile.")
 
@@ -164,7 +163,7 @@ def _save(profile: Profile) -> None:
 @click.command()
 def profiles() -> None:
     """List the saved profiles; the active one has a star."""
-    from trilume.core.devices.profile import active_path, read_profile, saved_profiles
+    from trilume.core.devices import active_path, read_profile, saved_profiles
 
     active = active_path()
     paths = {path.resolve(): name for name, path in saved_profiles().items()}
@@ -188,7 +187,7 @@ def profiles() -> None:
 @click.argument("name", metavar="NAME|FILE")
 def use(name: str) -> None:
     """Make a profile the active one."""
-    from trilume.core.devices.profile import activate
+    from trilume.core.devices import activate
 
     activate(name)
     output.result(f"'{name}' is now the active profile.")

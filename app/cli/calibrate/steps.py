@@ -15,9 +15,8 @@ from trilume.app.cli import output
 from trilume.app.cli.options import PATH, Command, interactive, wait_for_enter
 
 if TYPE_CHECKING:
-    from trilume.calibration import Calibration
-    from trilume.calibration.guided import Guide
-    from trilume.core.devices.profile import Profile
+    from trilume.calibration import Calibration, Guide
+    from trilume.core.devices import Profile
 
 
 class Numbers(click.ParamType):  # type: ignore[type-arg]  # generic only in recent versions of click
@@ -44,8 +43,8 @@ def _words(text: str) -> list[str]:
 
 def _replaceable(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path | None:
     """`-o *.png` would write over the first picture, and `-o rig.toml` over a whole calibration."""
-    from trilume.core.captures.images import IMAGE_SUFFIXES
-    from trilume.core.gallery.keys import is_gallery
+    from trilume.core.captures import IMAGE_SUFFIXES
+    from trilume.core.gallery import is_gallery
 
     if path and path.suffix.lower() in IMAGE_SUFFIXES:
         raise click.BadParameter(f"{path} is the name of an image; the result is a text file")
@@ -72,7 +71,7 @@ class Destination:
     """The profile that a step works with and updates, if any. It is read first, so that no work is done in vain."""
 
     def __init__(self, name: str | None, wanted: bool = True) -> None:
-        from trilume.core.devices.profile import chosen_path, read_profile
+        from trilume.core.devices import chosen_path, read_profile
 
         self._path = chosen_path(name) if name or wanted else None
         self.profile = read_profile(self._path) if self._path else None
@@ -93,7 +92,7 @@ class Destination:
 
     def deliver(self, result: Calibration, facts: dict[str, Any] | None = None) -> None:
         """Save the result in the profile and show its report; with `facts`, as JSON."""
-        from trilume.core.devices.profile import write_profile
+        from trilume.core.devices import write_profile
 
         if self._path and self.profile:
             before, after = self.profile, result.applied(self.profile)
@@ -120,8 +119,8 @@ def show(result: Calibration, facts: dict[str, Any] | None = None) -> None:
 def terminal_guide(profile: Profile) -> Iterator[Guide]:
     """A guide whose instructions go to the terminal."""
     from trilume.app.cli.live import terminal_rig
-    from trilume.calibration.guided import Guide
-    from trilume.core.devices.profile import SIMULATED
+    from trilume.calibration import Guide
+    from trilume.core.devices import SIMULATED
 
     hurried = {"realtime": False} if profile.lamp_driver == SIMULATED else {}
     with terminal_rig(replace(profile, lamp_options={**profile.lamp_options, **hurried})) as rig:

@@ -19,7 +19,7 @@ def delay(images: tuple[Path, ...], live: bool, profile: str | None) -> None:
     From files: the last frame that was read before a lamp was switched, then every frame after it, in order.
     """
     from trilume.calibration import calibrate_delay
-    from trilume.core.captures.images import read_alike
+    from trilume.core.captures import read_alike
 
     destination = Destination.of_step(profile, images, live)
     if live:
@@ -42,7 +42,7 @@ def response(images: tuple[Path, ...], lit: str | None, exposures: str | None, l
     From files: a still scene, either under lamps alone and together at one exposure, or at several exposures.
     """
     from trilume.calibration import response_from_exposures, response_from_lamps
-    from trilume.core.captures.images import read_alike, response_of
+    from trilume.core.captures import read_alike, response_of
 
     destination = Destination.of_step(profile, images, live)
     if live:

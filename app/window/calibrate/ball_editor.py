@@ -9,7 +9,7 @@ from trilume.app.window.theme import SERIES
 from trilume.app.window.widgets.handles import HandlePicture
 from trilume.app.window.widgets.picture import pen
 from trilume.calibration import Outline, Shots
-from trilume.core.arrays import Array
+from trilume.core import Array
 
 CENTRE, RIM, FIRST_HIGHLIGHT = 0, 1, 2
 """The order of the handles."""

@@ -11,10 +11,9 @@ from trilume.app.window.widgets.live_view import LiveView
 from trilume.app.window.widgets.picture import pen
 from trilume.app.window.workspace import Workspace
 from trilume.calibration import Board, BoardCollector, BoardView, calibrate_camera, target_pdf
-from trilume.core.arrays import Array
-from trilume.core.captures.writing import write_atomically
-from trilume.core.devices.profile import Profile
-from trilume.core.errors import TrilumeError
+from trilume.core import Array, TrilumeError
+from trilume.core.captures import write_atomically
+from trilume.core.devices import Profile
 
 _COVERED, _CORNER, _GRID = QColor(60, 220, 140, 60), QColor("#ffb020"), QColor(255, 255, 255, 50)
 _LOOKS_AT_A_POSE = 5

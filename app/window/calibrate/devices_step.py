@@ -14,14 +14,8 @@ from trilume.app.window.wording import sentence
 from trilume.app.window.workers import Latest
 from trilume.app.window.workspace import Workspace
 from trilume.calibration import Check, as_connected, check_rig
-from trilume.core.devices.drivers import count_of, lamp_options
-from trilume.core.devices.flashes import FLASH_NOTICE
-from trilume.core.devices.profile import SIMULATED, Profile
-from trilume.core.devices.rig import Rig
-from trilume.core.devices.webcams import list_webcams
-from trilume.core.errors import TrilumeError
-from trilume.core.progress import Progress
-from trilume.core.text import clean_name
+from trilume.core import Progress, TrilumeError, clean_name
+from trilume.core.devices import FLASH_NOTICE, SIMULATED, Profile, Rig, count_of, lamp_options, list_webcams
 
 _SIZES = (640, 480), (1280, 720), (1920, 1080)
 _FIXED_ROWS = 4

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from trilume.app.window.theme import SERIES, theme
 from trilume.app.window.widgets.picture import pen
-from trilume.core.captures.lights import Lights
+from trilume.core.captures import Lights
 
 _RINGS_DEG = 30, 60, 90
 _LAMP_RADIUS = 10

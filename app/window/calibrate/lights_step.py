@@ -23,9 +23,8 @@ from trilume.calibration import (
     photograph,
     sight_ball,
 )
-from trilume.core.devices.profile import Profile
-from trilume.core.devices.rig import Rig
-from trilume.core.progress import Progress
+from trilume.core import Progress
+from trilume.core.devices import Profile, Rig
 
 _BALL = "Put the ball where a face will be, and photograph it. Then check the marks on it, and drag any that is off."
 _WAYS = {

@@ -17,8 +17,7 @@ from trilume.app.window.widgets.controls import button, card, choice, field, lab
 from trilume.app.window.widgets.dialogs import Question
 from trilume.app.window.widgets.live_view import LiveView
 from trilume.app.window.workspace import Workspace
-from trilume.core.errors import InputError, TrilumeError
-from trilume.core.text import clean_name
+from trilume.core import InputError, TrilumeError, clean_name
 
 
 class CalibratePage(Page):

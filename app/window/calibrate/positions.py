@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from trilume.app.window.widgets.controls import named, number, panel, row
 from trilume.app.window.widgets.dialogs import Question
 from trilume.calibration import LightCalibration, calibrate_from_positions
-from trilume.core.devices.profile import Profile
+from trilume.core.devices import Profile
 
 _AXES = "right", "up", "back"
 _FARTHEST_MM = 20_000

@@ -12,10 +12,8 @@ from trilume.app.window.wording import explained
 from trilume.app.window.workers import Task
 from trilume.app.window.workspace import Workspace
 from trilume.calibration import Calibration, Report
-from trilume.core.devices.profile import Profile
-from trilume.core.devices.rig import Rig
-from trilume.core.errors import TrilumeError
-from trilume.core.progress import Progress
+from trilume.core import Progress, TrilumeError
+from trilume.core.devices import Profile, Rig
 
 T = TypeVar("T")
 

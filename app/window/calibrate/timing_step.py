@@ -4,7 +4,7 @@ from trilume.app.window.calibrate.step import Step
 from trilume.app.window.wording import explained
 from trilume.app.window.workspace import Workspace
 from trilume.calibration import DelayCalibration, measure_delay, measure_response
-from trilume.core.devices.profile import Profile
+from trilume.core.devices import Profile
 
 
 class TimingStep(Step):

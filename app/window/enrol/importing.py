@@ -4,11 +4,8 @@ from pathlib import Path
 
 from trilume.app.window.enrol.shots import Slot, shot_of
 from trilume.app.window.reading import Reading
-from trilume.core.batch import in_parallel
-from trilume.core.captures.frame_paths import is_capture
-from trilume.core.captures.reading import entries
-from trilume.core.errors import InputError
-from trilume.core.progress import Progress
+from trilume.core import InputError, Progress, in_parallel
+from trilume.core.captures import entries, is_capture
 
 MOST_CAPTURES = 30
 

@@ -30,10 +30,10 @@ from trilume.app.window.widgets.notes import Note
 from trilume.app.window.wording import sentence
 from trilume.app.window.workers import Latest
 from trilume.app.window.workspace import Workspace
-from trilume.calibration.report import listed
-from trilume.core.devices.flashes import FLASH_NOTICE
-from trilume.core.gallery.records import Person
-from trilume.core.recognition.enrolment import Enrolment
+from trilume.calibration import listed
+from trilume.core.devices import FLASH_NOTICE
+from trilume.core.gallery import Person
+from trilume.core.recognition import Enrolment
 
 _PLAN_NAMES = {1: "One pose is enough", 3: "Three poses: surer", 6: "Six poses: as published"}
 

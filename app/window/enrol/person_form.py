@@ -7,8 +7,8 @@ from trilume.app.window.widgets.controls import choice, column, counted, field, 
 from trilume.app.window.wording import moment
 from trilume.app.window.workers import Latest
 from trilume.app.window.workspace import Workspace
-from trilume.core.gallery.records import Person
-from trilume.core.text import MAX_NAME_LENGTH, normal_name
+from trilume.core import MAX_NAME_LENGTH, normal_name
+from trilume.core.gallery import Person
 
 _AGREED = "Agreed at enrolment"
 _NAMESAKE = 0

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from trilume.core.recognition.pose import Pose
+from trilume.core.faces import Pose
 
 _TOLERANCE_DEG = 8
 _PITCH_TOLERANCE_DEG = 11

@@ -6,10 +6,9 @@ import numpy as np
 
 from trilume.app.window.enrol.poses import Target
 from trilume.app.window.widgets.portraits import relief_of
-from trilume.core.arrays import Array
-from trilume.core.captures.capture import Capture
-from trilume.core.recognition.examination import Examination, examine
-from trilume.core.recognition.grid import mean_face
+from trilume.core import Array
+from trilume.core.captures import Capture
+from trilume.core.faces import Examination, examine, mean_face
 
 _WELL_SEEN = 0.25
 

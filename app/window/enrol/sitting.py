@@ -8,9 +8,9 @@ from trilume.app.window.widgets.face_guide import FaceGuide, face_finder
 from trilume.app.window.widgets.live_view import LiveView
 from trilume.app.window.wording import sentence
 from trilume.app.window.workspace import Workspace
-from trilume.core.devices.visitors import Stillness
-from trilume.core.errors import RetakeError
-from trilume.core.recognition.pose import Pose
+from trilume.core import RetakeError
+from trilume.core.faces import Pose
+from trilume.core.workflows import Stillness
 
 
 class Sitting(QObject):

@@ -14,14 +14,19 @@ from trilume.app.window.widgets.notes import Placeholder
 from trilume.app.window.wording import METHOD_NAMES
 from trilume.app.window.workers import Latest
 from trilume.app.window.workspace import Workspace
-from trilume.core.captures.capture import Source
-from trilume.core.evaluation import studies
-from trilume.core.evaluation.evaluation import evaluate
-from trilume.core.evaluation.export import export_report
-from trilume.core.evaluation.items import Item, gallery_items, item_names, tree_items
-from trilume.core.evaluation.protocol import Protocol
-from trilume.core.evaluation.report import Report
-from trilume.core.recognition.decision import METHODS, Settings
+from trilume.core.captures import Source
+from trilume.core.evaluation import (
+    Item,
+    Protocol,
+    Report,
+    evaluate,
+    export_report,
+    gallery_items,
+    item_names,
+    studies,
+    tree_items,
+)
+from trilume.core.recognition import METHODS, Settings
 
 _SOURCES = {"gallery": "The gallery", "captures": "A folder of captures…", "photos": "A folder of photos…"}
 _ADVICE = "Choose the data, the captures to enrol from and to test on, and the methods. Then press Evaluate."

@@ -8,9 +8,8 @@ from trilume.app.window.widgets.notes import Placeholder
 from trilume.app.window.widgets.plots import Plot
 from trilume.app.window.widgets.table import Table
 from trilume.app.window.widgets.tiles import Tiles
-from trilume.core.arrays import Array
-from trilume.core.evaluation import tables
-from trilume.core.evaluation.report import Report
+from trilume.core import Array
+from trilume.core.evaluation import Report, tables
 
 _EIGENFACES_SHOWN = 12
 _LOWEST_PERCENT = 0.1

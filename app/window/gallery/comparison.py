@@ -7,8 +7,8 @@ from trilume.app.window.widgets.colour_scale import ColourBar, difference_pictur
 from trilume.app.window.widgets.controls import Line, button, column, label, row
 from trilume.app.window.widgets.picture import Picture
 from trilume.app.window.widgets.portraits import relief_of
-from trilume.core.recognition.face import Face
-from trilume.core.recognition.matching import shape_difference_mm
+from trilume.core.faces import Face
+from trilume.core.recognition import shape_difference_mm
 
 
 class Comparison(QWidget):

@@ -12,7 +12,7 @@ from trilume.app.window.gallery.scan import Scan
 from trilume.app.window.theme import STAGE
 from trilume.app.window.widgets.controls import column, label, named, panel
 from trilume.app.window.widgets.picture import Picture
-from trilume.core.reconstruction.pictures import relief
+from trilume.core.reconstruction import relief
 
 _FIELD_OF_VIEW_DEG = 28
 

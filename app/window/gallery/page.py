@@ -12,7 +12,7 @@ from trilume.app.window.page import Page
 from trilume.app.window.widgets.controls import Line, button, card, column, counted, field, menu_button, panel, row
 from trilume.app.window.widgets.notes import Placeholder
 from trilume.app.window.workspace import Workspace
-from trilume.core.gallery.records import Person
+from trilume.core.gallery import Person
 
 
 class GalleryPage(Page):

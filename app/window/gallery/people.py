@@ -13,9 +13,8 @@ from trilume.app.window.widgets.picture import draw_picture, pen
 from trilume.app.window.widgets.table import ROOT, Index
 from trilume.app.window.workers import Latest
 from trilume.app.window.workspace import Workspace
-from trilume.core.errors import GalleryError
-from trilume.core.gallery.gallery import Gallery
-from trilume.core.gallery.records import Person
+from trilume.core import GalleryError
+from trilume.core.gallery import Gallery, Person
 
 Entry = tuple[Person, QImage]
 

@@ -12,13 +12,10 @@ from trilume.app.window.widgets.notes import Placeholder
 from trilume.app.window.wording import explained, moment, sentence
 from trilume.app.window.workers import Latest, Work
 from trilume.app.window.workspace import Workspace
-from trilume.core.arrays import Array
-from trilume.core.captures.writing import new_folder
-from trilume.core.gallery.export import export_person
-from trilume.core.gallery.records import Person, Sample
-from trilume.core.progress import Progress
-from trilume.core.reconstruction.export import save_mesh, save_surface
-from trilume.core.text import clean_name, file_name
+from trilume.core import Array, Progress, clean_name, file_name
+from trilume.core.captures import new_folder
+from trilume.core.gallery import Person, Sample, export_person
+from trilume.core.reconstruction import save_mesh, save_surface
 
 _THUMBNAIL = QSize(52, 60)
 _MESHES = "PLY (*.ply);;OBJ (*.obj);;STL (*.stl)"

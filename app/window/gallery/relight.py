@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from trilume.app.window.gallery.scan import Scan
 from trilume.app.window.widgets.controls import column, label, row
 from trilume.app.window.widgets.handles import HandlePicture
-from trilume.core.reconstruction.pictures import relief
+from trilume.core.reconstruction import relief
 
 _LAMP_COLOUR = "#ffc857"
 _LOWEST_LIGHT = 0.15

@@ -6,16 +6,10 @@ import cv2
 import numpy as np
 
 from trilume.app.window.widgets.colour_scale import masked
-from trilume.core.arrays import Array, Box
-from trilume.core.captures.capture import Capture, Source
-from trilume.core.filters import blurred, resized
-from trilume.core.progress import Progress
-from trilume.core.recognition.examination import examine
-from trilume.core.recognition.face import Face
-from trilume.core.recognition.grid import mean_face, points_of
-from trilume.core.recognition.pose import Pose
-from trilume.core.reconstruction.mesh import mesh_of
-from trilume.core.reconstruction.surface import Surface, reconstruct
+from trilume.core import Array, Box, Progress, blurred, resized
+from trilume.core.captures import Capture, Source
+from trilume.core.faces import Face, Pose, examine, mean_face, points_of
+from trilume.core.reconstruction import Surface, mesh_of, reconstruct
 
 _LONGEST_SIDE = 800
 _MARGIN = 0.06

@@ -4,15 +4,12 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from trilume.app.window.unlock import BACKUP_FILES, RESTORE_WORDS, restored
+from trilume.app.window.shell.unlock import BACKUP_FILES, RESTORE_WORDS, restored
 from trilume.app.window.widgets.controls import counted, number
 from trilume.app.window.widgets.dialogs import Question, file_to_open, file_to_save, passphrase_question
 from trilume.app.window.workspace import Workspace
-from trilume.core.gallery.backup import back_up, change_passphrase
-from trilume.core.gallery.database import Database
-from trilume.core.gallery.gallery import Gallery
-from trilume.core.gallery.history import MAX_RETENTION_DAYS
-from trilume.core.progress import Progress
+from trilume.core import Progress
+from trilume.core.gallery import MAX_RETENTION_DAYS, Database, Gallery, back_up, change_passphrase
 
 _PROBLEMS_SHOWN = 3
 

@@ -9,8 +9,8 @@ from trilume.app.window.gallery.relight import Relight
 from trilume.app.window.gallery.scan import Scan
 from trilume.app.window.widgets.controls import named, panel, row
 from trilume.app.window.widgets.tiles import Tiles
-from trilume.core.arrays import Array
-from trilume.core.reconstruction.pictures import albedo_picture, normal_picture, relief
+from trilume.core import Array
+from trilume.core.reconstruction import albedo_picture, normal_picture, relief
 
 _NOTES = {
     "Relief": "The shape alone, as a plaster cast.",

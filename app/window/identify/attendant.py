@@ -12,17 +12,11 @@ from trilume.app.window.widgets.face_guide import face_finder
 from trilume.app.window.widgets.portraits import relief_of
 from trilume.app.window.workers import Task
 from trilume.app.window.workspace import Workspace
-from trilume.core.arrays import Array
-from trilume.core.captures.capture import Capture
-from trilume.core.devices.visitors import Visitors
-from trilume.core.errors import RetakeError
-from trilume.core.recognition.decision import Candidate, Decision, Settings
-from trilume.core.recognition.examination import examine
-from trilume.core.recognition.face import Face
-from trilume.core.recognition.matching import shape_difference_mm
-from trilume.core.recognition.pose import Pose
-from trilume.core.recognition.recogniser import Recogniser
-from trilume.core.recognition.strangers import threshold
+from trilume.core import Array, RetakeError
+from trilume.core.captures import Capture
+from trilume.core.faces import Face, Pose, examine
+from trilume.core.recognition import Candidate, Decision, Recogniser, Settings, shape_difference_mm, threshold
+from trilume.core.workflows import Visitors
 
 CANDIDATES_SHOWN = 3
 

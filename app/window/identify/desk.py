@@ -14,10 +14,10 @@ from trilume.app.window.widgets.dialogs import Question, passphrase_question
 from trilume.app.window.widgets.face_guide import FaceGuide
 from trilume.app.window.widgets.live_view import LiveView
 from trilume.app.window.workspace import Workspace
-from trilume.core.devices.flashes import FLASH_NOTICE
-from trilume.core.errors import InputError
-from trilume.core.recognition.decision import Decision
-from trilume.core.recognition.pose import Pose
+from trilume.core import InputError
+from trilume.core.devices import FLASH_NOTICE
+from trilume.core.faces import Pose
+from trilume.core.recognition import Decision
 
 _VERDICT_MS = 6000
 _QUESTION_MS = 30_000

@@ -9,8 +9,7 @@ from trilume.app.window.widgets.table import Table
 from trilume.app.window.wording import VERDICT_NAMES, moment, sentence
 from trilume.app.window.workers import Latest
 from trilume.app.window.workspace import Workspace
-from trilume.core.gallery.export import export_history
-from trilume.core.gallery.records import Event
+from trilume.core.gallery import Event, export_history
 
 _SHOWN = 200
 _HEADER = "Time", "Event", "Person", "Score", "Reason"

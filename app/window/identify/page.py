@@ -20,8 +20,8 @@ from trilume.app.window.widgets.notes import Note
 from trilume.app.window.wording import METHOD_NAMES, explained
 from trilume.app.window.workers import Latest
 from trilume.app.window.workspace import Workspace
-from trilume.core.devices.flashes import FLASH_NOTICE
-from trilume.core.recognition.decision import Decision, Settings
+from trilume.core.devices import FLASH_NOTICE
+from trilume.core.recognition import Decision, Settings
 
 _STRICTNESS = {
     0.01: "Lenient: 1 stranger in 100 may pass",

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame
 from trilume.app.window.widgets.controls import STRETCH, Line, column, label, row, styled, tip
 from trilume.app.window.widgets.notes import Sign, announce, set_tone
 from trilume.app.window.wording import VERDICT_NAMES, sentence
-from trilume.core.recognition.decision import Decision
+from trilume.core.recognition import Decision
 
 
 class _Look(NamedTuple):

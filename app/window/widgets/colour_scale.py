@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from trilume.app.window.theme import theme
 from trilume.app.window.widgets.picture import image_of
-from trilume.core.arrays import Array
+from trilume.core import Array
 
 DEPTH, DIFFERENCE = cv2.COLORMAP_VIRIDIS, cv2.COLORMAP_INFERNO
 DIFFERENCE_MM = 5.0

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
 from trilume.app.window.widgets.controls import STRETCH, button, column, field, form, label, row
 from trilume.app.window.widgets.notes import Note
 from trilume.app.window.wording import explained
-from trilume.core.errors import InputError, TrilumeError
+from trilume.core import InputError, TrilumeError
 
 
 class Question(QDialog):

@@ -7,10 +7,9 @@ from PySide6.QtGui import QColor, QPainter, QTransform
 
 from trilume.app.window.widgets.live_view import LiveView
 from trilume.app.window.widgets.picture import pen
-from trilume.core.arrays import Array
-from trilume.core.devices.profile import Profile
-from trilume.core.recognition.finding import sight_face
-from trilume.core.recognition.pose import Pose
+from trilume.core import Array
+from trilume.core.devices import Profile
+from trilume.core.faces import Pose, detect_face
 
 _SEARCHING, _FOUND, _RIGHT = QColor(255, 255, 255, 170), QColor("white"), QColor("#5fe39a")
 _OVAL = 0.22, 0.3
@@ -26,7 +25,7 @@ def face_finder(profile: Callable[[], Profile | None]) -> Callable[[Array], Pose
     def find(pixels: Array) -> Pose | None:
         nonlocal pose
         now = profile()
-        pose = sight_face(now.response.linearise(pixels), now.camera, pose) if now else None
+        pose = detect_face(now.response.linearise(pixels), now.camera, pose) if now else None
         return pose
 
     return find

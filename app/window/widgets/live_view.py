@@ -8,7 +8,7 @@ from trilume.app.window.widgets.controls import styled
 from trilume.app.window.widgets.notes import Placeholder, announce
 from trilume.app.window.widgets.picture import Picture
 from trilume.app.window.workspace import Workspace
-from trilume.core.arrays import Array
+from trilume.core import Array
 
 
 class _Captioned(Picture):

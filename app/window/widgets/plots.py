@@ -6,7 +6,7 @@ import pyqtgraph as pg
 from PySide6.QtGui import QColor
 
 from trilume.app.window.theme import SERIES, theme
-from trilume.core.arrays import Array
+from trilume.core import Array
 
 _SYMBOLS = "o", "s", "t1", "d", "t", "p", "star"
 

@@ -4,11 +4,9 @@ import cv2
 import numpy as np
 
 from trilume.app.window.widgets.colour_scale import masked
-from trilume.core.arrays import Array, unit
-from trilume.core.filters import blurred
-from trilume.core.recognition.face import Face
-from trilume.core.recognition.grid import COLUMNS, ROWS, STEP_MM, mean_face, normals_of
-from trilume.core.reconstruction.pictures import relief
+from trilume.core import Array, blurred, unit
+from trilume.core.faces import COLUMNS, ROWS, STEP_MM, Face, mean_face, normals_of
+from trilume.core.reconstruction import relief
 
 ASPECT = ROWS / COLUMNS
 """Height over width."""

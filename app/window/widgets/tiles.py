@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from trilume.app.window.widgets.controls import STRETCH, Line, column, empty, label, panel
 from trilume.app.window.widgets.picture import Picture
-from trilume.core.arrays import Array
+from trilume.core import Array
 
 _FILL = 100
 """A picture's stretch against that of the room under it."""

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from trilume.core.arrays import Array
+from trilume.core.faces.model.mean_head import mean_head
 from trilume.core.filters import blurred
-from trilume.core.recognition.mean_head import mean_head
 
 X_MM = np.arange(-100, 101, dtype=np.float32)
 Y_MM = np.arange(120, -151, -1, dtype=np.float32)[:, None]

@@ -1,0 +1,179 @@
+"""The window's side of the rig: its state, its frames, and jobs for it."""
+
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
+from typing import Any, Literal, TypeVar
+
+from PySide6.QtCore import QCoreApplication, QEventLoop, QObject, Signal
+
+from trilume.app.lamp_drivers import all_drivers
+from trilume.app.window.rig.thread import Frame, RigThread
+from trilume.app.window.wording import explained
+from trilume.app.window.workers import Failed, Task, Workers
+from trilume.core import Array, CancelledError, DeviceError, Progress
+from trilume.core.devices import Empty, Profile, Rig, Scene, SimulatedRig, open_rig
+
+T = TypeVar("T")
+State = Literal["none", "connecting", "live", "lost"]
+
+_LOOK_EVERY_S = 0.16
+
+
+class RigLink(QObject):
+    """Used from the UI thread only."""
+
+    changed = Signal()
+    """The state, the profile or `busy` has changed."""
+    frame = Signal(object)
+    prompted = Signal(str, object)
+    """Lamps that are switched by hand wait for something to be done; give the `Future` whether it was."""
+
+    def __init__(self, workers: Workers) -> None:
+        super().__init__()
+        self.state: State = "none"
+        self.problem = ""
+        """Why the rig is lost."""
+        self.profile: Profile | None = None
+        self._workers = workers
+        self._thread: RigThread | None = None
+        self._jobs: list[Task[Any]] = []
+        self._scene: Scene = Empty()
+        self._watcher: tuple[Callable[[Array], Any], Callable[[Any, float], object]] | None = None
+        self._looking = False
+        self._looked_s = 0.0
+
+    @property
+    def busy(self) -> bool:
+        """A job has the rig."""
+        return bool(self._jobs)
+
+    @property
+    def ready(self) -> bool:
+        """The rig is connected and calibrated."""
+        return self.state == "live" and self.profile is not None and not self.profile.missing
+
+    @property
+    def simulation(self) -> SimulatedRig | None:
+        """What stands behind the devices, if they are simulated and open."""
+        return self._thread.rig.simulation if self._thread and self._thread.rig else None
+
+    def open(self, profile: Profile) -> None:
+        """Close any other rig and connect to this one."""
+        if self._thread:
+            self._thread.stop()
+        self.profile, self._looked_s = profile, -_LOOK_EVERY_S
+        self._thread = RigThread(self._workers, lambda: self._opened(profile), self._show, self._lose, self._thread)
+        self._thread.start()
+        self._become("connecting")
+
+    def reconnect(self) -> None:
+        """Open the same rig again."""
+        if self.profile:
+            self.open(self.profile)
+
+    def recalibrate(self, profile: Profile) -> None:
+        """Use another calibration of the same devices, from the next job on."""
+        self.profile = profile
+        self.changed.emit()
+
+    def stage(self, scene: Scene) -> None:
+        """Put something before the simulated camera, now or once it is open."""
+        self._scene = scene
+        if self.simulation:
+            self.simulation.scene = scene
+
+    def run(
+        self, job: Callable[[Rig, Progress], T], done: Callable[[T], object], failed: Failed | None, label: str
+    ) -> Task[T]:
+        """Do `job` on the rig's thread while the preview goes on. A failed device shows as the state `lost`."""
+        thread, profile = self._thread, self.profile
+        assert thread is not None and profile is not None and self.state == "live"
+
+        def work(progress: Progress) -> T:
+            assert thread.rig is not None
+            thread.rig.profile = profile
+            return job(thread.rig, progress)
+
+        def fail(error: Exception) -> None:
+            if not isinstance(error, DeviceError):
+                (failed or self._workers.failed.emit)(error)
+
+        def ended() -> None:
+            self._jobs.remove(task)
+            self.changed.emit()
+
+        # A result of a rig that has since been swapped for another would be taken for the new one's.
+        task = self._workers.task(work, lambda result: thread is self._thread and done(result), fail, label)
+        task.at_end(ended)
+        self._jobs.append(task)
+        thread.submit(task)
+        self.changed.emit()
+        return task
+
+    def watch(self, analyse: Callable[[Array], T], seen: Callable[[T, float], object]) -> None:
+        """Between jobs, `analyse` a few frames a second off the UI thread; `seen` gets each result and its time."""
+        self._watcher = analyse, seen
+
+    def stand_down(self) -> None:
+        """Stop watching, and cancel every job."""
+        self._watcher = None
+        self.cancel_jobs()
+
+    def cancel_jobs(self) -> None:
+        """Each ends at its next frame, with the lamps dark."""
+        for task in self._jobs:
+            task.cancel()
+
+    def close(self) -> None:
+        """Return once the lamps are dark and the devices closed."""
+        self.stand_down()
+        if self._thread:
+            self._thread.stop()
+            # The monitor's lamps need this thread in order to go dark.
+            while self._thread.is_alive():
+                QCoreApplication.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+                self._thread.join(0.01)
+
+    @contextmanager
+    def _opened(self, profile: Profile) -> Iterator[Rig]:
+        with open_rig(profile, all_drivers(self._prompt)) as rig:
+            if rig.simulation:
+                rig.simulation.scene = self._scene
+            yield rig
+
+    def _prompt(self, words: str) -> None:
+        thread = threading.current_thread()
+        answer: Future[bool] = Future()
+        assert isinstance(thread, RigThread)
+        self._workers.post(lambda: self.prompted.emit(words, answer))
+        while not wait([answer], 0.05).done:
+            thread.check()
+        if not answer.result():
+            raise CancelledError("the lamps were not switched")
+
+    def _become(self, state: State) -> None:
+        self.state = state
+        self.changed.emit()
+
+    def _lose(self, failure: Exception | None) -> None:
+        self.problem = explained(failure) if failure else "Connecting was cancelled."
+        self._become("lost")
+
+    def _show(self, frame: Frame) -> None:
+        if self.state == "connecting":
+            self.stage(self._scene)
+            self._become("live")
+        self.frame.emit(frame.pixels)
+        watcher = self._watcher
+        if watcher is None or self._looking or self.busy or frame.time_s < self._looked_s + _LOOK_EVERY_S:
+            return
+
+        def seen(result: object) -> None:
+            if watcher is self._watcher and self.state == "live" and not self.busy:
+                watcher[1](result, frame.time_s)
+
+        self._looking, self._looked_s = True, frame.time_s
+        task = self._workers.run(lambda _: watcher[0](frame.pixels), seen)
+        task.at_end(lambda: setattr(self, "_looking", False))

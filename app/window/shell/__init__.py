@@ -1,0 +1,1 @@
+"""Starting the window, and the frame round its pages."""

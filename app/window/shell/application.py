@@ -1,0 +1,85 @@
+"""Starts Qt and runs the window."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+from trilume.app.window.preferences import Preferences
+from trilume.app.window.shell.first_start import FirstStart
+from trilume.app.window.theme import icon, theme
+from trilume.core import TrilumeError
+
+if TYPE_CHECKING:
+    from trilume.app.window.shell.main_window import MainWindow
+
+# Drawing one frame passes the interpreter lock back and forth many times, and each time waits this long for a worker.
+_SWITCH_INTERVAL_S = 0.0005
+_SIGNAL_POLL_MS = 200
+_ENDING_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")]
+
+
+def application() -> QApplication:
+    """The running application, made and dressed if need be."""
+    running = QApplication.instance()
+    if not isinstance(running, QApplication):
+        if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+            raise TrilumeError("the window needs a desktop, and there is no display; see `trilume --help` for commands")
+        running = QApplication(["trilume"])
+    # The 3D view has a native window, and its neighbours should not get one each.
+    running.setAttribute(Qt.ApplicationAttribute.AA_DontCreateNativeWidgetSiblings)
+    running.setApplicationName("Trilume")
+    running.setDesktopFileName("trilume")
+    running.setStyle("Fusion")
+    running.setWindowIcon(icon("trilume"))
+    sys.setswitchinterval(_SWITCH_INTERVAL_S)
+    return running
+
+
+def own_window(gallery_path: Path | None) -> "MainWindow | None":
+    """The window on the user's gallery and rig; None if the gallery stays locked."""
+    from trilume.app.window.rig.profiles import SavedProfiles
+    from trilume.app.window.shell.main_window import MainWindow
+    from trilume.app.window.shell.unlock import unlock
+    from trilume.app.window.workspace import Workspace
+    from trilume.core.gallery import default_path
+
+    gallery = unlock(gallery_path or default_path())
+    return MainWindow(Workspace(gallery, SavedProfiles(), Preferences())) if gallery else None
+
+
+def run(make_window: Callable[[], "MainWindow | None"]) -> None:
+    """Show a window until it is closed, or the process is asked to end. The lamps are dark afterwards."""
+    running = application()
+    for number in _ENDING_SIGNALS:
+        # By a timer, which also holds a signal that comes before the event loop has begun.
+        signal.signal(number, lambda *_: QTimer.singleShot(0, running.exit))
+    # Python handles a signal only while it runs, which an idle Qt never lets it do.
+    poll = QTimer(interval=_SIGNAL_POLL_MS)
+    poll.timeout.connect(lambda: None)
+    poll.start()
+    theme.apply(Preferences().get("theme", "system"))
+    first_start = FirstStart()
+    with ExitStack() as stack:
+        stack.callback(first_start.stop)
+        if first_start.wait() and (window := make_window()):
+            stack.callback(window.shut_down)
+            show(window)
+            running.exec()
+
+
+def show(window: "MainWindow") -> None:
+    """Show the window, and load what its first capture will need."""
+    from trilume.app.window.shell.rehearsal import rehearse
+
+    # The libraries' objects never die, and a full collection that walked them all would be a visible stall.
+    gc.freeze()
+    window.workspace.workers.run(rehearse, lambda _: gc.freeze(), lambda _: None)
+    window.show()

@@ -1,0 +1,106 @@
+"""The window: a list of pages, the page in front, and messages over it."""
+
+from concurrent.futures import Future
+
+from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtGui import QCloseEvent, QGuiApplication, QKeySequence, QShortcut
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
+
+from trilume.app.window.calibrate.page import CalibratePage
+from trilume.app.window.enrol.page import EnrolPage
+from trilume.app.window.evaluate.page import EvaluatePage
+from trilume.app.window.gallery.page import GalleryPage
+from trilume.app.window.identify.page import IdentifyPage
+from trilume.app.window.page import Page
+from trilume.app.window.shell.sidebar import Sidebar
+from trilume.app.window.widgets.controls import column, panel, row
+from trilume.app.window.widgets.dialogs import Question
+from trilume.app.window.widgets.toast import Toast
+from trilume.app.window.wording import sentence
+from trilume.app.window.workspace import Workspace
+from trilume.core import TrilumeError
+
+_FIRST_SIZE = 1366, 768
+
+
+class MainWindow(QMainWindow):
+    """Closing it closes the workspace."""
+
+    def __init__(self, workspace: Workspace, title: str = "Trilume") -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.setWindowTitle(title)
+        self.pages: dict[str, Page] = {
+            "Calibrate": CalibratePage(workspace),
+            "Enrol": EnrolPage(workspace),
+            "Identify": IdentifyPage(workspace),
+            "Gallery": GalleryPage(workspace),
+            "Evaluate": EvaluatePage(workspace),
+        }
+        self.current = ""
+        self._stack = QStackedWidget()
+        for page in self.pages.values():
+            self._stack.addWidget(page)
+        self.sidebar = Sidebar(workspace, self.pages)
+        self.sidebar.apply_theme()
+        body = panel(column(self._stack, margin=16))
+        self.toast = Toast(body)
+        self.setCentralWidget(panel(row(self.sidebar, (body, 1), spacing=0)))
+        QShortcut(QKeySequence("Ctrl+Q"), self, self.close)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self.sidebar.apply_theme)
+        workspace.told.connect(self.toast.say)
+        workspace.gallery_away.connect(self._stack.setDisabled)
+        workspace.page_wanted.connect(self.open_page)
+        workspace.rig.prompted.connect(self._prompt)
+        if not self.restoreGeometry(workspace.preferences.get("geometry", QByteArray())):
+            room = self.screen().availableGeometry()
+            self.resize(*_FIRST_SIZE)
+            if room.width() <= _FIRST_SIZE[0] or room.height() <= _FIRST_SIZE[1]:
+                self.resize(room.size())
+                self.setWindowState(Qt.WindowState.WindowMaximized)
+        self._resume()
+
+    def open_page(self, name: str) -> None:
+        """Bring a page to the front."""
+        if name == self.current or not self._stack.isEnabled():
+            self.sidebar.mark(self.current)
+            return
+        self.sidebar.mark(name)
+        if self.current:
+            self.pages[self.current].leave()
+            self.toast.dismiss()
+        self.workspace.rig.stand_down()
+        self.current = name
+        self._stack.setCurrentWidget(self.pages[name])
+        self.pages[name].setFocus()
+        self.workspace.preferences.set("page", name)
+        self.pages[name].enter()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.shut_down()
+
+    def shut_down(self) -> None:
+        """Darken the lamps and close the gallery, once."""
+        if self.current:
+            self.pages[self.current].leave()
+            self.current = ""
+            self.workspace.preferences.set("geometry", self.saveGeometry())
+            self.workspace.close()
+
+    def _resume(self) -> None:
+        """Connect to the last rig, and open the last page if there is nothing to set up first."""
+        workspace, profile = self.workspace, None
+        try:
+            profile = workspace.profiles.active()
+        except TrilumeError as error:
+            workspace.complain(error)
+        workspace.prepare()
+        if profile:
+            workspace.rig.open(profile)
+        last = workspace.preferences.get("page", "Calibrate")
+        self.open_page(last if last in self.pages else "Calibrate")
+
+    def _prompt(self, words: str, answer: Future[bool]) -> None:
+        question = Question(self, "Switch the lamps", sentence(words), "Done", lambda: None)
+        question.finished.connect(lambda accepted: answer.set_result(bool(accepted)))
+        question.open()

@@ -1,0 +1,61 @@
+"""Opening the gallery before the window appears, and putting a backup in its place."""
+
+from pathlib import Path
+
+from trilume.app.window.widgets.dialogs import Question, file_to_open, passphrase_question
+from trilume.app.window.wording import explained
+from trilume.core import Progress, TrilumeError, silent
+from trilume.core.gallery import Gallery, PassphraseNeededError, restore
+
+BACKUP_FILES = "Gallery backups (*.db);;All files (*)"
+RESTORE_WORDS = (
+    "Type the backup's passphrase. The backup takes the place of the present gallery, "
+    "whose file is kept beside it under another name."
+)
+
+
+def unlock(path: Path) -> Gallery | None:
+    """The gallery at `path`, made if there is none. None if the user gives up."""
+    opened: list[Gallery] = []
+
+    def try_passphrase(passphrase: str) -> None:
+        opened.append(Gallery.open(path, passphrase, create=True))
+
+    def from_backup() -> None:
+        if backup := file_to_open(None, "The backup to restore", BACKUP_FILES):
+            take = lambda passphrase: opened.append(restored(backup, passphrase, path)[0])  # noqa: E731
+            passphrase_question(None, "Restore a backup", RESTORE_WORDS, "Restore", take).exec()
+
+    try:
+        return Gallery.open(path, create=True)
+    except PassphraseNeededError as needed:
+        if needed.new:
+            words = (
+                "The faces that you enrol are kept encrypted. This computer has no keyring to hold the key, so choose "
+                "a passphrase. Nobody can open the gallery without it, so keep it somewhere safe."
+            )
+            question = passphrase_question(
+                None, "Welcome to Trilume", words, "Create the gallery", try_passphrase, new=True
+            )
+        else:
+            question = passphrase_question(None, "Unlock the gallery", str(path), "Unlock", try_passphrase)
+    except (TrilumeError, OSError) as error:
+        words = f"{explained(error)}\n\nThe file has been left as it is."
+        question = Question(None, "The gallery cannot be opened", words, "Restore a backup…", from_backup)
+    question.exec()
+    return opened[0] if opened else None
+
+
+def restored(
+    backup: Path, passphrase: str, path: Path, progress: Progress = silent, *, keep_passphrase: bool = False
+) -> tuple[Gallery, Path | None]:
+    """The backup, open at `path`, and where the file that was there is now.
+
+    Its key goes to the keyring, unless there is none or `keep_passphrase` has it locked like the backup.
+    """
+    own = passphrase if keep_passphrase else None
+    aside = restore(backup, passphrase, path, own, replace=True, progress=progress)
+    try:
+        return Gallery.open(path, own), aside
+    except PassphraseNeededError:
+        return Gallery.open(path, passphrase), aside

@@ -1,0 +1,150 @@
+"""A camera's focal length and lens distortion, from views of a board (Zhang 2000, as OpenCV has it)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from trilume.calibration.camera.boards import BoardView
+from trilume.calibration.camera.coverage import GOOD_COVERAGE, GOOD_VIEWS, MOST_VIEWS, coverage_of, emptiest_place
+from trilume.calibration.report import Report, listed
+from trilume.core.arrays import Array, degrees_between
+from trilume.core.captures.camera import Camera
+from trilume.core.captures.files.camera_file import fitted
+from trilume.core.devices.profile import Profile
+from trilume.core.errors import CalibrationError, InputError
+
+_LEAST_VIEWS = 3
+_LEAST_TILT_DEG = 10
+_OUTLYING = 3  # times the median view's error
+# Errors in pixels of a frame 640 wide; larger frames are allowed as much more.
+_FINE_PX, _GOOD_PX, _WORST_PX = 0.3, 0.6, 1.5
+_GOOD_FOCAL_DOUBT, _WORST_FOCAL_DOUBT = 0.01, 0.04
+
+
+@dataclass(frozen=True, eq=False)
+class CameraCalibration:
+    """A camera, and how far to trust it."""
+
+    camera: Camera
+    rms_px: float
+    """The reprojection error over the views used."""
+    views: tuple[BoardView, ...]
+    """Those used."""
+    dropped: tuple[BoardView, ...]
+    coverage: Array
+    report: Report
+
+    def applied(self, profile: Profile) -> Profile:
+        """`profile` with this camera, rescaled to its frames."""
+        return replace(profile, camera=fitted(self.camera, profile.size[::-1]), lens_guessed=False)
+
+
+class _Fit(NamedTuple):
+    camera: Camera
+    rms_px: float
+    view_errors_px: Array
+    board_normals: Array
+    focal_doubt: float
+    """One standard deviation, as a share of the focal length."""
+
+
+def calibrate_camera(views: Sequence[BoardView]) -> CameraCalibration:
+    """Fit a camera to the views, leaving out those that disagree with the rest."""
+    kept = _distinct(views)
+    pixel = max(max(kept[0].size) / 640, 1)
+    dropped: list[BoardView] = []
+    while True:
+        fit = _best_fit(kept)
+        worst = int(fit.view_errors_px.argmax())
+        limit = max(_OUTLYING * float(np.median(fit.view_errors_px)), _FINE_PX * pixel)
+        if fit.view_errors_px[worst] <= min(limit, _WORST_PX * pixel):
+            break
+        if len(kept) <= max(_LEAST_VIEWS, len(dropped) + 1):
+            if fit.rms_px <= _WORST_PX * pixel:
+                break
+            raise CalibrationError(
+                f"the views fit no one camera (error {fit.rms_px:.1f} pixels); "
+                "check the count of corners, keep the board flat and still, and leave zoom and focus alone"
+            )
+        dropped.append(kept.pop(worst))
+    tilt_deg = degrees_between(fit.board_normals[:, None], fit.board_normals).max()
+    if tilt_deg < _LEAST_TILT_DEG or not fit.focal_doubt <= _WORST_FOCAL_DOUBT:
+        raise CalibrationError(
+            "these views do not fix the focal length; bring the board closer and tilt it by about 30 degrees, "
+            "another way in each view"
+        )
+    coverage = coverage_of(kept)
+    report = _report(fit, len(kept), dropped, coverage, pixel)
+    return CameraCalibration(fit.camera, fit.rms_px, tuple(kept), tuple(dropped), coverage, report)
+
+
+def _distinct(views: Sequence[BoardView]) -> list[BoardView]:
+    """A repeated view adds nothing, yet would shrink the estimated doubt; and hundreds only cost time."""
+    kept: list[BoardView] = []
+    for view in views:
+        if view.size != views[0].size:
+            sizes = ["{}x{}".format(*each.size) for each in (view, views[0])]
+            raise InputError(f"{view.label}: it is {sizes[0]} pixels, but {views[0].label} is {sizes[1]}")
+        same = (other for other in kept if other.corners.shape == view.corners.shape)
+        if not any(np.abs(other.corners - view.corners).max() < 1 for other in same):
+            kept.append(view)
+    if len(kept) < _LEAST_VIEWS:
+        raise CalibrationError(
+            f"the board was seen in {len(kept)} different pose{'s' * (len(kept) != 1)}; "
+            f"it takes {_LEAST_VIEWS} at least, and {GOOD_VIEWS} for a good result"
+        )
+    return [kept[index] for index in np.linspace(0, len(kept) - 1, min(len(kept), MOST_VIEWS)).round().astype(int)]
+
+
+def _best_fit(views: list[BoardView]) -> _Fit:
+    """Each further radial term has to earn its place, as it can run wild where the board never was."""
+    best = _fit(views, cv2.CALIB_FIX_K2 | cv2.CALIB_FIX_K3)
+    for flags in (cv2.CALIB_FIX_K3, 0):
+        richer = _fit(views, flags)
+        if richer.rms_px < 0.98 * best.rms_px and (not _folds(richer.camera) or _folds(best.camera)):
+            best = richer
+    return best
+
+
+def _fit(views: list[BoardView], flags: int) -> _Fit:
+    points, corners, size = [view.points_mm for view in views], [view.corners for view in views], views[0].size
+    try:
+        rms_px, matrix, distortion, rotations, _, doubts, _, errors = cv2.calibrateCameraExtended(
+            points, corners, size, np.eye(3), np.zeros(5), flags=flags
+        )
+    except cv2.error as error:
+        raise CalibrationError("these views fit no camera; tilt the board another way in each view") from error
+    normals = np.array([cv2.Rodrigues(rotation)[0][:, 2] for rotation in rotations])
+    camera = Camera(matrix, distortion.ravel(), size)
+    doubt = float(doubts.ravel()[:2].max() / abs(camera.focal_px))
+    return _Fit(camera, rms_px, errors.ravel(), normals * np.sign(normals[:, 2:]), doubt)
+
+
+def _folds(camera: Camera) -> bool:
+    """Whether the radial distortion turns back on itself inside the undistorted frame."""
+    assert camera.size is not None
+    squares = np.linspace(0, np.hypot(*camera.size) / 2 / camera.focal_px) ** 2
+    k1, k2, _, _, k3 = camera.distortion
+    return bool((1 + 3 * k1 * squares + 5 * k2 * squares**2 + 7 * k3 * squares**3 <= 0).any())
+
+
+def _report(fit: _Fit, used: int, dropped: list[BoardView], coverage: Array, pixel: float) -> Report:
+    findings = [
+        f"The focal length is {fit.camera.focal_px:.1f} pixels, give or take {fit.focal_doubt:.1%}.",
+        f"{used} views fit to {fit.rms_px:.2f} pixels and cover {coverage.mean():.0%} of the frame.",
+    ]
+    if dropped:
+        findings.append(f"Left out for disagreeing with the rest: {listed(view.label for view in dropped)}.")
+    warnings = []
+    if fit.rms_px > _GOOD_PX * pixel:
+        warnings.append("The fit is loose. Mount the board on something flat, and hold it still in good light.")
+    if used < GOOD_VIEWS or fit.focal_doubt > _GOOD_FOCAL_DOUBT:
+        warnings.append("More views, close up and tilted in different ways, would make the focal length surer.")
+    if coverage.mean() < GOOD_COVERAGE or _folds(fit.camera):
+        warnings.append(
+            f"Distortion is a guess where the board never was. Add views at the {emptiest_place(coverage)}."
+        )
+    return Report(tuple(findings), tuple(warnings))

@@ -1,0 +1,1 @@
+"""Where the lamps are, and how strong."""

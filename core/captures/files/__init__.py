@@ -1,0 +1,1 @@
+"""The files and data-set layouts that captures and photos come in."""

@@ -1,0 +1,135 @@
+"""A capture on disk: its frames, an `.lp` file and, where Trilume saved it, its calibration."""
+
+import json
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from trilume.core.arrays import Array, degrees_between
+from trilume.core.captures.camera import Camera
+from trilume.core.captures.capture import Capture
+from trilume.core.captures.files.calibration_record import calibration_from
+from trilume.core.captures.files.camera_file import fitted
+from trilume.core.captures.files.frame_paths import find_ambient, find_frames, find_lp, is_lp
+from trilume.core.captures.files.images import StoredImage, read_alike, response_of
+from trilume.core.captures.files.lp import read_lp, write_lp
+from trilume.core.captures.files.reading import entries, read_text
+from trilume.core.captures.files.source_files import CALIBRATION_FILE, files_of, frame_names
+from trilume.core.captures.files.writing import write_atomically
+from trilume.core.captures.lights import Lights
+from trilume.core.captures.response import Response
+from trilume.core.errors import InputError
+
+# The directions' least singular value over their greatest: below this, noise is amplified a hundredfold.
+_MIN_SPREAD = 0.01
+
+
+def read_capture(
+    path: Path | str, *, response: str | None = None, camera: Camera | None = None, lamps_mm: Array | None = None
+) -> Capture:
+    """Read a capture folder or `.lp` file. The options overrule a calibration saved with it."""
+    lp, beside = find_lp(Path(path))
+    names, directions = read_lp(lp)
+    _check_solvable(directions, lp)
+    paths = find_frames(lp, names, beside)
+    lights, saved_camera, saved_response = Lights(directions), None, None
+    if CALIBRATION_FILE in beside:
+        lights, saved_camera, saved_response = _read_calibration(lp.with_name(CALIBRATION_FILE), paths, directions)
+    if lamps_mm is not None:
+        _check_lamps(lamps_mm, directions, lp)
+        lights = replace(lights, positions_mm=lamps_mm)
+    ambient = find_ambient(lp.parent, beside)
+    if ambient in paths:
+        raise InputError(f"{lp}: lists the ambient frame as a light; remove that row")
+    images = read_alike([*paths, ambient] if ambient else paths)
+    pixels = _stacked(images)
+    camera = camera or saved_camera
+    try:
+        return Capture(
+            pixels[: len(paths)],
+            lights,
+            pixels[-1] if ambient else None,
+            camera and fitted(camera, pixels.shape[1:]),
+            saved_response if saved_response and response is None else response_of(images, response),
+        )
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def save_capture(capture: Capture, folder: Path | str) -> None:
+    """Write lossless frames, their calibration and an `.lp` file. A capture already there is never replaced."""
+    folder = Path(folder)
+    check_vacant(folder, len(capture.frames))
+    files = files_of(capture)
+    names = frame_names(len(capture.frames))
+    try:
+        for name, data in files.items():
+            write_atomically(folder / name, data)
+        # Last, so that a save that was killed is not taken for a capture.
+        write_lp(folder / "lights.lp", names, capture.lights.directions)
+    except BaseException:
+        for name in files:
+            with suppress(OSError):
+                (folder / name).unlink()
+        raise
+
+
+def check_vacant(folder: Path, lamp_count: int) -> None:
+    """Raise `InputError` unless a capture can be saved here without replacing or joining another."""
+    beside = entries(folder) if folder.exists() else []
+    needed = {CALIBRATION_FILE, *frame_names(lamp_count)}
+    if any(is_lp(name) or name.lower() in needed for name in beside) or find_ambient(folder, beside):
+        raise InputError(f"{folder}: already holds a capture; choose another folder")
+
+
+def _check_solvable(directions: Array, lp: Path) -> None:
+    if len(directions) < 3:
+        raise InputError(f"{lp}: lists {len(directions)} images; a capture needs three or more")
+    spread = np.linalg.svd(directions, compute_uv=False)
+    if spread[2] < _MIN_SPREAD * spread[0]:
+        raise InputError(f"{lp}: the lights lie in one plane with the subject, so normals cannot be solved")
+    if directions[:, 2].max() <= 0:
+        raise InputError(f"{lp}: every light is behind the subject; z must point towards the camera")
+
+
+def _check_lamps(lamps_mm: Array, directions: Array, lp: Path) -> None:
+    if len(lamps_mm) != len(directions):
+        raise InputError(f"{lp}: lists {len(directions)} lights, but {len(lamps_mm)} lamp positions were given")
+    off_axis = np.hypot(*directions[:, :2].T) > 0.25
+    opposed = np.flatnonzero(off_axis & (degrees_between(lamps_mm[:, :2], directions[:, :2]) > 100))
+    if opposed.size:
+        raise InputError(
+            f"{lp}: light {opposed[0] + 1} comes from another side than its lamp's position; "
+            "list the lamps in the same order, with x right and y up"
+        )
+
+
+def _read_calibration(path: Path, frames: list[Path], directions: Array) -> tuple[Lights, Camera | None, Response]:
+    """The saved calibration, for those of its frames that the `.lp` file lists and in that order."""
+    try:
+        record = json.loads(read_text(path))
+        lights, camera, response = calibration_from(record)
+        saved = record.get("frames")
+        if lights is None or not isinstance(saved, list) or len(saved) != len(lights):
+            raise ValueError("needs 'lights', and in 'frames' the name of each one's image")
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}: line {error.lineno}: is not valid JSON") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: {error}") from error
+    index = {Path(str(name)).stem.lower(): number for number, name in enumerate(saved)}
+    for frame in frames:
+        if frame.stem.lower() not in index:
+            raise InputError(f"{path}: has no calibration for {frame.name}; name it in 'frames'")
+    order = [index[frame.stem.lower()] for frame in frames]
+    measured = (lights.strengths, lights.positions_mm, lights.flat_field)
+    return Lights(directions, *(None if array is None else array[order] for array in measured)), camera, response
+
+
+def _stacked(images: list[StoredImage]) -> Array:
+    """Editors turn grey frames into RGB, so one capture may hold both."""
+    frames = [image.pixels for image in images]
+    if any(frame.ndim == 3 for frame in frames):
+        frames = [frame if frame.ndim == 3 else np.dstack([frame] * 3) for frame in frames]
+    return np.stack(frames)

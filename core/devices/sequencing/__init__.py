@@ -1,0 +1,1 @@
+"""From a camera and lamps to one well exposed frame for each lamp."""

@@ -1,0 +1,79 @@
+"""Choose an exposure, check that a camera keeps it, and undo the changes of one that does not."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from trilume.core.arrays import Array, Box
+from trilume.core.captures.response import Response
+from trilume.core.devices.sequencing.sequencer import Shot, UnsettledError, rms
+from trilume.core.filters import blurred, resized
+
+SHORTEST, LONGEST = -7, 3
+"""In stops from 1/64 s. Only whole stops are used, since Windows offers nothing finer."""
+
+_WELL_EXPOSED = (0.3, 0.88)
+_AIM = 0.55
+_MISFIT = 0.05
+
+
+def highlights(frames: Sequence[Array], box: Box, response: Response) -> Array:
+    """For a sample of the pixels in `box`, the light of the brightest channel in the brightest frame."""
+    step = max(box.width // 64, 1)
+    brightest = np.max([np.atleast_3d(frame[box.slices][::step, ::step]) for frame in frames], (0, 3))
+    return response.linearise(brightest)
+
+
+def stops_to_add(light: Array) -> int:
+    """The change that brings all but the glints of these pixels close under white, however dark the surface is."""
+    middle, level = np.percentile(light, (50, 98))
+    if level > 0.98:  # How far over is unknown.
+        return -3 if middle > 0.98 else -1 - int(middle > 0.75)
+    return 0 if _WELL_EXPOSED[0] <= level <= _WELL_EXPOSED[1] else round(np.log2(_AIM / max(level, 0.01)))
+
+
+def gain_between(first: Shot, second: Shot) -> float:
+    """How many times brighter the second is than the first; NaN if they are too dark or too bright to tell."""
+    usable = ~(first.clipped | second.clipped) & (np.minimum(first.cells, second.cells) > 0.002)
+    return float(second.cells[usable].sum() / first.cells[usable].sum()) if usable.sum() >= 6 else np.nan
+
+
+def at_one_exposure(lit: Sequence[Shot], dark: Shot, together: Shot, response: Response) -> list[Array]:
+    """The lit frames and then the dark one, from a camera that exposed each as it pleased, as if it had not.
+
+    Light adds up: the frame with all lamps on together is the sum of the lit frames, less the surplus room light. The
+    one way of making that sum come out gives each frame's gain, and shows that no frame was mislit.
+    """
+    shots = [*lit, dark]
+    (*images, total), clipped = zip(*(_softened(shot.frame, response) for shot in (*shots, together)), strict=True)
+    usable = np.max(clipped, 0) < 0.03
+    if usable.mean() < 0.5:
+        raise UnsettledError("The camera sets its own exposure and it is too bright. Brighten the wall behind you.")
+    terms = [*images[:-1], (1 - len(lit)) * images[-1]]
+    # Each frame may also have shifted a little, which must not be explained by gains.
+    terms += [slope for image in images for slope in np.gradient(image)]
+    weight = 1 / np.sqrt(total[usable] + 0.01)
+    design, target = (np.stack(terms)[:, usable] * weight).T.astype(float), total[usable] * weight
+    solution = np.linalg.lstsq(design, target, rcond=None)[0]
+    gains = solution[: len(shots)]
+    if dark.brightness < 0.02 * together.brightness:  # Too little room light to measure its gain, or to need it.
+        gains[-1] = gains[-2]
+    if gains.min() <= 0 or rms(design @ solution - target) > _MISFIT * rms(target):
+        raise UnsettledError("The camera sets its own exposure, and the frames do not add up. Hold very still.")
+    return [_dimmed(shot.frame, gain / gains.max(), response) for shot, gain in zip(shots, gains, strict=True)]
+
+
+def _softened(frame: Array, response: Response) -> tuple[Array, Array]:
+    """A small blurred picture of the light, and of how much of it was clipped."""
+    both = cv2.merge([response.linearise(frame), response.clipped(frame).astype(np.float32)])
+    light, clipped = cv2.split(blurred(resized(both, (64, 48)), 1.5))
+    return light, clipped
+
+
+def _dimmed(frame: Array, gain: float, response: Response) -> Array:
+    """The frame with its light scaled down; what was clipped stays so."""
+    values = np.arange(256, dtype=np.uint8)[None]
+    light = response.linearise(values)[0]
+    table = np.where(response.clipped(values), values, np.interp(gain * light, light, values[0]).round())
+    return cv2.LUT(frame, table.astype(np.uint8))

@@ -1,0 +1,11 @@
+from .evaluation import evaluate as evaluate
+from .export import export_report as export_report
+from .export import report_as_json as report_as_json
+from .items import Item as Item
+from .items import gallery_items as gallery_items
+from .items import item_names as item_names
+from .items import tree_items as tree_items
+from .protocol import Protocol as Protocol
+from .protocol import Trial as Trial
+from .protocol import of_people as of_people
+from .report import Report as Report

@@ -1,0 +1,5 @@
+"""Faces in captures and photos: the model, detection, alignment and checks."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,11 @@
+from .alignment.frontalise import Face as Face
+from .alignment.pose import Pose as Pose
+from .detection.from_intensity import detect_face as detect_face
+from .examination import Examination as Examination
+from .examination import examine as examine
+from .model.grid import COLUMNS as COLUMNS
+from .model.grid import ROWS as ROWS
+from .model.grid import STEP_MM as STEP_MM
+from .model.grid import mean_face as mean_face
+from .model.grid import normals_of as normals_of
+from .model.grid import points_of as points_of

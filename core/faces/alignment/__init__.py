@@ -1,0 +1,1 @@
+"""Pose estimation, and frontalisation to the fixed grid."""

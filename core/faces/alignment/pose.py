@@ -1,0 +1,104 @@
+"""Where a face is and which way it looks."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import cv2
+import numpy as np
+
+from trilume.core.arrays import Array, Box, unit
+from trilume.core.captures.camera import Camera
+from trilume.core.faces.model.grid import mean_face, points_of
+
+_MARGIN_MM = 9
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """Carries the grid's points to the camera's axes. Distances assume a face of average size."""
+
+    rotation: Array
+    position_mm: Array
+    """The point between the eyes, from the lens."""
+    camera: Camera
+
+    @staticmethod
+    def at(camera: Camera, column: float, row: float, pixels_per_mm: float, yaw_deg: float = 0) -> "Pose":
+        """An upright face with the point between its eyes at a pixel, turned from its line of sight."""
+        ray = camera.rays(np.array(column), np.array(row))
+        towards = -unit(ray)
+        (x, y, z), level = towards, np.hypot(towards[0], towards[2])
+        facing = np.array([[z / level, -x * y / level, x], [0, level, y], [-x / level, -y * z / level, z]])
+        turn = cv2.Rodrigues(np.radians([0.0, yaw_deg, 0.0]))[0]
+        return Pose(facing @ turn, ray * camera.focal_px / pixels_per_mm, camera)
+
+    @property
+    def lens_mm(self) -> Array:
+        """The lens in the face's own axes."""
+        return -self.position_mm @ self.rotation
+
+    @property
+    def yaw_deg(self) -> float:
+        """From the line of sight; positive with the nose towards the image's right."""
+        x, _, z = self.lens_mm
+        return float(np.degrees(np.arctan2(-x, z)))
+
+    @property
+    def pitch_deg(self) -> float:
+        """From the line of sight; positive when looking up."""
+        return float(np.degrees(np.arcsin(-unit(self.lens_mm)[1])))
+
+    @property
+    def roll_deg(self) -> float:
+        """Positive anticlockwise in the image."""
+        return float(np.degrees(np.arctan2(self.rotation[1, 0], self.rotation[0, 0])))
+
+    @property
+    def distance_mm(self) -> float:
+        """Along the camera's axis."""
+        return float(-self.position_mm[2])
+
+    @property
+    def pixels_per_mm(self) -> float:
+        """The face's size in the frame."""
+        return self.camera.focal_px / self.distance_mm
+
+    @cached_property
+    def projection(self) -> Array:
+        """The 3x4 matrix from the face's own axes to pixels."""
+        return (self.camera.matrix * [1, -1, -1]) @ np.column_stack([self.rotation, self.position_mm])
+
+    @cached_property
+    def box(self) -> Box:
+        """The face in the frame; it may reach past the frame's edge."""
+        pixels = self.project(_sparse_points())[0]
+        (left, top), (right, bottom) = pixels.min(0), pixels.max(0)
+        return Box(int(left), int(top), int(right - left) + 1, int(bottom - top) + 1)
+
+    @property
+    def surround(self) -> Box:
+        """The box with room for a face unlike the mean, and for the pose to be refined."""
+        box, margin = self.box, int(_MARGIN_MM * self.pixels_per_mm)
+        return Box(box.left - margin, box.top - margin, box.width + 2 * margin, box.height + 2 * margin)
+
+    def mask(self, shape: tuple[int, int]) -> Array:
+        """Where in an image of `shape` the face is, with the same room."""
+        outline = [cv2.convexHull(self.project(_sparse_points()).astype(np.int32))]
+        mask = cv2.fillPoly(np.zeros(shape, np.uint8), outline, 1)
+        return cv2.polylines(mask, outline, True, 1, max(int(1.5 * _MARGIN_MM * self.pixels_per_mm), 1)).view(bool)
+
+    def project(self, points_mm: Array) -> Array:
+        """The (column, row) of each point of a (rows, columns, 3) map."""
+        return cv2.perspectiveTransform(np.ascontiguousarray(points_mm), self.projection)
+
+
+@cache
+def _sparse_points() -> Array:
+    mean, sparse = mean_face(), np.s_[::7, 2::5]
+    return points_of(mean.height_mm)[sparse][mean.region[sparse] > 0][None]
+
+
+def lens_of(camera: Camera | None, shape: tuple[int, ...]) -> Camera:
+    """The camera, or for an orthographic view a lens so long that it makes no difference."""
+    focal = 10.0 * max(shape)
+    return camera or Camera(np.array([[focal, 0, (shape[1] - 1) / 2], [0, focal, (shape[0] - 1) / 2], [0, 0, 1]]))

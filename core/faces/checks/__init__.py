@@ -1,0 +1,1 @@
+"""Whether a face is live, whole and well captured."""

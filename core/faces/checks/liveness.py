@@ -1,0 +1,28 @@
+"""Tell a face from a picture of one.
+
+A print is flat or bent one way, so it lacks the relief of nose, eyes and lips, both across and down. A screen shines
+by itself and does not answer the lamps. A sculpted mask has both, and is not caught.
+"""
+
+from trilume.core.arrays import Box
+from trilume.core.captures.capture import Capture
+from trilume.core.captures.quality import answers_lamps
+from trilume.core.faces.detection.from_normals import Relief
+
+_LEAST_LIKENESS = 0.36
+_LEAST_STRENGTH = 0.25
+_FLAT_STRENGTH = 0.2
+
+
+def is_face(relief: Relief) -> bool:
+    """Whether the surface has the shape of a face, and is about as deep as one."""
+    return relief.likeness > _LEAST_LIKENESS and relief.strength > _LEAST_STRENGTH
+
+
+def spoof_reason(capture: Capture, box: Box, relief: Relief) -> str | None:
+    """Why what looks like a face in `box` is only a picture of one, or None if that cannot be said."""
+    if not answers_lamps(capture, box):
+        return "The face does not answer the lamps, like a picture on a screen."
+    if relief.height < _FLAT_STRENGTH:
+        return "The face is flat, like a printed photo."
+    return None

@@ -1,0 +1,156 @@
+"""Slide small templates over an image at every size that a face can have."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from trilume.core.arrays import Array
+from trilume.core.captures.camera import Camera
+from trilume.core.faces.alignment.pose import Pose
+from trilume.core.faces.model.mean_head import mean_head
+from trilume.core.filters import resized
+from trilume.core.kernels import kernel
+
+_SHORT_SIDE = 240
+CELL_MM = 7
+_CELLS_ACROSS, _CELLS_DOWN, _CELLS_ABOVE_EYES = 13, 15, 4
+_MARGIN = 2
+_SIZE_STEP = 1.2
+# The frame's shorter side spans between these lengths at the face: from a tight crop to a metre from a wide webcam.
+_NARROWEST_MM, _WIDEST_MM, _FEWEST_PIXELS_PER_MM = 95, 850, 0.4
+
+Features = Callable[[Array, tuple[int, int]], Array]
+"""Turns an image into (rows, columns, channels) features at a size given in cells."""
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A place that looks like a face."""
+
+    score: float
+    column: float
+    row: float
+    pixels_per_mm: float
+    yaw_deg: float
+
+    def pose(self, camera: Camera) -> Pose:
+        """The pose to start a fit from."""
+        return Pose.at(camera, self.column, self.row, self.pixels_per_mm, self.yaw_deg)
+
+
+def scan_scale(shape: tuple[int, ...]) -> float:
+    """By how much to shrink a frame before looking for faces. A whole factor is the quickest to average by."""
+    return 1 / max(round(min(shape) / _SHORT_SIDE), 1)
+
+
+def turned_head(maps: Array, yaw_deg: float) -> Array:
+    """(rows, columns, channels) maps of the mean head as seen when it is turned, on the same 1 mm grid."""
+    head, yaw = mean_head(), np.radians(yaw_deg)
+    columns = np.arange(maps.shape[1], dtype=np.float32)
+    moved = (columns - head.origin[0]) * np.cos(yaw) + np.nan_to_num(head.height_mm, nan=-80) * np.sin(yaw)
+    # Where the nose covers the cheek, the nose wins.
+    visible = np.maximum.accumulate(moved, 1) if yaw > 0 else np.minimum.accumulate(moved[:, ::-1], 1)[:, ::-1]
+    source = np.array([np.interp(columns - head.origin[0], row, columns) for row in visible], np.float32)
+    rows = np.indices(source.shape, np.float32)[0]
+    return cv2.remap(maps, source, rows, cv2.INTER_LINEAR).reshape(maps.shape)
+
+
+def template_of(view: Array, features: Features) -> Array:
+    """The features of the middle of a view of the mean head: (channels, cells down, cells across)."""
+    column, row = mean_head().origin
+    left, top = column - CELL_MM * (_CELLS_ACROSS + 6) // 2, row - CELL_MM * (_CELLS_ABOVE_EYES + 3)
+    size = _CELLS_ACROSS + 6, _CELLS_DOWN + 6
+    cells = features(view[top : top + CELL_MM * size[1], left : left + CELL_MM * size[0]], size)
+    return cells[3:-3, 3:-3].transpose(2, 0, 1)
+
+
+def scan(image: Array, features: Features, by_yaw: Mapping[int, Array], most: int, shrunk: float) -> list[Spot]:
+    """The best few distinct spots in a frame that has been `shrunk` by `scan_scale`.
+
+    `by_yaw` holds a template for each of some yaws in degrees; a spot's score is its correlation with one of them.
+    """
+    templates = np.array(list(by_yaw.values()))
+    templates -= templates.mean((2, 3), keepdims=True)
+    templates /= np.sqrt((templates**2).sum((1, 2, 3), keepdims=True))
+    rows, columns = image.shape[:2]
+    scale = min(rows, columns) / _NARROWEST_MM
+    smallest = max(min(rows, columns) / _WIDEST_MM, _FEWEST_PIXELS_PER_MM * shrunk)
+    spots = []
+    for pixels_per_mm in scale / _SIZE_STEP ** np.arange(np.log(scale / smallest) / np.log(_SIZE_STEP))[::-1]:
+        size = round(columns / pixels_per_mm / CELL_MM), round(rows / pixels_per_mm / CELL_MM)
+        if image.shape[1] > 4 * size[0]:
+            image = resized(image, (image.shape[1] // 2, image.shape[0] // 2))
+        planes = features(image, size).transpose(2, 0, 1)
+        padded = np.zeros((len(planes), size[1] + 2 * _MARGIN, size[0] + 2 * _MARGIN), np.float32)
+        padded[:, _MARGIN:-_MARGIN, _MARGIN:-_MARGIN] = planes
+        for score, row, column, yaw in _peaks(padded, templates, most):
+            if score > 0:
+                u = (column - _MARGIN + _CELLS_ACROSS / 2) * columns / size[0] - 0.5
+                v = (row - _MARGIN + _CELLS_ABOVE_EYES) * rows / size[1] - 0.5
+                spots.append(Spot(score, u, v, pixels_per_mm, list(by_yaw)[int(yaw)]))
+    return _distinct(spots, most)
+
+
+def _distinct(spots: list[Spot], most: int) -> list[Spot]:
+    kept: list[Spot] = []
+    for spot in sorted(spots, key=lambda spot: -spot.score):
+        if len(kept) < most and not any(_alike(spot, other) for other in kept):
+            kept.append(spot)
+    return kept
+
+
+def _alike(a: Spot, b: Spot) -> bool:
+    near = abs(a.column - b.column) + abs(a.row - b.row) < 16 * a.pixels_per_mm
+    return near and 0.75 < a.pixels_per_mm / b.pixels_per_mm < 1.33
+
+
+@kernel
+def _peaks(planes: Array, templates: Array, most: int) -> Array:
+    """Rows of (score, top, left, yaw index) for the best windows that are some way apart."""
+    yaws, channels, down, across = templates.shape
+    rows, columns = planes.shape[1:]
+    peaks = np.zeros((most, 4))
+    if rows < down or columns < across:
+        return peaks
+    # Rows laid end to end make one long loop that vectorises well; windows that wrap round are dropped below.
+    flat, length = planes.reshape(channels, -1), (rows - down) * columns + columns - across + 1
+    summed = np.zeros((rows + 1, columns + 1))
+    for r in range(rows):
+        for q in range(columns):
+            summed[r + 1, q + 1] = summed[r, q + 1] + summed[r + 1, q] - summed[r, q]
+            for c in range(channels):
+                summed[r + 1, q + 1] += planes[c, r, q] ** 2
+    best, turn = np.zeros(length, np.float32), np.zeros(length, np.uint8)
+    for yaw in range(yaws):
+        total = np.zeros(length, np.float32)
+        for c in range(channels):
+            for r in range(down):
+                _add_row(total, flat[c, r * columns :], templates[yaw, c, r])
+        for i in range(length):
+            if total[i] > best[i]:
+                best[i], turn[i] = total[i], yaw
+    for i in range(length):
+        r, q = divmod(i, columns)
+        if q + across > columns:
+            best[i] = 0
+        else:
+            energy = summed[r + down, q + across] - summed[r, q + across] - summed[r + down, q] + summed[r, q]
+            best[i] /= np.sqrt(energy + 0.05 * down * across)
+    for peak in peaks:
+        i = int(np.argmax(best))
+        r, q = divmod(i, columns)
+        peak[0], peak[1], peak[2], peak[3] = best[i], r, q, turn[i]
+        for near in range(max(r - 2, 0), r + 3):
+            best[near * columns + max(q - 2, 0) : near * columns + q + 3] = 0
+    return peaks
+
+
+@kernel
+def _add_row(total: Array, line: Array, taps: Array) -> None:
+    for i in range(len(total)):
+        value = total[i]
+        for q in range(_CELLS_ACROSS):
+            value += taps[q] * line[i + q]
+        total[i] = value

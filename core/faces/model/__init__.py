@@ -1,0 +1,1 @@
+"""The mean face, its grid and how it looks under any light."""

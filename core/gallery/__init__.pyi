@@ -1,0 +1,15 @@
+from .backup import back_up as back_up
+from .backup import change_passphrase as change_passphrase
+from .backup import restore as restore
+from .database import Database as Database
+from .export import export_history as export_history
+from .export import export_person as export_person
+from .export import local_time as local_time
+from .gallery import Gallery as Gallery
+from .gallery import PassphraseNeededError as PassphraseNeededError
+from .gallery import default_path as default_path
+from .history import MAX_RETENTION_DAYS as MAX_RETENTION_DAYS
+from .keys import is_gallery as is_gallery
+from .records import Event as Event
+from .records import Person as Person
+from .records import Sample as Sample

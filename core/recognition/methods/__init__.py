@@ -1,0 +1,1 @@
+"""Recognition methods, behind one interface."""

@@ -1,0 +1,10 @@
+from .export.files import save_mesh as save_mesh
+from .export.files import save_surface as save_surface
+from .export.mesh import mesh_of as mesh_of
+from .export.pictures import albedo_picture as albedo_picture
+from .export.pictures import normal_picture as normal_picture
+from .export.pictures import relief as relief
+from .normal_maps import read_normal_map as read_normal_map
+from .surface import Surface as Surface
+from .surface import reconstruct as reconstruct
+from .surface import surface_of_normals as surface_of_normals

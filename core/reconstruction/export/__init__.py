@@ -1,0 +1,1 @@
+"""Surfaces as arrays, pictures and meshes."""

@@ -1,0 +1,1 @@
+"""From shading to normals, albedo and confidence."""

@@ -1,0 +1,42 @@
+"""How far each pixel is from near lamps. The light depends on it, and it on the normals, so the two take turns."""
+
+import cv2
+import numpy as np
+
+from trilume.core.arrays import Array, Box
+from trilume.core.captures.shading import Shading
+from trilume.core.filters import blurred, resized
+from trilume.core.reconstruction.depth.integration import integrate
+from trilume.core.reconstruction.lighting import working_distance_mm
+from trilume.core.reconstruction.normals.evidence import evidence_of
+from trilume.core.reconstruction.normals.lamp_adjustment import distance_factor
+from trilume.core.reconstruction.normals.solver import THOROUGH, Normals, solve_normals
+from trilume.core.reconstruction.normals.specular import finish_of
+
+_PIXELS = 30_000
+_TURNS = 3
+_DETAILED = 0.4
+
+
+def distance_map(shading: Shading, mask: Array) -> Array | None:
+    """Rough distances in mm, starting from the lamps' working distance; None where the lights count as distant."""
+    if shading.lights.positions_mm is None or shading.camera is None:
+        return None
+    small = shading.view(Box(0, 0, *mask.shape[::-1]), min((_PIXELS / mask.size) ** 0.5, 1))
+    inside = resized(mask.astype(np.float32), small.shape[::-1]) > 0.5
+    subject_mm, relief = working_distance_mm(shading.lights), np.ones(small.shape, np.float32)
+    for _ in range(_TURNS if inside.any() else 0):
+        solved = solve_normals(small, inside, subject_mm * relief)
+        depth = integrate(solved.normals, inside, small.camera, solved.confidence)
+        subject = _most_detailed(solved, inside)
+        relief = np.nan_to_num(depth / np.median(depth[subject]), nan=1)
+        evidence = evidence_of(small, subject, subject_mm * relief)
+        subject_mm *= distance_factor(evidence, finish_of(evidence, THOROUGH.gloss_samples, 1))
+    return resized(subject_mm * relief, mask.shape[::-1])
+
+
+def _most_detailed(solved: Normals, inside: Array) -> Array:
+    """The part whose distance counts: a face, say, rather than the shoulders an unknown jump behind it."""
+    detail = np.linalg.norm(solved.normals - blurred(solved.normals, 1.5), axis=2)
+    detail = blurred(detail * (cv2.erode(inside.view(np.uint8), np.ones((7, 7), np.uint8)) > 0), 6)
+    return inside & (detail >= _DETAILED * detail[inside].max())

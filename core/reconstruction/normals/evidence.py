@@ -1,0 +1,203 @@
+"""How far each value of each frame can be trusted, judged from the frames themselves."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from trilume.core.arrays import Array, Box
+from trilume.core.captures.camera import Camera
+from trilume.core.captures.shading import Shading
+from trilume.core.kernels import kernel
+from trilume.core.reconstruction.lighting import lamps_for_view
+from trilume.core.reconstruction.normals.lambertian import matte_solution, ray_slopes
+from trilume.core.reconstruction.normals.relaxation import Grid, curl
+
+_SAMPLES = 4000
+_DARK = 0.15
+_WELL_LIT = 0.25
+# Each of these pairs is a constant and a multiple of the light left in the shadows, as shares of the brightest frame.
+_SHADOW_BELOW = 0.04, 0.8
+_SHADOW_FADES_OVER = 0.05, 1.4
+_UNEVEN_BOUNCE = 0.005, 0.55
+_NOISE_SHARE, _LEAST_NOISE = 0.85, 0.01
+# More than a half, since the errors of neighbouring pixels are alike.
+_NOISE_AT_HALF_SIZE = 0.6
+# Times noise over albedo, and times the change across two pixels: what misalignment adds to a value's error.
+_SLIP = 1.45
+
+
+class Conditions(NamedTuple):
+    """What holds for a capture as a whole."""
+
+    albedo: float
+    """The typical one."""
+    noise: float
+    """The error of a frame's value: sensor noise, and whatever else keeps the normals from being a surface's."""
+    shadow: float
+    """The light that is left in a shadow, as a share of the brightest frame's."""
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """The frames at one resolution."""
+
+    images: Array
+    lit: Array
+    """For each frame, from 0 in its shadows to 1 well clear of them."""
+    clipped: Array
+    mask: Array
+    distance_mm: Array
+    lamps: Array
+    camera: Camera | None
+    conditions: Conditions
+
+    def halved(self) -> "Evidence":
+        """At half the size. A pixel that is partly in shadow is trusted less than in proportion."""
+        rows, columns = self.mask.shape
+        size = (columns + 1) // 2, (rows + 1) // 2
+        return Evidence(
+            _halved(self.images),
+            _halved(self.lit) ** 2,
+            _halved(self.clipped.view(np.uint8)) > 0.3,
+            _halved(self.mask[None].view(np.uint8))[0] > 0.3,
+            _halved(self.distance_mm[None].copy())[0]
+            if self.lamps[0, 3]
+            else np.broadcast_to(np.float32(0), size[::-1]),
+            self.lamps,
+            self.camera and self.camera.view(Box(0, 0, 2 * size[0], 2 * size[1]), size),
+            self.conditions._replace(noise=self.conditions.noise * _NOISE_AT_HALF_SIZE),
+        )
+
+    def grid(self, rows: slice = slice(None), step: int = 1) -> Grid:
+        """Every `step`th pixel of some rows, weighted and laid out for `relaxation`."""
+        albedo, noise, shadow = self.conditions
+        steady = (_NOISE_SHARE * noise) ** 2 + (_LEAST_NOISE * albedo) ** 2
+        # Light bounces about unevenly, and the noisier a capture, the less its edges coincide from frame to frame.
+        terms = np.array([steady, _UNEVEN_BOUNCE[0] + _UNEVEN_BOUNCE[1] * shadow, _SLIP * noise / albedo], np.float32)
+        top, bottom, _ = rows.indices(len(self.mask))
+        images, weights = _weighted(self.images, self.lit, self.clipped, top, bottom, step, terms)
+        ray_x, ray_y = ray_slopes(self.camera, self.mask.shape)
+        planes = np.zeros((4, *images.shape[1:]), np.float32)
+        inner, chosen = planes[:, 1:-1, 1:-1], (slice(top, bottom, step), slice(None, None, step))
+        inner[0], inner[1] = ray_x[chosen[1]], ray_y[chosen[0], None]
+        inner[2], inner[3] = self.distance_mm[chosen], self.mask[chosen]
+        flat = len(images), -1
+        x, y, distance, inside = planes.reshape(4, -1)
+        return Grid(images.reshape(flat), weights.reshape(flat), x, y, distance, inside, self.lamps, images.shape[2])
+
+    def sample(self, step: int) -> tuple[Grid, Array]:
+        """A `grid` of only the pixels that three frames show well, and a first state for it."""
+        grid = self.grid(step=step)
+        good = (grid.weights > 0.1 * grid.weights.mean()).sum(0) >= 3
+        state = np.zeros((4, len(good)), np.float32)
+        state[2], state[3] = 1, np.maximum(grid.images.max(0), 1e-4)
+        return grid._replace(inside=grid.inside * good), state
+
+    def matte(self) -> Array:
+        """The plain solve, as the normal's x, y and z and the albedo: (4, rows, columns)."""
+        normals, albedo, _ = matte_solution(self.images, self.lamps, self.camera, self.distance_mm)
+        return np.concatenate([normals.transpose(2, 0, 1), albedo[None]])
+
+
+def evidence_of(shading: Shading, mask: Array, distance_mm: float | Array | None) -> Evidence:
+    """Weigh the frames inside `mask`."""
+    lamps, distance = lamps_for_view(shading.lights, shading.camera, shading.shape, distance_mm)
+    images, clipped = np.ascontiguousarray(shading.images, np.float32), np.ascontiguousarray(shading.clipped)
+    unweighed = Evidence(images, images, clipped, mask, distance, lamps, shading.camera, Conditions(1, 1, 0))
+    step = sampling_step(mask, _SAMPLES)
+    conditions = Conditions(
+        *_albedo_and_noise(unweighed.halved()), _shadow(images[:, ::step, ::step], mask[::step, ::step])
+    )
+
+    brightest = np.maximum(images.max(0), 0) + np.float32(conditions.noise)
+    start, width = (base + gain * conditions.shadow for base, gain in (_SHADOW_BELOW, _SHADOW_FADES_OVER))
+    lit = np.empty_like(images)
+    for image, out in zip(images, lit, strict=True):
+        # A shadow's edge is neither dark nor right, so each pixel is only as lit as its darkest neighbour.
+        np.clip((cv2.erode(image / brightest, np.ones((3, 3), np.uint8)) - start) / width, 0, 1, out=out)
+    return replace(unweighed, lit=lit, conditions=conditions)
+
+
+def sampling_step(mask: Array, count: int) -> int:
+    """The spacing of a square grid with about `count` points in `mask`."""
+    return max(round((np.count_nonzero(mask) / count) ** 0.5), 1)
+
+
+def _albedo_and_noise(half: Evidence) -> tuple[float, float]:
+    """A surface's normals have no curl, so the curl of the plain solve measures its error.
+
+    At half size, because compression and demosaicing hide noise between neighbouring pixels.
+    """
+    state, images = half.matte().reshape(4, -1), half.images.reshape(len(half.images), -1)
+    rays = np.meshgrid(*ray_slopes(half.camera, half.mask.shape))
+    well_lit = (half.mask.ravel() & (images.min(0) > _WELL_LIT * images.max(0))).astype(np.float32)
+    cells = curl(
+        state,
+        Grid(images, images, rays[0].ravel(), rays[1].ravel(), well_lit, well_lit, half.lamps, half.mask.shape[1]),
+    )
+    chosen = np.flatnonzero(cells[3] if cells[3].any() else state[3] >= 0)
+    chosen = chosen[:: len(chosen) // _SAMPLES + 1]
+    albedo, twist = state[3, chosen], np.abs(cells[2, chosen])
+    directions = half.lamps[:, :3] + half.lamps[:, 3:4] * [0, 0, half.distance_mm[::8, ::8].mean()]
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    amplification = np.sqrt(np.linalg.inv(directions.T @ directions).diagonal()[:2].sum())
+    # 1.48 turns a median into a standard deviation, and halving had halved it.
+    noise = 2 * 1.48 * _median(twist * albedo) / amplification
+    return max(_median(albedo), 1e-4), max(float(noise), 1e-5)
+
+
+def _median(values: Array) -> float:
+    return float(np.sort(values)[len(values) // 2])
+
+
+def _shadow(images: Array, mask: Array) -> float:
+    darkest, brightest = images.min(0)[mask], images.max(0)[mask]
+    clear = brightest > max(0.5 * brightest.mean(), 0) if brightest.size else brightest > 0
+    ratio = darkest[clear] / brightest[clear]
+    dark = np.sort(ratio[ratio < _DARK])
+    return max(float(dark[len(dark) // 4]), 0) if len(dark) > 0.002 * len(ratio) else 0.0
+
+
+@kernel
+def _weighted(
+    images: Array, lit: Array, clipped: Array, top: int, bottom: int, step: int, terms: Array
+) -> tuple[Array, Array]:
+    """The chosen values and their weights, each with a border of zeros."""
+    count, height, width = images.shape
+    rows, columns = len(range(top, bottom, step)), len(range(0, width, step))
+    values = np.zeros((count, rows + 2, columns + 2), np.float32)
+    weights, brightest = np.zeros_like(values), np.empty(columns, np.float32)
+    steady, relative, slip = terms
+    for r in range(rows):
+        row = top + r * step
+        brightest[:] = 0
+        for j in range(count):
+            line = images[j, row]
+            for q in range(columns):
+                brightest[q] = max(brightest[q], line[q * step])
+        for j in range(count):
+            line, up, down = images[j, row], images[j, max(row - 1, 0)], images[j, min(row + 1, height - 1)]
+            clear, over, value, weight = lit[j, row], clipped[j, row], values[j, r + 1], weights[j, r + 1]
+            for q in range(columns):
+                at = q * step
+                across, along = line[min(at + 1, width - 1)] - line[max(at - 1, 0)], down[at] - up[at]
+                variance = steady + (relative * brightest[q]) ** 2 + slip * slip * (across * across + along * along)
+                trust = clear[at] * np.sqrt(clear[at]) / variance
+                value[q + 1], weight[q + 1] = line[at], -trust if over[at] else trust
+    return values, weights
+
+
+@kernel
+def _halved(images: Array) -> Array:
+    """The mean of each two by two pixels; an odd side repeats its last pixel."""
+    count, rows, columns = images.shape
+    half = np.empty((count, (rows + 1) // 2, (columns + 1) // 2), np.float32)
+    for j in range(count):
+        for r in range(half.shape[1]):
+            upper, lower, out = images[j, 2 * r], images[j, min(2 * r + 1, rows - 1)], half[j, r]
+            out[-1] = (np.float32(upper[-1]) + np.float32(lower[-1])) / 2
+            for q in range(columns // 2):
+                out[q] = np.float32(0.25) * (upper[2 * q] + upper[2 * q + 1] + lower[2 * q] + lower[2 * q + 1])
+    return half

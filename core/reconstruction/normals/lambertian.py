@@ -1,0 +1,109 @@
+"""Woodham's solve, which takes every pixel as matte and lit by every lamp."""
+
+import numpy as np
+
+from trilume.core.arrays import Array
+from trilume.core.captures.camera import Camera
+from trilume.core.kernels import kernel
+from trilume.core.reconstruction.lighting import incident, lamp_row
+from trilume.core.reconstruction.normals.systems import RUN, TERMS, X, Y, Z, add_equation, solve
+
+_ZERO, _ONE, _TINY = np.float32(0), np.float32(1), np.float32(1e-12)
+# A pixel is trusted in full once its darkest frame has a fifth of the brightest one's light, and that is not faint.
+_SHADE, _FAINT = np.float32(5), np.float32(0.02)
+
+
+def matte_solution(
+    images: Array, lamps: Array, camera: Camera | None, distance_mm: Array
+) -> tuple[Array, Array, Array]:
+    """Normals, albedo and confidence by least squares, for the lamps and distances of `lighting.lamps_for_view`."""
+    count, rows, columns = images.shape
+    images = np.ascontiguousarray(images, np.float32)
+    if lamps[0, 3]:
+        inverse = np.eye(count, 3, dtype=np.float32)
+        scaled = _near(images, lamps, *ray_slopes(camera, (rows, columns)), np.array(distance_mm, order="C"))
+    else:
+        inverse, scaled = _pseudo_inverse(lamps), images
+    # Allocated by NumPy, which asks for huge pages: on large frames page faults cost more than the arithmetic.
+    size = rows * columns
+    normals, albedo, confidence = (np.empty(planes * size, np.float32) for planes in (3, 1, 1))
+    _solve(images.reshape(count, -1), scaled.reshape(len(scaled), -1), inverse, normals, albedo, confidence)
+    return normals.reshape(rows, columns, 3), albedo.reshape(rows, columns), confidence.reshape(rows, columns)
+
+
+def ray_slopes(camera: Camera | None, shape: tuple[int, int]) -> tuple[Array, Array]:
+    """x of the rays through each column, and y of those through each row; zeros in an orthographic view."""
+    rows, columns = (np.arange(side, dtype=np.float32) for side in shape)
+    if camera is None:
+        return 0 * columns, 0 * rows
+    return camera.rays(columns, columns)[:, 0].copy(), camera.rays(rows, rows)[:, 1].copy()
+
+
+@kernel
+def _pseudo_inverse(lamps: Array) -> Array:
+    """Transposed, for distant lamps. NumPy's overhead for this is half the time of a small frame's whole solve."""
+    inverse, sums = np.empty((len(lamps), 3), np.float32), np.empty(TERMS, np.float32)
+    for wanted in range(len(lamps)):
+        sums[::RUN] = 0
+        for j in range(len(lamps)):
+            x, y, z, brightness = incident(lamp_row(lamps, j), 0.0, 0.0, 0.0)
+            add_equation(sums, 0, brightness * x, brightness * y, brightness * z, np.float32(j == wanted), _ONE)
+        solve(sums, 1)
+        inverse[wanted] = sums[X], sums[Y], sums[Z]
+    return inverse
+
+
+@kernel
+def _solve(images: Array, source: Array, inverse: Array, normals: Array, albedo: Array, confidence: Array) -> None:
+    """Multiply `source` by `inverse` and split the product into direction and length, in runs that stay in cache."""
+    size = images.shape[1]
+    sums = np.zeros(TERMS, np.float32)
+    (ax, ay, az), (bx, by, bz), (cx, cy, cz) = inverse[0], inverse[1], inverse[2]
+    for first in range(0, size, RUN):
+        run = slice(first, min(first + RUN, size))
+        for j in range(3, len(source)):
+            image, keep = source[j][run], np.float32(j > 3)
+            x, y, z = inverse[j]
+            for k in range(len(image)):
+                sums[X + k] = keep * sums[X + k] + x * image[k]
+                sums[Y + k] = keep * sums[Y + k] + y * image[k]
+                sums[Z + k] = keep * sums[Z + k] + z * image[k]
+        a, b, c, directions, lengths = source[0][run], source[1][run], source[2][run], normals[3 * first :], albedo[run]
+        for k in range(len(a)):
+            x = sums[X + k] + ax * a[k] + bx * b[k] + cx * c[k]
+            y = sums[Y + k] + ay * a[k] + by * b[k] + cy * c[k]
+            z = sums[Z + k] + az * a[k] + bz * b[k] + cz * c[k] + _TINY
+            lengths[k] = length = np.sqrt(x * x + y * y + z * z)
+            scale = _ONE / length
+            directions[3 * k], directions[3 * k + 1], directions[3 * k + 2] = x * scale, y * scale, z * scale
+        a, b, c, trust = images[0][run], images[1][run], images[2][run], confidence[run]
+        for k in range(len(a)):
+            darkest, brightest = min(a[k], b[k], c[k]), max(a[k], b[k], c[k], _ZERO)
+            trust[k] = min(max(_SHADE * darkest / (brightest + _FAINT), _ZERO), _ONE)
+        for j in range(3, len(images)):
+            image = images[j][run]
+            for k in range(len(a)):
+                trust[k] = min(max(_SHADE * image[k] / (lengths[k] + _FAINT), _ZERO), trust[k])
+
+
+@kernel
+def _near(images: Array, lamps: Array, ray_x: Array, ray_y: Array, distance: Array) -> Array:
+    """Albedo times normal, where each pixel has lights of its own."""
+    rows, columns = distance.shape
+    scaled = np.empty((3, rows, columns), np.float32)
+    sums = np.empty(TERMS, np.float32)
+    for row in range(rows):
+        for first in range(0, columns, RUN):
+            run = slice(first, min(first + RUN, columns))
+            depth, slope, rise = distance[row][run], ray_x[run], ray_y[row]
+            sums[:] = 0
+            for j in range(len(lamps)):
+                lamp, image = lamp_row(lamps, j), images[j, row][run]
+                for k in range(len(depth)):
+                    x, y, z, brightness = incident(lamp, depth[k] * slope[k], depth[k] * rise, -depth[k])
+                    add_equation(sums, k, brightness * x, brightness * y, brightness * z, image[k], _ONE)
+            solve(sums, len(depth))
+            out_x, out_y, out_z = scaled[0, row][run], scaled[1, row][run], scaled[2, row][run]
+            for k in range(len(depth)):
+                out_x[k], out_y[k], out_z[k] = sums[X + k], sums[Y + k], sums[Z + k]
+    return scaled

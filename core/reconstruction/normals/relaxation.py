@@ -1,0 +1,280 @@
+"""The normals and albedo that best explain the frames, given that they belong to a surface.
+
+A frame shows `brightness * (albedo * (normal . light + bounce) + gloss * lobe(normal . halfway))`. Three frames leave
+no equation to spare, and in a shadow or a highlight too few, so three priors join them: normals have no curl, they turn
+smoothly except at creases, and albedo is even except at marks. Each sweep takes one Gauss-Newton step at every pixel,
+holding its neighbours still; Nesterov's momentum carries the result across the image.
+
+Images are flat here, with a border of one pixel, so that a neighbour is always a fixed number of places away.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from trilume.core.arrays import Array
+from trilume.core.kernels import kernel
+from trilume.core.reconstruction.lighting import incident, lamp_row
+from trilume.core.reconstruction.normals.systems import (
+    RUN,
+    SPARE,
+    TERMS,
+    XX,
+    XY,
+    XZ,
+    YY,
+    YZ,
+    ZZ,
+    X,
+    Y,
+    Z,
+    add_equation,
+    solve,
+)
+
+# A Python float among float32 values would halve the width of the SIMD loops.
+_ZERO, _QUARTER, _HALF, _ONE, _TWO = np.array([0, 0.25, 0.5, 1, 2], np.float32)
+_LOBE_POWER = np.float32(16)
+_LEAST_FACING, _LEAST_ALBEDO = np.array([0.03, 1e-4], np.float32)
+# All pixels move at once, so each prior must look stiffer to a pixel than it is, or neighbours overshoot each other.
+_CURL_STIFFNESS, _PAIR_STIFFNESS = np.array([0.8, 1.5], np.float32)
+_STEP_LIMIT = np.float32(6)
+_MOST_MOMENTUM = 0.85
+# A direction counts as half measured when the frames fix it to a fifth of a radian.
+_HALF_KNOWN = np.float32(25)
+
+
+class Grid(NamedTuple):
+    """The evidence at one resolution: flat float32 images, `stride` to a row."""
+
+    images: Array
+    weights: Array
+    """One over the variance of each value; negative where the value is clipped, and so only a lower bound."""
+    ray_x: Array
+    ray_y: Array
+    distance: Array
+    inside: Array
+    lamps: Array
+    stride: int
+
+
+class Finish(NamedTuple):
+    """How a surface departs from matte."""
+
+    gloss: float
+    """The height of the highlight, in the units of the images."""
+    sharpness: float
+    """The Blinn-Phong exponent."""
+    bounce: float
+    """The share of a lamp's light that arrives indirectly."""
+
+
+class Priors(NamedTuple):
+    """Weights, each with the size of difference at which it gives way."""
+
+    smooth: float
+    crease: float
+    even: float
+    mark: float
+    integrable: float
+    jump: float
+    outlier: float
+    """In standard deviations of a frame's value."""
+
+
+@kernel
+def relax(state: Array, grid: Grid, finish: Finish, priors: Priors, sweeps: int) -> None:
+    """Improve `state`, whose rows are the normal's x, y and z and the albedo, in place."""
+    ahead, following, cells = state.copy(), state.copy(), np.zeros_like(state)
+    sums, end = np.empty(TERMS, np.float32), state.shape[1] - grid.stride - 1
+    for sweep in range(sweeps):
+        momentum = np.float32(min(max(sweep - 1, 0) / (sweep + 2), _MOST_MOMENTUM))
+        # The first sweep starts from a guess, against which detail looks like an outlier; spare frames can tell.
+        outlier = priors.outlier if sweep or len(grid.lamps) > 3 else np.inf
+        if priors.integrable:
+            _weighted_curl(ahead, grid, priors.integrable, priors.jump, cells)
+        for first in range(grid.stride + 1, end, RUN):
+            count = min(RUN, end - first)
+            _start_with_priors(sums, ahead, cells, grid, priors, first, count)
+            _add_frames(sums, ahead, grid, finish, outlier, first, count)
+            solve(sums, count)
+            _advance(sums, ahead, state, following, grid, momentum, first, count)
+        ahead, following = following, ahead
+
+
+@kernel
+def assess(state: Array, grid: Grid, finish: Finish, outlier: float) -> tuple[float, Array, Array]:
+    """The total misfit to the frames, and each pixel's albedo and confidence.
+
+    The albedo is what the frames say given the normal, with all the texture that the prior had evened out. Confidence
+    is near 1 with three good frames, 1/4 with two and 0 with one.
+    """
+    size, misfit = state.shape[1], 0.0
+    albedos, confidences, sums = np.empty(size, np.float32), np.empty(size, np.float32), np.empty(TERMS, np.float32)
+    for first in range(0, size, RUN):
+        count = min(RUN, size - first)
+        sums[:] = 0
+        _add_frames(sums, state, grid, finish, outlier, first, count)
+        nx, ny, nz, even = state[0][first:], state[1][first:], state[2][first:], state[3][first:]
+        inside, albedo, confidence, part = grid.inside[first:], albedos[first:], confidences[first:], _ZERO
+        for k in range(count):
+            xx, yy, zz = sums[XX + k] + _HALF_KNOWN, sums[YY + k] + _HALF_KNOWN, sums[ZZ + k] + _HALF_KNOWN
+            xy, xz, yz, x, y, z = sums[XY + k], sums[XZ + k], sums[YZ + k], nx[k], ny[k], nz[k]
+            along = xx * x * x + yy * y * y + zz * z * z + _TWO * (xy * x * y + xz * x * z + yz * y * z)
+            lighter = _ONE + (sums[X + k] * x + sums[Y + k] * y + sums[Z + k] * z) / along
+            albedo[k] = inside[k] * even[k] * max(lighter, _ZERO)
+            determinant = xx * (yy * zz - yz * yz) - xy * (xy * zz - yz * xz) + xz * (xy * yz - yy * xz)
+            variance = (yy * zz - yz * yz + xx * zz - xz * xz + xx * yy - xy * xy) / max(determinant, _ONE)
+            known = min(max(_ONE - _HALF * _HALF_KNOWN * variance, _ZERO), _ONE)
+            confidence[k] = inside[k] * known * known
+            part += inside[k] * sums[SPARE + k]
+        misfit += part
+    return misfit, albedos, confidences
+
+
+@kernel
+def curl(state: Array, grid: Grid) -> Array:
+    """`_weighted_curl` with weights of 1 inside the mask: row 2 measures the curl, and row 3 says where."""
+    cells = np.zeros_like(state)
+    _weighted_curl(state, grid, 1.0, np.inf, cells)
+    return cells
+
+
+@kernel
+def _weighted_curl(state: Array, grid: Grid, weight: float, jump: float, cells: Array) -> None:
+    """For the square between each four pixels: its weighted curl times its mean normal (three rows), and the weight.
+
+    The curl is `normal . curl(normal)`, which stays finite at steep slopes. In perspective the normal's component along
+    the ray takes the place of z.
+    """
+    stride, weight32, softness = max(grid.stride, 0), np.float32(weight), np.float32(jump**-2)
+    nx, ny, nz, rx, ry, inside = state[0], state[1], state[2], grid.ray_x, grid.ray_y, grid.inside
+    out_x, out_y, out_z, out_weight = cells[0], cells[1], cells[2], cells[3]
+    for a in range(len(nx) - stride - 1):
+        b, c, d = a + 1, a + stride, a + stride + 1
+        za, zb = nz[a] - nx[a] * rx[a] - ny[a] * ry[a], nz[b] - nx[b] * rx[b] - ny[b] * ry[b]
+        zc, zd = nz[c] - nx[c] * rx[c] - ny[c] * ry[c], nz[d] - nx[d] * rx[d] - ny[d] * ry[d]
+        x, y = _QUARTER * (nx[a] + nx[b] + nx[c] + nx[d]), _QUARTER * (ny[a] + ny[b] + ny[c] + ny[d])
+        z = _QUARTER * (za + zb + zc + zd)
+        turn = nx[a] + nx[b] - nx[c] - nx[d] + ny[a] + ny[c] - ny[b] - ny[d]
+        twist = _HALF * (z * turn - x * (za + zb - zc - zd) + y * (zb + zd - za - zc))
+        w = inside[a] * inside[b] * inside[c] * inside[d] * weight32 / (_ONE + twist * twist * softness)
+        out_x[a], out_y[a], out_z[a], out_weight[a] = w * twist * x, w * twist * y, w * twist * z, w
+
+
+@kernel
+def _start_with_priors(
+    sums: Array, state: Array, cells: Array, grid: Grid, priors: Priors, first: int, count: int
+) -> None:
+    """The unknown step is a vector whose part along the normal is the relative change of albedo."""
+    # `max` tells the compiler that no index counts from the end.
+    stride = max(grid.stride, 0)
+    above = max(first - stride - 1, 0)
+    first = above + stride + 1
+    nx, ny, nz, albedo, inside = state[0], state[1], state[2], state[3], grid.inside
+    cx, cy, cz, cell_weight, rx, ry = cells[0], cells[1], cells[2], cells[3], grid.ray_x, grid.ray_y
+    # Until the last loop, XX holds the pull on the albedo, and YY and ZZ the stiffness of normal and albedo.
+    for k in range(count):
+        a, b, c, i = above + k, above + 1 + k, above + stride + k, first + k
+        pull = _HALF * (cx[c] + cx[i] - cx[a] - cx[b] + cy[b] + cy[i] - cy[a] - cy[c])
+        sums[X + k] = _HALF * (cz[a] + cz[b] - cz[c] - cz[i]) - pull * rx[i]
+        sums[Y + k] = _HALF * (cz[a] + cz[c] - cz[b] - cz[i]) - pull * ry[i]
+        sums[Z + k], sums[XX + k], sums[ZZ + k] = pull, _ZERO, _ONE
+        sums[YY + k] = _ONE + _CURL_STIFFNESS * (cell_weight[a] + cell_weight[b] + cell_weight[c] + cell_weight[i])
+    smooth, crease = np.float32(priors.smooth), np.float32(priors.crease**-2)
+    even, mark = np.float32(priors.even), np.float32(priors.mark**-2)
+    for neighbour in (above + 1, above + stride, first + 1, first + stride):
+        for k in range(count):
+            i, j = first + k, max(neighbour, 0) + k
+            dx, dy, dz = nx[j] - nx[i], ny[j] - ny[i], nz[j] - nz[i]
+            lighter = _TWO * (albedo[j] - albedo[i]) / (albedo[j] + albedo[i])
+            turning = inside[j] * smooth / np.sqrt(_ONE + (dx * dx + dy * dy + dz * dz) * crease)
+            tinting = inside[j] * even / (_ONE + lighter * lighter * mark)
+            sums[X + k] += turning * dx
+            sums[Y + k] += turning * dy
+            sums[Z + k] += turning * dz
+            sums[XX + k] += tinting * lighter
+            sums[YY + k] += _PAIR_STIFFNESS * turning
+            sums[ZZ + k] += _PAIR_STIFFNESS * tinting
+    for k in range(count):
+        x, y, z = nx[first + k], ny[first + k], nz[first + k]
+        along = sums[XX + k] - (sums[X + k] * x + sums[Y + k] * y + sums[Z + k] * z)
+        sums[X + k] += along * x
+        sums[Y + k] += along * y
+        sums[Z + k] += along * z
+        across, extra = sums[YY + k], sums[ZZ + k] - sums[YY + k]
+        sums[XX + k], sums[YY + k], sums[ZZ + k] = (
+            across + extra * x * x,
+            across + extra * y * y,
+            across + extra * z * z,
+        )
+        sums[XY + k], sums[XZ + k], sums[YZ + k], sums[SPARE + k] = extra * x * y, extra * x * z, extra * y * z, _ZERO
+
+
+@kernel
+def _add_frames(sums: Array, state: Array, grid: Grid, finish: Finish, outlier: float, first: int, count: int) -> None:
+    """One linearised equation for each frame; the misfit goes to the spare term."""
+    first = max(first, 0)
+    gloss, sharpness, bounce = np.float32(finish.gloss), np.float32(finish.sharpness), np.float32(finish.bounce)
+    softness = np.float32(outlier**-2)
+    nx, ny, nz, albedos, rx, ry, distance = (
+        state[0],
+        state[1],
+        state[2],
+        state[3],
+        grid.ray_x,
+        grid.ray_y,
+        grid.distance,
+    )
+    for j in range(len(grid.lamps)):
+        lamp, image, weights = lamp_row(grid.lamps, j), grid.images[j], grid.weights[j]
+        for k in range(count):
+            i = first + k
+            x, y, z, albedo = nx[i], ny[i], nz[i], albedos[i]
+            lx, ly, lz, brightness = incident(lamp, distance[i] * rx[i], distance[i] * ry[i], -distance[i])
+            view = _ONE / np.sqrt(_ONE + rx[i] * rx[i] + ry[i] * ry[i])
+            hx, hy, hz = lx - rx[i] * view, ly - ry[i] * view, lz + view
+            halve = _ONE / np.sqrt(hx * hx + hy * hy + hz * hz + _LEAST_ALBEDO)
+            mirror = (x * hx + y * hy + z * hz) * halve
+            # A power of 16 by squaring is as good as `mirror ** sharpness`, and needs no call.
+            base = max(_ONE - sharpness / _LOBE_POWER * (_ONE - mirror), _ZERO)
+            square = base * base
+            fourth = square * square
+            lobe = gloss * fourth * fourth * fourth * square * base
+            residual = image[i] - brightness * (albedo * (x * lx + y * ly + z * lz + bounce) + lobe * base)
+            weight = _ZERO if weights[i] < _ZERO and residual < _ZERO else abs(weights[i])
+            weight /= _ONE + weight * residual * residual * softness
+            sums[SPARE + k] += weight * residual * residual
+            radial, steep = albedo * bounce - sharpness * lobe * mirror, sharpness * lobe * halve
+            jx = brightness * (albedo * lx + steep * hx + radial * x)
+            jy = brightness * (albedo * ly + steep * hy + radial * y)
+            jz = brightness * (albedo * lz + steep * hz + radial * z)
+            add_equation(sums, k, jx, jy, jz, residual, weight)
+
+
+@kernel
+def _advance(
+    sums: Array, ahead: Array, state: Array, following: Array, grid: Grid, momentum: np.float32, first: int, count: int
+) -> None:
+    """Take the solved step from `ahead` into `state`, and look ahead again into `following`."""
+    first = max(first, 0)
+    nx, ny, nz, albedo, rx, ry, inside = ahead[0], ahead[1], ahead[2], ahead[3], grid.ray_x, grid.ray_y, grid.inside
+    for k in range(count):
+        i, x, y, z = first + k, sums[X + k], sums[Y + k], sums[Z + k]
+        share = inside[i] / np.sqrt(_ONE + _STEP_LIMIT * (x * x + y * y + z * z))
+        x, y = nx[i] + share * x, ny[i] + share * y
+        z = max(nz[i] + share * z, x * rx[i] + y * ry[i] + _LEAST_FACING)
+        length = np.sqrt(x * x + y * y + z * z)
+        sums[X + k], sums[Y + k], sums[Z + k] = x / length, y / length, z / length
+        sums[XX + k] = max(albedo[i] * length, _LEAST_ALBEDO)
+    for row in range(4):
+        values, fresh = state[row], sums[row * RUN :]
+        for k in range(count):
+            new = fresh[k]
+            fresh[k] = new + momentum * (new - values[first + k])
+            values[first + k] = new
+    nx, ny, nz, albedo, settled = following[0], following[1], following[2], following[3], state[3]
+    for k in range(count):
+        i, x, y, z = first + k, sums[X + k], sums[Y + k], sums[Z + k]
+        scale = _ONE / np.sqrt(x * x + y * y + z * z)
+        nx[i], ny[i], nz[i], albedo[i] = x * scale, y * scale, z * scale, max(sums[XX + k], _HALF * settled[i])
