@@ -50,9 +50,9 @@ from .progress import Progress as Progress
 from .progress import silent as silent
 from .recognition.decision import Candidate as Candidate
 from .recognition.decision import Decision as Decision
-from .recognition.decision import Settings as Settings
 from .recognition.enrolment import Enrolment as Enrolment
 from .recognition.recogniser import Recogniser as Recogniser
+from .recognition.settings import Settings as Settings
 from .reconstruction.depth.integration import integrate as integrate
 from .reconstruction.export.files import save_surface as save_surface
 from .reconstruction.surface import Surface as Surface

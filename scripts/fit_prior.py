@@ -21,11 +21,11 @@ from trilume.core.captures.files.lamps_file import read_lamps
 from trilume.core.devices.simulated.captures import render_capture
 from trilume.core.faces.alignment.frontalise import mirrored
 from trilume.core.faces.examination import Examination, examine
-from trilume.core.recognition.decision import Settings
 from trilume.core.recognition.methods.default.matching import likeness, weighted_cues, with_marks
 from trilume.core.recognition.methods.default.prior import Whitener
 from trilume.core.recognition.methods.default.signature import CUES, features_of, pooled, signature_of
 from trilume.core.recognition.methods.published.subspaces import pca
+from trilume.core.recognition.settings import Settings
 
 DIRECTIONS = 160
 # From so few pairs the width comes out anywhere from 0.033 to 0.045, and only the widest is safe.

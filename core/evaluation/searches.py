@@ -13,8 +13,8 @@ from trilume.core.errors import InputError
 from trilume.core.evaluation.items import Item
 from trilume.core.faces.examination import Examination
 from trilume.core.gallery.gallery import Gallery
-from trilume.core.recognition.decision import Settings
 from trilume.core.recognition.recogniser import Recogniser
+from trilume.core.recognition.settings import Settings
 
 RANKS = 20
 """How far down the candidates the right person is looked for."""

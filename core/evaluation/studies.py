@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from trilume.core.errors import InputError
 from trilume.core.evaluation.protocol import Protocol, Trial
-from trilume.core.recognition.decision import PARTS, Settings
+from trilume.core.recognition.settings import PARTS, Settings
 
 # Chen, Tseng and Chen: wavelet PCA on the depth images of 101 people.
 EXPERIMENTS = (

@@ -1,9 +1,9 @@
-from .decision import BANDS as BANDS
-from .decision import METHODS as METHODS
 from .decision import Candidate as Candidate
 from .decision import Decision as Decision
-from .decision import Settings as Settings
 from .enrolment import Enrolment as Enrolment
 from .impostor_calibration import threshold as threshold
 from .methods.default.matching import shape_difference_mm as shape_difference_mm
 from .recogniser import Recogniser as Recogniser
+from .settings import BANDS as BANDS
+from .settings import METHODS as METHODS
+from .settings import Settings as Settings

@@ -7,11 +7,11 @@ from trilume.core.arrays import Array
 from trilume.core.faces.alignment.frontalise import Face
 from trilume.core.faces.examination import Examination
 from trilume.core.gallery.records import Person
-from trilume.core.recognition.decision import Settings
 from trilume.core.recognition.impostor_calibration import pair_threshold
 from trilume.core.recognition.index import Index
 from trilume.core.recognition.methods.default.matching import matches
 from trilume.core.recognition.methods.default.signature import Pooled, pooled
+from trilume.core.recognition.settings import Settings
 
 # Only a little more lenient than a search, for opposite profiles: a stranger let in here would be named later.
 _SAME_PERSON = 3e-5

@@ -10,13 +10,14 @@ from trilume.core.faces.examination import Examination, Probe, examine
 from trilume.core.gallery.gallery import Gallery
 from trilume.core.gallery.records import Person
 from trilume.core.progress import Progress, silent
-from trilume.core.recognition.decision import Candidate, Decision, Settings
+from trilume.core.recognition.decision import Candidate, Decision
 from trilume.core.recognition.enrolment import Enrolment, objections
 from trilume.core.recognition.impostor_calibration import threshold
 from trilume.core.recognition.index import Index
 from trilume.core.recognition.methods.default.matching import Match, matches, shortlist
 from trilume.core.recognition.methods.published.wavelet_pca import WaveletPca
 from trilume.core.recognition.methods.ranking import Published
+from trilume.core.recognition.settings import Settings
 from trilume.core.recognition.templates import sample_of
 from trilume.core.text import clean_name
 

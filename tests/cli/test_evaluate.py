@@ -9,7 +9,7 @@ from trilume.core.evaluation import evaluation, studies
 from trilume.core.evaluation.items import tree_items
 from trilume.core.evaluation.protocol import Protocol
 from trilume.core.gallery.gallery import default_path
-from trilume.core.recognition.decision import PARTS, Settings
+from trilume.core.recognition.settings import PARTS, Settings
 
 SPLIT = ["--train", "front,left", "--test", "right"]
 

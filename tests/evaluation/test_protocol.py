@@ -4,7 +4,7 @@ from trilume.core.errors import InputError
 from trilume.core.evaluation import studies
 from trilume.core.evaluation.items import Item, tree_items
 from trilume.core.evaluation.protocol import Protocol, of_people
-from trilume.core.recognition.decision import Settings
+from trilume.core.recognition.settings import Settings
 
 
 def items(**people):

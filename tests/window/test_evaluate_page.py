@@ -8,7 +8,7 @@ from trilume.core.evaluation import studies, tables
 from trilume.core.evaluation.evaluation import evaluate
 from trilume.core.evaluation.items import tree_items
 from trilume.core.evaluation.protocol import Protocol
-from trilume.core.recognition.decision import Settings
+from trilume.core.recognition.settings import Settings
 
 
 def test_a_tree_gives_the_figures_of_the_core_and_they_export(operator, picks, tmp_path):

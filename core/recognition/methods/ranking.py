@@ -9,12 +9,12 @@ from trilume.core.arrays import Array
 from trilume.core.errors import InputError
 from trilume.core.faces.examination import Examination
 from trilume.core.gallery.records import Revision
-from trilume.core.recognition.decision import Settings
 from trilume.core.recognition.index import Index
 from trilume.core.recognition.methods.default.matching import Match
 from trilume.core.recognition.methods.published.images import SIDE, frontal_image, unaligned_image
 from trilume.core.recognition.methods.published.wavelet_pca import CLASSIFIERS, WaveletPca
 from trilume.core.recognition.methods.published.weighted_subbands import WeightedSubbands
+from trilume.core.recognition.settings import Settings
 from trilume.core.recognition.templates import kind, packed, unpacked, unpacked_face
 
 _MODELS = dict.fromkeys(CLASSIFIERS, WaveletPca) | {"subbands": WeightedSubbands}

@@ -4,7 +4,7 @@ import pywt
 
 from trilume.core.arrays import Array
 from trilume.core.errors import InputError
-from trilume.core.recognition.decision import BANDS
+from trilume.core.recognition.settings import BANDS
 
 
 def subbands(image: Array, wavelet: str, stage: int, mode: str = "periodization") -> dict[str, Array]:

@@ -10,13 +10,13 @@ import numpy as np
 from trilume.core.arrays import Array
 from trilume.core.faces.alignment.frontalise import Face, levelled
 from trilume.core.faces.examination import Examination
-from trilume.core.recognition.decision import Settings
 from trilume.core.recognition.impostor_calibration import kinship, pair_threshold, score_of
 from trilume.core.recognition.index import Index
 from trilume.core.recognition.methods.default.marks import shared_marks
 from trilume.core.recognition.methods.default.overlay import View
 from trilume.core.recognition.methods.default.picture import Picture, picture_key
 from trilume.core.recognition.methods.default.signature import CUES, Pooled, key_of
+from trilume.core.recognition.settings import Settings
 
 _WEIGHTS = {"normals": 0.75, "depth": 0.1, "albedo": 0.15}
 _MARKS_WEIGHT, _MARKS_AT_MOST = 0.7, 0.45

@@ -8,10 +8,10 @@ import pywt
 from trilume.core.arrays import Array
 from trilume.core.errors import InputError
 from trilume.core.filters import resized
-from trilume.core.recognition.decision import Settings
 from trilume.core.recognition.methods.published.classifiers import nearest_centre, nearest_feature_line
 from trilume.core.recognition.methods.published.subspaces import lda, pca
 from trilume.core.recognition.methods.wavelets import subbands
+from trilume.core.recognition.settings import Settings
 
 CLASSIFIERS = {
     "wp": (False, nearest_centre),

@@ -6,9 +6,9 @@ import numpy as np
 
 from trilume.core.arrays import Array, unit
 from trilume.core.errors import InputError
-from trilume.core.recognition.decision import Settings
 from trilume.core.recognition.methods.published.subspaces import pca
 from trilume.core.recognition.methods.wavelets import subbands
+from trilume.core.recognition.settings import Settings
 
 _WEIGHTS = {"HH": 0.4, "LH": 0.3, "HL": 0.2, "LL": 0.1}
 _PUBLISHED_COMPONENTS, _COMPONENTS = 9, 64

@@ -1,0 +1,55 @@
+"""What is asked of recognition."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from trilume.core.errors import InputError
+
+METHODS = ("default", "wp", "wpn", "wpl", "wpln", "subbands")
+BANDS = ("LL", "LH", "HL", "HH")
+PARTS = ("normals", "depth", "albedo", "marks", "pooling")
+"""What `default` is made of: three cues, the fine marks of the skin, and the pooling of one person's samples."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How to match. None leaves a choice to the method."""
+
+    method: str = "default"
+    cues: Literal["all", "shape", "photo"] = "all"
+    """`shape` leaves albedo out; `photo` gives the wavelet PCA methods a plain picture in place of depth."""
+    false_accept_rate: float = 0.001
+    """The share of searches for a stranger that may end in a name, whatever the size of the gallery."""
+    candidates: int = 5
+    align: Literal["frontal", "none"] | None = None
+    """`none` leaves the pose in, as published. That is the default for `subbands` alone."""
+    wavelet: str | None = None
+    stage: int | None = None
+    components: int | None = None
+    equalise: bool = True
+    """For `subbands`: equalise the histogram first."""
+    distance: Literal["whitened", "printed"] = "whitened"
+    """For `subbands`: unit-length whitened vectors, or the formula as published."""
+    band: str | None = None
+    """For `subbands`: score one of `BANDS` alone."""
+    without: frozenset[str] = frozenset()
+    """For `default`: some of `PARTS` to leave out, to see what they add."""
+
+    def __post_init__(self) -> None:
+        choices = {
+            "method": METHODS,
+            "cues": ("all", "shape", "photo"),
+            "align": (None, "frontal", "none"),
+            "distance": ("whitened", "printed"),
+            "band": (None, *BANDS),
+        }
+        for name, allowed in choices.items():
+            if getattr(self, name) not in allowed:
+                raise InputError(f"{name} is one of {', '.join(filter(None, allowed))}, not {getattr(self, name)}")
+        for name in ("candidates", "stage", "components"):
+            if getattr(self, name) is not None and getattr(self, name) < 1:
+                raise InputError(f"{name} is at least 1, not {getattr(self, name)}")
+        if not 0 < self.false_accept_rate < 1:
+            raise InputError(f"a false-accept rate lies between 0 and 1, not {self.false_accept_rate}")
+        if not self.without <= set(PARTS) or ("normals" in self.without and "depth" in self.without):
+            raise InputError(f"any of {', '.join(PARTS)} can be left out, but not both normals and depth")
