@@ -6,12 +6,7 @@ from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
-from trilume.app.window.calibrate.page import CalibratePage
-from trilume.app.window.enrol.page import EnrolPage
-from trilume.app.window.evaluate.page import EvaluatePage
-from trilume.app.window.gallery.page import GalleryPage
-from trilume.app.window.identify.page import IdentifyPage
-from trilume.app.window.page import Page
+from trilume.app.window.shell.pages import Pages
 from trilume.app.window.shell.sidebar import Sidebar
 from trilume.app.window.widgets.controls import column, panel, row
 from trilume.app.window.widgets.dialogs import Question
@@ -30,17 +25,9 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.workspace = workspace
         self.setWindowTitle(title)
-        self.pages: dict[str, Page] = {
-            "Calibrate": CalibratePage(workspace),
-            "Enrol": EnrolPage(workspace),
-            "Identify": IdentifyPage(workspace),
-            "Gallery": GalleryPage(workspace),
-            "Evaluate": EvaluatePage(workspace),
-        }
         self.current = ""
         self._stack = QStackedWidget()
-        for page in self.pages.values():
-            self._stack.addWidget(page)
+        self.pages = Pages(workspace, self._stack)
         self.sidebar = Sidebar(workspace, self.pages)
         self.sidebar.apply_theme()
         body = panel(column(self._stack, margin=16))
@@ -51,6 +38,7 @@ class MainWindow(QMainWindow):
         workspace.told.connect(self.toast.say)
         workspace.gallery_away.connect(self._stack.setDisabled)
         workspace.page_wanted.connect(self.open_page)
+        workspace.captures_wanted.connect(self._pass_to_enrol)
         workspace.rig.prompted.connect(self._prompt)
         if not self.restoreGeometry(workspace.preferences.get("geometry", QByteArray())):
             room = self.screen().availableGeometry()
@@ -99,6 +87,12 @@ class MainWindow(QMainWindow):
             workspace.rig.open(profile)
         last = workspace.preferences.get("page", "Calibrate")
         self.open_page(last if last in self.pages else "Calibrate")
+
+    def _pass_to_enrol(self, person: object) -> None:
+        """A page that is not built yet has missed the signal."""
+        if "Enrol" not in self.pages.built:
+            self.open_page("Enrol")
+            self.workspace.captures_wanted.emit(person)
 
     def _prompt(self, words: str, answer: Future[bool]) -> None:
         question = Question(self, "Switch the lamps", sentence(words), "Done", lambda: None)

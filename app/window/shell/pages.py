@@ -1,0 +1,41 @@
+"""The window's pages. Each is imported and built when it is first wanted, so that the window opens at once."""
+
+from collections.abc import Iterator, Mapping
+from pkgutil import resolve_name
+
+from PySide6.QtWidgets import QStackedWidget
+
+from trilume.app.window.page import Page
+from trilume.app.window.workspace import Workspace
+
+# In the order of the job. A page's icon is assets/icons/NAME.svg, in lower case.
+PAGES = {
+    "Calibrate": "trilume.app.window.calibrate.page:CalibratePage",
+    "Enrol": "trilume.app.window.enrol.page:EnrolPage",
+    "Identify": "trilume.app.window.identify.page:IdentifyPage",
+    "Gallery": "trilume.app.window.gallery.page:GalleryPage",
+    "Evaluate": "trilume.app.window.evaluate.page:EvaluatePage",
+}
+
+
+class Pages(Mapping[str, Page]):
+    """By name. Asking for one builds it and puts it in the stack."""
+
+    def __init__(self, workspace: Workspace, stack: QStackedWidget) -> None:
+        self._workspace, self._stack = workspace, stack
+        self.built: dict[str, Page] = {}
+
+    def __getitem__(self, name: str) -> Page:
+        if name not in self.built:
+            self.built[name] = resolve_name(PAGES[name])(self._workspace)
+            self._stack.addWidget(self.built[name])
+        return self.built[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in PAGES
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(PAGES)
+
+    def __len__(self) -> int:
+        return len(PAGES)
