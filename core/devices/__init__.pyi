@@ -11,9 +11,13 @@ from .profile import SIMULATED as SIMULATED
 from .profile import Profile as Profile
 from .profile import activate as activate
 from .profile import active_path as active_path
+from .profile import active_profile as active_profile
+from .profile import amend_saved as amend_saved
 from .profile import chosen_path as chosen_path
 from .profile import find_profile as find_profile
+from .profile import parse_profile as parse_profile
 from .profile import profile_path as profile_path
+from .profile import profile_text as profile_text
 from .profile import read_profile as read_profile
 from .profile import save_profile as save_profile
 from .profile import saved_profiles as saved_profiles

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ SIMULATED = "simulated"
 """The name of the simulated rig's camera and of its lamp driver."""
 
 _SUFFIX = ".toml"
+_ACTIONS = {"program": "runs the program", "post": "sends names to", "door": "opens the door at"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +50,10 @@ class Profile:
     """The lights were estimated from a face, not measured."""
     lens_guessed: bool = False
     """`camera` is that of a typical webcam."""
+    learnt: Mapping[str, Any] = field(default_factory=dict)
+    """What captures have shown of the camera, so that the next one starts sooner. It may be deleted at any time."""
+    desk: Mapping[str, Any] = field(default_factory=dict)
+    """The front desk's settings and actions, as plain TOML values. The desk checks them."""
 
     @property
     def measured_camera(self) -> Camera | None:
@@ -60,33 +65,78 @@ class Profile:
         """The calibration steps without which the rig cannot capture."""
         return tuple(step for step, value in (("delay", self.delay_frames), ("lights", self.lights)) if value is None)
 
+    @property
+    def actions(self) -> tuple[str, ...]:
+        """In words, whatever the desk would run, send or open, for someone to approve in a profile made elsewhere."""
+        return tuple(f"{verb} {self.desk[key]}" for key, verb in _ACTIONS.items() if self.desk.get(key))
+
+    def without_actions(self) -> "Profile":
+        """The same rig with no program to run, no address to post to and no door to open."""
+        return replace(self, desk={key: value for key, value in self.desk.items() if key not in _ACTIONS})
+
+
+def parse_profile(text: str, name: str) -> Profile:
+    """The profile that TOML `text` describes. Raises `InputError`, naming the faulty entry."""
+    from trilume.core.devices import profile_format  # pydantic is slow to import
+
+    try:
+        return profile_format.parse(text, name)
+    except RecursionError as error:
+        raise InputError("is nested too deeply to be a profile") from error
+    except ValueError as error:
+        raise InputError(str(error)) from error
+
+
+def profile_text(profile: Profile, earlier: str = "") -> str:
+    """The inverse of `parse_profile`; where it can be, an edit of the `earlier` text that keeps its comments."""
+    from trilume.core.devices import profile_format
+
+    try:
+        text = profile_format.text_of(profile, earlier)
+    except ValueError as error:
+        raise InputError(str(error)) from error
+    parse_profile(text, profile.name)
+    return text
+
 
 def read_profile(path: Path | str) -> Profile:
     """The profile in a file, as saved or as edited by hand."""
-    from trilume.core.devices import profile_format  # pydantic is slow to import
-
     path = Path(path)
+    text = read_text(path)
     try:
-        return profile_format.parse(read_text(path), path.stem)
-    except RecursionError as error:
-        raise InputError(f"{path}: is nested too deeply to be a profile") from error
-    except ValueError as error:
+        return parse_profile(text, path.stem)
+    except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
 
 def write_profile(path: Path | str, profile: Profile) -> None:
     """Write a profile, unless it could not be read again. Comments in the file are kept."""
-    from trilume.core.devices import profile_format
-
     earlier = ""
     with suppress(InputError):
         earlier = read_text(Path(path))
     try:
-        text = profile_format.text_of(profile, earlier)
-        profile_format.parse(text, profile.name)
-    except ValueError as error:
+        text = profile_text(profile, earlier)
+    except InputError as error:
         raise InputError(f"{path}: {error}") from error
     write_atomically(path, text.encode())
+
+
+def amend_saved(before: Profile, **changes: Any) -> None:
+    """Put what a running rig has learnt into the file that `before` came from, and touch nothing else in it.
+
+    Nothing happens if there is no such file, it cannot be written, or the rig has been calibrated again since.
+    """
+
+    def calibration(profile: Profile) -> str:
+        return profile_text(replace(profile, learnt={}, desk={}, lamp_options={}))
+
+    with suppress(InputError, OSError):
+        for path in {active_path(), profile_path(before.name)}:
+            if path and path.stem == profile_path(before.name).stem and path.exists():
+                saved = read_profile(path)
+                # Through the text and back, which rounds the numbers as saving did.
+                if calibration(saved) == calibration(parse_profile(profile_text(before), before.name)):
+                    write_profile(path, replace(saved, **changes))
 
 
 def profile_path(name: str) -> Path:

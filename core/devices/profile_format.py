@@ -1,12 +1,13 @@
 """The TOML form of a rig profile. Both functions raise `ValueError` with a line that names the faulty entry."""
 
 import tomllib
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import tomlkit
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, ValidationError, model_validator
 
 from trilume.core.arrays import Array, degrees_between, unit
 from trilume.core.captures.camera import Camera
@@ -51,6 +52,7 @@ class _Webcam(_Table):
     white: Annotated[int, Field(gt=0, le=65535)] | None = None
     curve: list[Annotated[float, Field(ge=0, le=1)]] = []
     lens: _Lens | None = None
+    learnt: dict[str, JsonValue] | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -87,6 +89,7 @@ class _File(_Table):
     webcam: _Webcam
     lamps: _Lamps
     light: list[_Light] = []
+    desk: dict[str, JsonValue] | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -127,6 +130,8 @@ def parse(text: str, name: str) -> Profile:
         distance_mm=lamps.distance_mm,
         rough=lamps.rough,
         lens_guessed=bool(webcam.lens and webcam.lens.guessed),
+        learnt=webcam.learnt or {},
+        desk=file.desk or {},
     )
 
 
@@ -143,6 +148,7 @@ def text_of(profile: Profile, earlier: str = "") -> str:
             "white": response.white,
             "curve": _rounded(response.curve, 6),
             "lens": profile.camera and {**_lens_table(profile.camera), "guessed": profile.lens_guessed},
+            "learnt": _plain(profile.learnt) or None,
         },
         "lamps": {
             "driver": profile.lamp_driver,
@@ -153,6 +159,7 @@ def text_of(profile: Profile, earlier: str = "") -> str:
             "options": dict(profile.lamp_options),
         },
         "light": _light_tables(profile.lights) if profile.lights else [],
+        "desk": _plain(profile.desk) or None,
     }
     plain = _validated(tables).model_dump(mode="json", exclude_none=True)
     if not response.curve:
@@ -173,12 +180,19 @@ def text_of(profile: Profile, earlier: str = "") -> str:
     return _HEADING + tomlkit.dumps(fresh)
 
 
+def _plain(value: Any) -> Any:
+    """Tables and lists as TOML can hold them. It has no null, so such entries are left out."""
+    if isinstance(value, Mapping):
+        return {key: _plain(each) for key, each in value.items() if each is not None}
+    return [_plain(each) for each in value] if isinstance(value, list | tuple) else value
+
+
 def _update(old: Any, new: Any) -> None:
     """Change only the entries that differ, which leaves a person's comments and layout in place."""
     for key in old.keys() - new.keys():
         del old[key]
     for key, value in new.items():
-        if isinstance(value, dict) and key in old:
+        if isinstance(value, dict) and isinstance(old.get(key), dict):
             _update(old[key], value)
         elif key == "light" and len(old.get(key, ())) == len(value):
             for pair in zip(old[key], value, strict=True):

@@ -139,6 +139,31 @@ def test_profiles_are_saved_by_name_and_switched(home):
     assert profiles.find_profile(None).name == "Büro"
 
 
+DESK = {"site": "Hall", "program": ["notify", "-x"], "post": "http://127.0.0.1:9/in", "door": {"driver": "relay"}}
+
+
+def test_the_desks_settings_are_kept_and_its_actions_can_be_listed_and_dropped(path):
+    write_profile(path, replace(read_profile(path), desk={**DESK, "greeting": None}, learnt={"stops": -2}))
+    profile = read_profile(path)
+    assert (profile.desk, profile.learnt) == (DESK, {"stops": -2})
+    assert all(words in str(profile.actions) for words in ("notify", "127.0.0.1", "relay"))
+    write_profile(path, profile.without_actions())
+    assert (read_profile(path).desk, read_profile(path).actions) == ({"site": "Hall"}, ())
+    assert "by the door" in path.read_text()
+
+
+def test_what_a_rig_learns_never_undoes_another_change():
+    running = replace(read_profile(VERSION_1), name="Hall", distance_mm=560.04321)
+    profiles.amend_saved(running, learnt={"stops": 1})
+    assert not profiles.saved_profiles()
+    profiles.save_profile(replace(running, desk=DESK))
+    profiles.amend_saved(running, learnt={"stops": 1})
+    assert (profiles.active_profile().learnt, profiles.active_profile().desk) == ({"stops": 1}, DESK)
+    profiles.save_profile(replace(running, delay_frames=9))
+    profiles.amend_saved(running, learnt={"stops": 2})
+    assert (profiles.active_profile().learnt, profiles.active_profile().delay_frames) == ({}, 9)
+
+
 def test_the_manuals_example_is_a_complete_profile(path):
     manual = (Path(__file__).parents[2] / "docs" / "calibration.md").read_text("utf-8")
     path.write_text(manual.partition("```toml")[2].partition("```")[0])

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -56,14 +57,17 @@ def _device_options(command: Command) -> Command:
         **rest: Any,
     ) -> Any:
         from trilume.app.cli.calibrate.devices import chosen_lamps, chosen_webcam
-        from trilume.core.devices import SIMULATED, Profile, profile_path
+        from trilume.core.devices import SIMULATED, Profile, profile_path, read_profile
 
         driver, lamp_options, count = chosen_lamps(SIMULATED if simulated else driver, options)
         name = name or driver
         if profile_path(name).exists() and not replace:
             raise InputError(f"{profile_path(name)}: this profile exists; give another --name, or --replace")
         webcam = SIMULATED if driver == SIMULATED else chosen_webcam(webcam)
-        return command(profile=Profile(name, webcam, size, driver, lamp_options, count, infrared), **rest)
+        desk: Mapping[str, Any] = {}
+        with suppress(InputError):  # Calibrating again must not undo the desk's settings.
+            desk = read_profile(profile_path(name)).desk
+        return command(profile=Profile(name, webcam, size, driver, lamp_options, count, infrared, desk=desk), **rest)
 
     return _DEVICE_OPTIONS(with_profile)
 

@@ -3,8 +3,15 @@
 from dataclasses import replace
 from typing import Protocol
 
-from trilume.core.devices import Profile
-from trilume.core.devices import profile as saved
+from trilume.core.devices import (
+    Profile,
+    activate,
+    active_profile,
+    find_profile,
+    profile_path,
+    save_profile,
+    saved_profiles,
+)
 
 
 class Profiles(Protocol):
@@ -30,20 +37,20 @@ class SavedProfiles:
     """The user's own, shared with the command line."""
 
     def names(self) -> list[str]:
-        return list(saved.saved_profiles())
+        return list(saved_profiles())
 
     def has(self, name: str) -> bool:
-        return saved.profile_path(name).exists()
+        return profile_path(name).exists()
 
     def active(self) -> Profile | None:
-        return saved.active_profile()
+        return active_profile()
 
     def activate(self, name: str) -> Profile:
-        saved.activate(name)
-        return replace(saved.find_profile(name), name=name)
+        activate(name)
+        return replace(find_profile(name), name=name)
 
     def save(self, profile: Profile) -> None:
-        saved.save_profile(profile)
+        save_profile(profile)
 
 
 class PassingProfiles:
