@@ -3,7 +3,15 @@ from .decision import Decision as Decision
 from .enrolment import Enrolment as Enrolment
 from .impostor_calibration import threshold as threshold
 from .methods.default.matching import shape_difference_mm as shape_difference_mm
+from .methods.interface import Method as Method
+from .methods.published.wavelet_pca import WaveletPca as WaveletPca
+from .methods.registry import METHODS as METHODS
+from .methods.registry import check_method_name as check_method_name
+from .methods.registry import method_options as method_options
+from .methods.registry import method_title as method_title
+from .methods.registry import new_method as new_method
+from .methods.registry import register_method as register_method
+from .methods.wavelets import subbands as subbands
 from .recogniser import Recogniser as Recogniser
 from .settings import BANDS as BANDS
-from .settings import METHODS as METHODS
 from .settings import Settings as Settings

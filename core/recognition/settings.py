@@ -1,11 +1,12 @@
 """What is asked of recognition."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from trilume.core.errors import InputError
+from trilume.core.recognition.methods.registry import check_method_name
 
-METHODS = ("default", "wp", "wpn", "wpl", "wpln", "subbands")
 BANDS = ("LL", "LH", "HL", "HH")
 PARTS = ("normals", "depth", "albedo", "marks", "pooling")
 """What `default` is made of: three cues, the fine marks of the skin, and the pooling of one person's samples."""
@@ -16,6 +17,7 @@ class Settings:
     """How to match. None leaves a choice to the method."""
 
     method: str = "default"
+    """One of `METHODS`, a name given to `register_method`, or `file.py:Name`, whose code a search will run."""
     cues: Literal["all", "shape", "photo"] = "all"
     """`shape` leaves albedo out; `photo` gives the wavelet PCA methods a plain picture in place of depth."""
     false_accept_rate: float = 0.001
@@ -34,10 +36,12 @@ class Settings:
     """For `subbands`: score one of `BANDS` alone."""
     without: frozenset[str] = frozenset()
     """For `default`: some of `PARTS` to leave out, to see what they add."""
+    options: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """The method's own options that have no field here, such as `{"C": 10}` for a support vector machine."""
 
     def __post_init__(self) -> None:
+        check_method_name(self.method)
         choices = {
-            "method": METHODS,
             "cues": ("all", "shape", "photo"),
             "align": (None, "frontal", "none"),
             "distance": ("whitened", "printed"),

@@ -4,17 +4,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trilume.core import InputError, Settings
-from trilume.core.recognition.methods.published.classifiers import nearest_centre, nearest_feature_line
+from trilume.core.recognition.methods.published.classifiers import NearestCentre, NearestFeatureLine
 from trilume.core.recognition.methods.published.subspaces import lda, pca
 from trilume.core.recognition.methods.published.weighted_subbands import WeightedSubbands
 from trilume.core.recognition.methods.wavelets import subbands
 
 
+def fitted(classifier, samples, labels):
+    classifier.fit(samples, labels)
+    return classifier
+
+
 def test_distances_to_centres_and_to_feature_lines():
     samples, labels = np.array([[0.0, 0], [2, 0], [10, 5]]), np.array([0, 0, 1])
     probe = np.array([10.0, 3])
-    assert nearest_centre(samples, labels)(probe) == pytest.approx([np.hypot(9, 3), 2])
-    assert nearest_feature_line(samples, labels)(probe) == pytest.approx([3, 2])
+    assert fitted(NearestCentre(), samples, labels).distances(probe) == pytest.approx([np.hypot(9, 3), 2])
+    assert fitted(NearestFeatureLine(), samples, labels).distances(probe) == pytest.approx([3, 2])
+    assert fitted(NearestFeatureLine(), samples, labels).foot(probe, 0) == pytest.approx((0, 1, 5, 3))
 
 
 @given(st.integers(0, 1000))
@@ -22,7 +28,7 @@ def test_a_feature_line_is_never_farther_than_the_nearest_sample(seed):
     rng = np.random.default_rng(seed)
     samples, labels, probe = rng.normal(size=(9, 4)), rng.permutation(9) % 4, rng.normal(size=4)
     nearest = [np.linalg.norm(samples[labels == label] - probe, axis=1).min() for label in range(4)]
-    assert (nearest_feature_line(samples, labels)(probe) <= np.add(nearest, 1e-9)).all()
+    assert (fitted(NearestFeatureLine(), samples, labels).distances(probe) <= np.add(nearest, 1e-9)).all()
 
 
 def test_pca_follows_the_variance_and_lda_the_classes():
@@ -47,10 +53,10 @@ def test_an_impossible_transform_is_refused(wavelet, stage):
 
 def test_equalised_subbands_ignore_any_tone_curve():
     images = np.random.default_rng(0).uniform(size=(5, 128, 128))
-    model = WeightedSubbands(images, np.arange(5), Settings("subbands"))
-    scores = model.scores(images[3])[0]
+    model = fitted(WeightedSubbands(), images, np.arange(5))
+    scores = model.score(images[3])
     assert scores.argmax() == 3
-    assert model.scores(images[3] ** 3)[0] == pytest.approx(scores)
+    assert model.score(images[3] ** 3) == pytest.approx(scores)
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,7 @@ from trilume.core import Gallery, InputError, Photo, Recogniser, Settings, exami
 from trilume.core.devices.simulated.captures import render_scene
 from trilume.core.devices.simulated.faults import ORDINARY
 from trilume.core.devices.simulated.scenes import Print
-from trilume.core.recognition import templates
-from trilume.core.recognition.settings import METHODS
+from trilume.core.recognition import METHODS, templates
 
 
 def photo_of(seed, lamp, **pose):

@@ -1,94 +1,143 @@
-"""Rank the people of a gallery by a published method, refitting it whenever the gallery changes."""
+"""Rank the people of a gallery by any method, refitting it whenever the gallery changes."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from threading import Lock
+from typing import NamedTuple
 
 import numpy as np
 
 from trilume.core.arrays import Array
+from trilume.core.captures.capture import Source
 from trilume.core.errors import InputError
+from trilume.core.faces.alignment.frontalise import Face
 from trilume.core.faces.examination import Examination
-from trilume.core.gallery.records import Revision
+from trilume.core.gallery.gallery import Gallery
 from trilume.core.recognition.index import Index
 from trilume.core.recognition.methods.default.matching import Match
-from trilume.core.recognition.methods.published.images import SIDE, frontal_image, unaligned_image
-from trilume.core.recognition.methods.published.wavelet_pca import CLASSIFIERS, WaveletPca
-from trilume.core.recognition.methods.published.weighted_subbands import WeightedSubbands
+from trilume.core.recognition.methods.interface import Method
+from trilume.core.recognition.methods.plugins import blamed_on
+from trilume.core.recognition.methods.registry import new_method
 from trilume.core.recognition.settings import Settings
 from trilume.core.recognition.templates import kind, packed, unpacked, unpacked_face
 
-_MODELS = dict.fromkeys(CLASSIFIERS, WaveletPca) | {"subbands": WeightedSubbands}
+_FITS_KEPT = 64
+# A thread waits this long for another's fit and then makes its own: the other may be waiting for its transaction.
+_WAIT_S = 5
+
+
+class Ranked(NamedTuple):
+    """One person's score, and their sample that came closest."""
+
+    score: float
+    person_id: int
+    sample_id: int
 
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
     """A method and the samples that it was fitted to."""
 
-    model: WaveletPca | WeightedSubbands
+    model: Method
     sample_ids: Array
     person_ids: Array
     """Of each sample."""
 
+    def rank(self, probe: Examination, count: int) -> list[Ranked]:
+        """The best `count` people, best first."""
+        people, name = np.unique(self.person_ids), self.model.name
+        with blamed_on(name):
+            template = self.model.template(probe)
+            scores, nearness = np.asarray(self.model.score(template), float), self.model.sample_scores(template)
+        if scores.shape != people.shape or not np.isfinite(scores).all():
+            got = "NaN or infinity" if scores.shape == people.shape else f"shape {scores.shape}"
+            raise InputError(f"{name} must give one finite score for each of the {len(people)} people, not {got}")
+        found = []
+        for label in np.argsort(-scores, kind="stable")[:count]:
+            own = np.flatnonzero(self.person_ids == people[label])
+            nearest = own[0 if nearness is None else nearness[own].argmax()]
+            found.append(Ranked(float(scores[label]), int(people[label]), int(self.sample_ids[nearest])))
+        return found
 
-class Published:
-    """The models exist only in memory, so a removed person leaves no trace in them."""
+
+class Ranker:
+    """Safe to share between threads. The fits exist only in memory, and go when the gallery changes."""
 
     def __init__(self, index: Index) -> None:
         self._index = index
-        self._fit = lru_cache(32)(self._fitted)
-        self._revision: Revision | None = None
+        self._fits = index.revision, lru_cache(_FITS_KEPT)(self._fit)
+        self._fitting = Lock()
+
+    def rank(self, probe: Examination, settings: Settings, count: int) -> list[Ranked]:
+        """The best `count` people for a probe with a face, best first. Refresh the index beforehand."""
+        return self.fitted(settings).rank(probe, count)
 
     def fitted(self, settings: Settings) -> Fitted:
-        """The model for these settings and the gallery as it is."""
-        with self._index.lock:
-            if self._revision != self._index.revision:
-                self._revision = self._index.revision
-                self._fit.cache_clear()
-            # Settings that no model depends on are made alike, so that they share one.
-            return self._fit(replace(settings, candidates=1, false_accept_rate=0.5))
+        """The method of these settings, fitted to the gallery at the index's revision."""
+        locked = self._fitting.acquire(timeout=_WAIT_S)
+        try:
+            (revision, fit), now = self._fits, self._index.revision
+            if revision != now:
+                self._fits = _, fit = now, lru_cache(_FITS_KEPT)(self._fit)
+            # Settings that no fit depends on are made alike, so that they share one.
+            return fit(replace(settings, candidates=1, false_accept_rate=0.5))
+        finally:
+            if locked:
+                self._fitting.release()
+
+    def _fit(self, settings: Settings) -> Fitted:
+        method = new_method(settings)
+        with blamed_on(method.name):
+            rows = list(self._stored(method, name) if (name := method.stored_as()) else self._made(method))
+            if not rows:
+                raise InputError(
+                    f"{method.name} needs enrolled samples that it can use, such as captures"
+                )
+            sample_ids, person_ids, templates = zip(*rows, strict=True)
+            method.fit(templates, np.unique(person_ids, return_inverse=True)[1])
+        return Fitted(method, np.array(sample_ids), np.array(person_ids))
+
+    def _made(self, method: Method) -> Iterator[tuple[int, int, Array]]:
+        gallery = self._index.gallery
+        for sample_id, person_id, face in gallery.templates(kind("face")):
+            template = _template(method, _Enrolled(gallery, sample_id, unpacked_face(face))) if face else None
+            if template is not None:
+                yield sample_id, person_id, template
+
+    def _stored(self, method: Method, name: str) -> Iterator[tuple[int, int, Array]]:
+        def made(examined: Examination) -> dict[str, bytes]:
+            template = _template(method, examined) if examined.face else None
+            return {kind(name): b"" if template is None else packed(template)}
+
+        self._index.rebuild(name, made)
+        return ((s, p, unpacked(stored)) for s, p, stored in self._index.gallery.templates(kind(name)) if stored)
+
+
+class Published(Ranker):
+    """`Ranker` in the recogniser's terms."""
 
     def matches(self, probe: Examination, settings: Settings, count: int) -> list[Match]:
         """The best `count` people, best first."""
-        assert probe.face
-        depth = _uses_depth(settings)
-        if depth and not probe.live:
-            raise InputError(f"{settings.method} compares depth, so it needs a capture, not a photo")
-        fitted = self.fitted(settings)
-        image = frontal_image(probe.face, depth) if _is_frontal(settings) else unaligned_image(probe, depth)
-        scores, nearness = fitted.model.scores(image)
-        people, found = np.unique(fitted.person_ids), []
-        for label in np.argsort(-scores, kind="stable")[:count]:
-            nearest = np.where(fitted.person_ids == people[label], nearness, -np.inf).argmax()
-            found.append(Match(float(scores[label]), int(people[label]), int(fitted.sample_ids[nearest])))
-        return found
-
-    def _fitted(self, settings: Settings) -> Fitted:
-        rows = self._images(settings)
-        if not rows:
-            raise InputError(f"{settings.method} compares depth, so it needs people enrolled from captures")
-        sample_ids, person_ids, images = zip(*rows, strict=True)
-        labels = np.unique(person_ids, return_inverse=True)[1]
-        return Fitted(_MODELS[settings.method](images, labels, settings), np.array(sample_ids), np.array(person_ids))
-
-    def _images(self, settings: Settings) -> list[tuple[int, int, Array]]:
-        depth, gallery = _uses_depth(settings), self._index.gallery
-        if _is_frontal(settings):
-            faces = ((s, p, unpacked_face(stored)) for s, p, stored in gallery.templates(kind("face")) if stored)
-            return [(s, p, frontal_image(face, depth)) for s, p, face in faces if face.measured or not depth]
-        name = "unaligned depth" if depth else "unaligned picture"
-
-        def made(examined: Examination) -> dict[str, bytes]:
-            usable = examined.live if depth else examined.face
-            return {kind(name): packed(unaligned_image(examined, depth)) if usable else b""}
-
-        self._index.rebuild(name, made)
-        return [(s, p, unpacked(image).reshape(SIDE, SIDE)) for s, p, image in gallery.templates(kind(name)) if image]
+        return [Match(*each) for each in self.rank(probe, settings, count)]
 
 
-def _is_frontal(settings: Settings) -> bool:
-    # The fine bands that `subbands` leans on are spoilt by an alignment that is out by a pixel.
-    return settings.align == "frontal" if settings.align else settings.method in CLASSIFIERS
+class _Enrolled(Examination):
+    """A sample as it was examined at enrolment. Its frames are read only if the method looks at them."""
+
+    _gallery: Gallery
+    _sample_id: int
+
+    def __init__(self, gallery: Gallery, sample_id: int, face: Face) -> None:
+        vars(self).update(_gallery=gallery, _sample_id=sample_id, face=face)
+
+    @cached_property
+    def source(self) -> Source:
+        return self._gallery.source(self._sample_id)
 
 
-def _uses_depth(settings: Settings) -> bool:
-    return settings.method in CLASSIFIERS and settings.cues != "photo"
+def _template(method: Method, sample: Examination) -> Array | None:
+    try:
+        return np.asarray(method.template(sample))
+    except InputError:
+        return None

@@ -17,6 +17,17 @@ SIDE = 128
 _CROPPED_MM = 200
 
 
+def grey_image(sample: Examination, depth: bool, align: str) -> Array:
+    """(128, 128): depth in mm or the picture, turned to the front or, with `align` none, with its pose left in."""
+    assert sample.face
+    return frontal_image(sample.face, depth) if align == "frontal" else unaligned_image(sample, depth)
+
+
+def stored_name(depth: bool, align: str) -> str | None:
+    """What the gallery keeps such images under; frontal ones come from the stored face at no cost."""
+    return None if align == "frontal" else f"unaligned {'depth' if depth else 'picture'}"
+
+
 def frontal_image(face: Face, depth: bool) -> Array:
     """Depth in mm, faded to the mean face's at the rim, or the middle of the albedo."""
     mean = mean_face()

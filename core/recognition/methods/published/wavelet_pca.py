@@ -1,62 +1,138 @@
 """Wavelet PCA on depth images, with four classifiers (Chen, Tseng and Chen)."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 import pywt
 
 from trilume.core.arrays import Array
 from trilume.core.errors import InputError
+from trilume.core.faces.examination import Examination
 from trilume.core.filters import resized
-from trilume.core.recognition.methods.published.classifiers import nearest_centre, nearest_feature_line
+from trilume.core.recognition.methods.interface import Method
+from trilume.core.recognition.methods.published.classifiers import NearestCentre, NearestFeatureLine, class_scores
+from trilume.core.recognition.methods.published.images import SIDE, grey_image, stored_name
 from trilume.core.recognition.methods.published.subspaces import lda, pca
 from trilume.core.recognition.methods.wavelets import subbands
-from trilume.core.recognition.settings import Settings
 
-CLASSIFIERS = {
-    "wp": (False, nearest_centre),
-    "wpn": (False, nearest_feature_line),
-    "wpl": (True, nearest_centre),
-    "wpln": (True, nearest_feature_line),
-}
-"""Whether LDA comes first, and the distance."""
-_SIDE = 256
+PUBLISHED_SIDE = 256
+"""The paper's depth image, in pixels; its stages count from this size."""
 
 
-class WaveletPca:
-    """Fitted to everyone enrolled."""
+@dataclass(eq=False)
+class WaveletPca(Method):
+    """`wp`: principal components of the approximation band, and the nearest class centre. Stage 5 is the paper's."""
 
-    def __init__(self, images: Iterable[Array], labels: Array, settings: Settings) -> None:
-        self._wavelet, self._stage = settings.wavelet or "db4", settings.stage or 5
-        self._photo = settings.cues == "photo"
-        discriminate, classifier = CLASSIFIERS[settings.method]
-        if discriminate and not 1 < labels.max() + 1 < len(labels):
-            raise InputError(f"{settings.method} needs two people or more, and someone with two samples or more")
+    cues: str = "all"
+    """`photo` takes a plain picture in place of depth."""
+    align: str = "frontal"
+    wavelet: str = "db4"
+    stage: int = 5
+    components: int | None = None
+    discriminant: ClassVar[bool] = False
+    """Whether LDA comes between the principal components and the classifier."""
+
+    def new_classifier(self) -> Any:
+        """Anything with scikit-learn's `fit`, and one of `decision_function`, `predict_proba` and `predict`."""
+        return NearestCentre()
+
+    def template(self, sample: Examination) -> Array:
+        """(128, 128): depth in mm, or the picture."""
+        if self.cues != "photo" and not sample.live:
+            raise InputError(f"{self.name} compares depth, so it needs a capture, not a photo")
+        return grey_image(sample, self.cues != "photo", self.align)
+
+    def stored_as(self) -> str | None:
+        """Only images with the pose left in are slow to make."""
+        return stored_name(self.cues != "photo", self.align)
+
+    def fit(self, templates: Sequence[Array], labels: Array) -> None:
+        """Leaves `pca`, `points` (samples, features) and `classifier` to be looked at."""
+        if self.discriminant and not 1 < labels.max() + 1 < len(labels):
+            raise InputError(f"{self.name} needs two people or more, and someone with two samples or more")
         if len(labels) < 2:
-            raise InputError(f"{settings.method} needs two samples or more in the gallery")
-        bands = np.array([self._band(image) for image in images])
-        self._pca = pca(bands, settings.components)
-        points = self._pca(bands)
-        self._lda = lda(points, labels) if discriminate and points.size else None
-        self.points = self._lda(points) if self._lda else points
-        self._distances = classifier(self.points, labels)
-        self._spread = float(np.sqrt((self.points**2).sum(1).mean())) + 1e-9
+            raise InputError(f"{self.name} needs two samples or more in the gallery")
+        bands = np.array([self.band(template) for template in templates])
+        self.pca = pca(bands, self.components)
+        points = self.pca(bands)
+        self._lda = lda(points, labels) if self.discriminant and points.size else None
+        points = self._lda(points) if self._lda else points
+        # One scale for all features keeps the geometry, and gives the unit variance that classifiers' defaults expect.
+        self._scale = float(np.sqrt((points**2).sum() / max(points.size, 1))) + 1e-9
+        self.points, self._people = points / self._scale, int(labels.max()) + 1
+        self.classifier = self.new_classifier()
+        self.classifier.fit(self.points, labels)
 
-    def scores(self, image: Array) -> tuple[Array, Array]:
-        """The score of each person, and how near each sample is."""
-        point = self._pca(self._band(image))
-        point = self._lda(point) if self._lda else point
-        return 1 / (1 + self._distances(point) / self._spread), -np.linalg.norm(self.points - point, axis=1)
+    def score(self, template: Array) -> Array:
+        """(people,); the published classifiers give 0 to 1."""
+        return class_scores(self.classifier, self.features(template), self._people)
 
-    def eigenfaces(self) -> Array:
-        """(components, rows, columns): the principal components, taken back to image size."""
-        side = _SIDE >> self._stage
-        faces = self._pca.axes[:16].reshape(-1, side, side)
-        for _ in range(self._stage):
-            faces = pywt.idwt2((faces, (None, None, None)), self._wavelet, "periodization")
-        return faces
+    def sample_scores(self, template: Array) -> Array:
+        """(samples,): the negative distance to each."""
+        return -np.linalg.norm(self.points - self.features(template), axis=1)
 
-    def _band(self, image: Array) -> Array:
-        if self._photo:
+    def image(self, template: Array) -> Array:
+        """(256, 256): what the wavelet transform starts from."""
+        image = template.reshape(SIDE, SIDE)
+        if self.cues == "photo":
             image = (image - image.mean()) / (image.std() + 1e-9)
-        return subbands(resized(image, (_SIDE, _SIDE)), self._wavelet, self._stage)["LL"].ravel().astype(float)
+        return resized(image, (PUBLISHED_SIDE, PUBLISHED_SIDE))
+
+    def band(self, template: Array) -> Array:
+        """The approximation band of the last stage, flat: (256 / 2**stage)**2 values."""
+        return subbands(self.image(template), self.wavelet, self.stage)["LL"].ravel().astype(float)
+
+    def features(self, template: Array) -> Array:
+        """(features,): what the classifier sees."""
+        point = self.pca(self.band(template))
+        return (self._lda(point) if self._lda else point) / self._scale
+
+    def eigenfaces(self, count: int = 16) -> Array:
+        """(components, 256, 256): the first principal components, taken back to image size."""
+        return self._as_images(self.pca.axes[:count])
+
+    def mean_face(self) -> Array:
+        """(256, 256): the mean band, taken back to image size."""
+        return self._as_images(self.pca.mean[None])[0]
+
+    def _as_images(self, bands: Array) -> Array:
+        side = PUBLISHED_SIDE >> self.stage
+        images = bands.reshape(-1, side, side)
+        for _ in range(self.stage):
+            images = pywt.idwt2((images, (None, None, None)), self.wavelet, "periodization")
+        return images
+
+
+class WaveletPcaLines(WaveletPca):
+    """`wpn`: the nearest feature line."""
+
+    def new_classifier(self) -> Any:
+        """The nearest feature line."""
+        return NearestFeatureLine()
+
+
+class WaveletLda(WaveletPca):
+    """`wpl`: LDA, then the nearest class centre."""
+
+    discriminant = True
+
+
+class WaveletLdaLines(WaveletPcaLines):
+    """`wpln`: LDA, then the nearest feature line."""
+
+    discriminant = True
+
+
+def with_classifier(classifier: Any, options: Mapping[str, Any]) -> type[WaveletPca]:
+    """Wavelet PCA in front of a scikit-learn classifier, given as a class or as an instance to copy."""
+
+    class Classified(WaveletPca):
+        def new_classifier(self) -> Any:
+            if isinstance(classifier, type):
+                return classifier(**options)
+            return deepcopy(classifier).set_params(**options) if options else deepcopy(classifier)
+
+    return Classified
