@@ -91,9 +91,7 @@ class Ranker:
         with blamed_on(method.name):
             rows = list(self._stored(method, name) if (name := method.stored_as()) else self._made(method))
             if not rows:
-                raise InputError(
-                    f"{method.name} needs enrolled samples that it can use, such as captures"
-                )
+                raise InputError(f"{method.name} needs enrolled samples that it can use, such as captures")
             sample_ids, person_ids, templates = zip(*rows, strict=True)
             method.fit(templates, np.unique(person_ids, return_inverse=True)[1])
         return Fitted(method, np.array(sample_ids), np.array(person_ids))
