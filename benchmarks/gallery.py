@@ -13,9 +13,9 @@ from harness import Row, in_turn
 
 from trilume.core.captures.files.folder import read_capture, save_capture
 from trilume.core.devices.simulated.captures import render_capture
-from trilume.core.gallery.database import Database
 from trilume.core.gallery.gallery import Gallery
 from trilume.core.gallery.records import NewSample
+from trilume.core.gallery.storage.database import Database
 from trilume.core.recognition.decision import Decision
 
 PAGE = 50

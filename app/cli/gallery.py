@@ -36,7 +36,9 @@ def list_people(search: str, as_json: bool, gallery_path: Path | None) -> None:
         people = opened.people(search)
     if as_json:
         for person in people:
-            output.json_line(vars(person) | {"enrolled": local_time(person.enrolled)})
+            fields = vars(person) | vars(person.membership) | {"enrolled": local_time(person.enrolled)}
+            del fields["membership"]
+            output.json_line(fields | {"ends": fields["ends"] and str(fields["ends"])})
     elif people:
         rows = [(p.name, str(p.id), str(p.samples), local_time(p.enrolled)[:10], p.consent or "-") for p in people]
         output.table([("name", "id", "samples", "enrolled", "consent"), *rows])

@@ -2,24 +2,32 @@
 
 import os
 import time
+from collections.abc import Mapping
 from contextlib import closing
 from itertools import count
 from pathlib import Path
+from zlib import crc32
 
 from trilume.core.errors import GalleryError
-from trilume.core.gallery.database import Database
-from trilume.core.gallery.drafts import drafted, journal_of, place_new, second_name
 from trilume.core.gallery.gallery import Gallery, default_path
-from trilume.core.gallery.keys import PassphraseNeededError, keyring_key, new_key, passphrase_key
+from trilume.core.gallery.storage.database import Database, connect
+from trilume.core.gallery.storage.drafts import drafted, journal_of, place_new, second_name
+from trilume.core.gallery.storage.keys import Key, PassphraseNeededError, keyring_key, new_key, passphrase_key
 from trilume.core.progress import Progress, silent
 
 _IN_USE = "cannot be replaced; close the other programs that use it"
 
 
 def back_up(
-    gallery: Gallery, path: Path | str, passphrase: str, *, overwrite: bool = False, progress: Progress = silent
+    gallery: Gallery,
+    path: Path | str,
+    passphrase: str,
+    *,
+    overwrite: bool = False,
+    carrying: Mapping[str, bytes] | None = None,
+    progress: Progress = silent,
 ) -> None:
-    """Write a copy that opens on any machine with `passphrase` alone."""
+    """Write a copy that opens on any machine with `passphrase` alone. `carried_by` gives back the named files."""
     target = Path(path).resolve()
     if target.exists():
         if gallery.path and target.samefile(gallery.path):
@@ -31,6 +39,7 @@ def back_up(
     key = passphrase_key(passphrase)
     gallery.flush()
     with drafted(target, key, gallery.database, progress) as draft:
+        _carry(draft, key, carrying or {})
         if overwrite:
             draft.replace(target)
         else:
@@ -65,10 +74,19 @@ def restore(
         except PassphraseNeededError:
             key = passphrase_key(backup_passphrase)
         with drafted(target, key, source, progress) as draft:
+            _carry(draft, key, {})
             if not (replace and target.exists()):
                 _place(draft, target)
                 return None
             return _swap(draft, target)
+
+
+def carried_by(backup: Path | str, passphrase: str) -> dict[str, bytes]:
+    """The files that a backup carries beside the gallery, by name. One of format 1 has none."""
+    with closing(Database.unlock(Path(backup), passphrase, read_only=True)) as source:
+        if not source.value("SELECT 1 FROM sqlite_schema WHERE name = 'carried'"):
+            return {}
+        return {name: source.verified(data, crc) for name, data, crc in source.rows("SELECT * FROM carried")}
 
 
 def change_passphrase(gallery: Gallery, passphrase: str | None, progress: Progress = silent) -> None:
@@ -77,6 +95,7 @@ def change_passphrase(gallery: Gallery, passphrase: str | None, progress: Progre
     `gallery` stays open; other programs have to open it again. An old keyring entry stays, as copies may need it.
     """
     database, path = gallery.database, gallery.path
+    database.check_writable()
     if path is None:
         raise GalleryError("a gallery in memory has no passphrase")
     key = keyring_key() if passphrase is None else passphrase_key(passphrase)
@@ -96,6 +115,17 @@ def change_passphrase(gallery: Gallery, passphrase: str | None, progress: Progre
                 database.reconnect(database.key)
                 raise GalleryError(f"{path}: {_IN_USE}") from error
             database.reconnect(key)
+
+
+def _carry(draft: Path, key: Key, files: Mapping[str, bytes]) -> None:
+    with closing(connect(draft, key)) as sql:
+        sql.execute("PRAGMA journal_mode = MEMORY")
+        sql.execute("BEGIN")
+        sql.execute("DROP TABLE IF EXISTS carried")
+        if files:
+            sql.execute("CREATE TABLE carried (name TEXT, data BLOB, crc INTEGER)")
+            sql.executemany("INSERT INTO carried VALUES (?, ?, ?)", [(*file, crc32(file[1])) for file in files.items()])
+        sql.execute("COMMIT")
 
 
 def _place(draft: Path, path: Path) -> None:

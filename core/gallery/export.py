@@ -10,8 +10,8 @@ from zipfile import ZipFile
 from trilume.core.captures.files.writing import new_folder, replacing, write_atomically
 from trilume.core.errors import InputError
 from trilume.core.gallery.gallery import Gallery
-from trilume.core.gallery.keys import is_gallery
-from trilume.core.gallery.records import Event, Person
+from trilume.core.gallery.records import Event, Person, Presence
+from trilume.core.gallery.storage.keys import is_gallery
 from trilume.core.text import file_name, write_csv
 
 
@@ -22,10 +22,19 @@ def local_time(time: datetime) -> str:
 
 def export_history(gallery: Gallery, path: Path | str) -> None:
     """Write the history as CSV, the newest event first."""
+    _write_table(gallery, path, _history_rows(gallery.history()))
+
+
+def export_attendance(gallery: Gallery, presences: Iterable[Presence], path: Path | str) -> None:
+    """Write what `gallery.attendance` gave as CSV, in local times."""
+    _write_table(gallery, path, _attendance_rows(presences))
+
+
+def _write_table(gallery: Gallery, path: Path | str, rows: Iterable[Iterable[object]]) -> None:
     # Its own file is told by name: closing any handle on it would drop this process's locks.
     if Path(path).resolve() == gallery.path or is_gallery(Path(path)):
         raise InputError(f"{path}: is a gallery or a backup; export to another file")
-    write_csv(path, _history_rows(gallery.history()))
+    write_csv(path, rows)
 
 
 def export_person(gallery: Gallery, person_id: int, folder: Path | str) -> Path:
@@ -72,10 +81,18 @@ def _write_person(gallery: Gallery, person: Person, target: Path) -> None:
 
 
 def _history_rows(events: Iterable[Event]) -> Iterator[tuple[object, ...]]:
-    yield "time", "event", "person_id", "person", "score", "live", "reason"
+    yield "time", "event", "person_id", "person", "score", "live", "reason", "source"
     for event in events:
         score = None if event.score is None else round(event.score, 4)
-        yield local_time(event.time), event.kind, event.person_id, event.person, score, event.live, event.reason
+        who = event.person_id, event.person
+        yield local_time(event.time), event.kind, *who, score, event.live, event.reason, event.source
+
+
+def _attendance_rows(presences: Iterable[Presence]) -> Iterator[tuple[object, ...]]:
+    yield "day", "person_id", "person", "number", "first", "last", "times", "manual"
+    for each in presences:
+        first, last = (time.astimezone().time().isoformat("seconds") for time in (each.first, each.last))
+        yield each.day, each.person_id, each.person, each.number, first, last, each.times, each.manual
 
 
 def _write_zip(path: Path, files: dict[str, bytes]) -> None:

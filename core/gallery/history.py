@@ -3,95 +3,112 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from threading import Timer
-from typing import TYPE_CHECKING
+from typing import Any
 
 from trilume.core.errors import GalleryError, InputError
-from trilume.core.gallery.database import Database
-from trilume.core.gallery.records import Event
-from trilume.core.gallery.schema import rewrite
-
-if TYPE_CHECKING:
-    from sqlcipher3 import Connection
-
-    from trilume.core.recognition.decision import Decision
+from trilume.core.gallery.records import Event, EventSource, LoggedDecision
+from trilume.core.gallery.storage.database import Database
+from trilume.core.gallery.storage.schema import rewrite
 
 MAX_RETENTION_DAYS = 36_500
 _DAY_SECONDS = 86_400
 _WRITE_AFTER_SECONDS = 1.0
-_EXPIRED = f"time <= ? - {_DAY_SECONDS} * (SELECT retention_days FROM state)"
 
-_Row = tuple[float, str, int | None, float | None, bool | None, str | None]
+# Time, kind, person id, score, live, reason and source.
+_Row = tuple[float, str, int | None, float | None, bool | None, str | None, str | None]
 
 
 class History:
-    """Decisions are written together, within a second: a commit waits longer for the disk than a match takes."""
+    """The part of `Gallery` that keeps the log.
+
+    Decisions are written together, within a second: a commit waits longer for the disk than a match takes.
+    """
 
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self.database = database
         self._waiting: list[_Row] = []
         self._timer: Timer | None = None
         self._failed = False
 
-    def record(self, decision: Decision) -> None:
-        """Log a decision. Raises `GalleryError` while earlier ones cannot be written."""
+    def record(self, decision: LoggedDecision, source: EventSource = "file") -> None:
+        """Log a decision. It reaches the disk within a second, and before `close` returns.
+
+        Only a live match from the `rig` counts as attendance. Raises `GalleryError` while earlier decisions cannot be
+        written.
+        """
+        now, kind = time.time(), decision.verdict
         score = float(decision.candidates[0].score) if decision.candidates else None
         # Other reasons can hold a file's or a person's name, which a removal would not find.
-        reason = decision.reason if decision.verdict in ("spoof", "retake") else None
-        person_id = int(decision.match.person_id) if decision.match else None
-        with self._database.connection():
+        reason = decision.reason if kind in ("spoof", "retake", "denied") else None
+        person_id = int(decision.candidates[0].person_id) if kind in ("match", "denied") else None
+        with self.database.connection():
+            self.database.check_writable()
             if self._failed:
                 self.flush()
-            self._waiting.append((time.time(), decision.verdict, person_id, score, bool(decision.live), reason))
+            self._waiting.append((now, kind, person_id, score, bool(decision.live), reason, source))
             if self._timer is None:
                 # Not a daemon, so that a program that never closes the gallery still writes before it ends.
                 self._timer = Timer(_WRITE_AFTER_SECONDS, self._flush_in_background)
                 self._timer.daemon = False
                 self._timer.start()
 
-    def note(self, sql: Connection, kind: str, person_id: int | None = None) -> None:
-        """Log a change, in the transaction that makes it."""
-        _insert(sql, [(time.time(), kind, person_id, None, None, None)])
-
     def flush(self) -> None:
         """Write the decisions that are waiting."""
-        with self._database.lock:
+        with self.database.lock:
             if self._waiting:
-                with self._database.transaction() as sql:
-                    _insert(sql, self._waiting)
+                self._write(self._waiting)
             self._waiting, self._failed = [], False
 
-    def events(self, offset: int, limit: int | None, person_id: int | None) -> list[Event]:
-        """The newest first."""
+    def history(self, offset: int = 0, limit: int | None = None, *, person_id: int | None = None) -> list[Event]:
+        """Enrolments, removals and decisions, the newest first."""
         self.flush()
-        rows = self._database.rows(
-            "SELECT time, kind, person_id, name, score, live, reason FROM history "
-            f"LEFT JOIN people ON people.id = person_id WHERE NOT ({_EXPIRED}) AND (? IS NULL OR person_id = ?) "
+        whose = "" if person_id is None else f"AND person_id = {int(person_id)}"
+        rows = self.database.rows(
+            "SELECT time, kind, person_id, name, score, live, reason, source FROM history "
+            f"LEFT JOIN people ON people.id = person_id WHERE time > ? {whose} "
             "ORDER BY time DESC, history.id DESC LIMIT ? OFFSET ?",
-            *(time.time(), person_id, person_id, -1 if limit is None else limit, offset),
+            *(self._oldest_kept(time.time()), -1 if limit is None else limit, offset),
         )
-        return [
-            Event(datetime.fromtimestamp(at, UTC), kind, who, name, score, live if live is None else bool(live), reason)
-            for at, kind, who, name, score, live, reason in rows
-        ]
+        return list(map(_event, rows))
 
-    def set_retention(self, days: int) -> None:
-        """Keep events for `days`, and erase older ones now."""
+    def retention_days(self) -> int:
+        """How long the history is kept, and with it the attendance."""
+        return self.database.value("SELECT retention_days FROM state")
+
+    def set_retention_days(self, days: int) -> None:
+        """Older events are erased at once; 0 keeps no history."""
         if not 0 <= days <= MAX_RETENTION_DAYS:
             raise InputError(f"the retention must be from 0 to {MAX_RETENTION_DAYS} days, not {days}")
-        with self._database.transaction() as sql:
+        with self.database.transaction() as sql:
             sql.execute("UPDATE state SET retention_days = ?", (days,))
-            _insert(sql, [])
+            self._write([])
             rewrite(sql, "history")
 
-    def expire(self) -> None:
-        """Erase the events that have outlived the retention."""
-        if self._database.value(f"SELECT 1 FROM history WHERE {_EXPIRED} LIMIT 1", time.time()):
-            with self._database.transaction() as sql:
-                _insert(sql, [])
+    def _note(self, kind: str, person_id: int | None = None) -> None:
+        """Log a change, in the transaction that makes it."""
+        self._write([(time.time(), kind, person_id, None, None, None, None)])
 
-    def close(self) -> None:
+    def _write(self, rows: Sequence[_Row]) -> None:
+        with self.database.transaction() as sql:
+            # Someone may have been removed since they were matched.
+            sql.executemany(
+                "INSERT INTO history (time, kind, person_id, score, live, reason, source) "
+                "SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7 WHERE ?3 IS NULL OR ?3 IN (SELECT id FROM people)",
+                rows,
+            )
+            sql.execute("DELETE FROM history WHERE time <= ?", (self._oldest_kept(time.time()),))
+
+    def _oldest_kept(self, now: float) -> float:
+        return now - _DAY_SECONDS * self.retention_days()
+
+    def _expire(self) -> None:
+        if self.database.value("SELECT 1 FROM history WHERE time <= ? LIMIT 1", self._oldest_kept(time.time())):
+            self._write([])
+
+    def _close_history(self) -> None:
         """Write what is waiting, and leave no thread behind."""
         if timer := self._timer:
             timer.cancel()
@@ -102,7 +119,7 @@ class History:
             self._waiting, self._timer = [], None
 
     def _flush_in_background(self) -> None:
-        with self._database.lock:
+        with self.database.lock:
             try:
                 self.flush()
             except GalleryError:
@@ -110,10 +127,8 @@ class History:
             self._timer = None
 
 
-def _insert(sql: Connection, rows: list[_Row]) -> None:
-    # Someone may have been removed since they were matched.
-    sql.executemany(
-        "INSERT INTO history SELECT NULL, ?1, ?2, ?3, ?4, ?5, ?6 WHERE ?3 IS NULL OR ?3 IN (SELECT id FROM people)",
-        rows,
+def _event(row: Any) -> Event:
+    at, kind, who, name, score, live, reason, source = row
+    return Event(
+        datetime.fromtimestamp(at, UTC), kind, who, name, score, None if live is None else bool(live), reason, source
     )
-    sql.execute(f"DELETE FROM history WHERE {_EXPIRED}", (time.time(),))

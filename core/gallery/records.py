@@ -2,12 +2,38 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
-from typing import TYPE_CHECKING, NamedTuple
+from datetime import date, datetime
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+
+from trilume.core.errors import InputError
+from trilume.core.text import normal_name
 
 if TYPE_CHECKING:
     from trilume.core.captures.capture import Source
+
+MAX_NUMBER_LENGTH = 64
+EventSource = Literal["rig", "file", "photo", "manual"]
+
+
+@dataclass(frozen=True)
+class Membership:
+    """On what terms someone is let in."""
+
+    number: str | None = None
+    """The site's own member number: text, so that `007` and `A-12` stay as typed."""
+    suspended: bool = False
+    ends: date | None = None
+    """The last day on which they are let in."""
+
+    def __post_init__(self) -> None:
+        number = normal_name(self.number or "")
+        if len(number) > MAX_NUMBER_LENGTH or not number.isprintable():
+            raise InputError(f"a member number is at most {MAX_NUMBER_LENGTH} printable characters")
+        object.__setattr__(self, "number", number or None)
+        if isinstance(self.ends, datetime):
+            object.__setattr__(self, "ends", self.ends.date())
 
 
 @dataclass(frozen=True)
@@ -20,6 +46,14 @@ class Person:
     enrolled: datetime
     samples: int
     """How many captures and photos are held."""
+    membership: Membership = Membership()
+
+    def barred(self, today: date | None = None) -> str | None:
+        """Why they are not let in on that day, by default today; None if they are."""
+        if self.membership.suspended:
+            return "membership is suspended"
+        ends = self.membership.ends
+        return f"membership ended on {ends}" if ends and ends < (today or date.today()) else None
 
 
 @dataclass(frozen=True)
@@ -33,6 +67,10 @@ class Sample:
     """Why it would have been refused, where it was accepted nonetheless."""
     taken: datetime
     """When it was enrolled."""
+    pose: str | None = None
+    """The name of the pose that was asked for, or of the folder or file that it came from."""
+    sitting: str | None = None
+    """A name shared by the samples that were taken on one occasion."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +83,10 @@ class NewSample:
     thumbnail: bytes
     """A PNG file."""
     poor: str | None = None
+    pose: str | None = None
+    sitting: str | None = None
+    origin: bytes | None = None
+    """Where `source` is cropped, the `fingerprint` of the whole."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +95,8 @@ class Event:
 
     time: datetime
     kind: str
-    """`enrolled`, `renamed`, `removed`, `sample removed`, or a decision's verdict."""
+    """A decision's verdict, `checked in`, or a change: `enrolled`, `renamed`, `suspended`, `reinstated`,
+    `details changed`, `removed` or `sample removed`."""
     person_id: int | None
     person: str | None
     """The present name of whoever was enrolled or matched. Nobody else is named."""
@@ -62,12 +105,50 @@ class Event:
     live: bool | None
     """None for what is not a decision."""
     reason: str | None
+    source: EventSource | None = None
+    """None for a change, and for whatever format 1 logged."""
+
+
+@dataclass(frozen=True)
+class Presence:
+    """One person on one local day."""
+
+    day: date
+    person_id: int
+    person: str
+    number: str | None
+    first: datetime
+    last: datetime
+    times: int
+    """How often they were seen or checked in."""
+    manual: bool
+    """Whether any of those was by hand."""
+
+
+class _Scored(Protocol):
+    @property
+    def person_id(self) -> int: ...
+    @property
+    def score(self) -> float: ...
+
+
+class LoggedDecision(Protocol):
+    """What the history reads from recognition's decision."""
+
+    @property
+    def verdict(self) -> str: ...
+    @property
+    def candidates(self) -> Sequence[_Scored]: ...
+    @property
+    def live(self) -> bool: ...
+    @property
+    def reason(self) -> str | None: ...
 
 
 class Revision(NamedTuple):
     """Counters that rise with every change to the people, whichever process makes it."""
 
     additions: int
-    """Enrolments and changes of name or consent."""
+    """Enrolments and changes of name, consent or membership."""
     removals: int
     """Of people or samples."""

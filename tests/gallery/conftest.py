@@ -3,9 +3,9 @@ import pytest
 
 from trilume.core.captures.capture import Capture
 from trilume.core.captures.lights import Lights
-from trilume.core.gallery import keys
 from trilume.core.gallery.gallery import Gallery
 from trilume.core.gallery.records import NewSample
+from trilume.core.gallery.storage import keys
 from trilume.core.recognition.decision import Candidate, Decision
 
 

@@ -13,9 +13,9 @@ import numpy as np
 import pytest
 
 from trilume.core.errors import GalleryError
-from trilume.core.gallery import database, keys
 from trilume.core.gallery.backup import back_up, change_passphrase
 from trilume.core.gallery.gallery import Gallery, WrongPassphraseError
+from trilume.core.gallery.storage import database, keys
 
 STEPS = ["enrol", "remove", "rebuild", "restore", "passphrase"]
 BACKED_UP = {"Ada": [1, 2], "Bo": [3]}
@@ -185,3 +185,26 @@ def test_a_full_disk_inside_a_transaction_undoes_all_of_it(gallery, sample):
         gallery.add("Cy", [sample()])
         gallery.add("Di", [sample(side=200)])
     assert (gallery.count(), gallery.check()) == (2, [])
+
+
+def test_a_kill_at_any_statement_of_the_migration_leaves_one_format_or_the_other(tmp_path, processes, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parent)
+    writers, path = importlib.import_module("writers"), tmp_path / "old.db"
+    whole = (Path(__file__).parents[1] / "fixtures" / "ada-and-ada-v1.backup").read_bytes()
+    path.write_bytes(whole)
+    with Gallery.open(path, "a", read_only=True) as gallery:
+        key, expected = gallery.database.key, (gallery.people(), gallery.history(), [])
+    monkeypatch.setattr(database, "key_for", lambda *_: key)
+    half_written = 0
+    for statements in range(100):
+        path.write_bytes(whole)
+        writer = processes.Process(target=writers.migrate_until_killed, args=(path, key, statements))
+        writer.start()
+        writer.join()
+        half_written += writer.exitcode == 9 and path.read_bytes() != whole
+        with Gallery.open(path, "a") as gallery:
+            assert (gallery.people(), gallery.history(), gallery.check()) == expected
+            assert gallery.database.value("PRAGMA user_version") == 2
+        if writer.exitcode != 9:
+            break
+    assert writer.exitcode == 0 and statements > 10 and half_written

@@ -4,9 +4,9 @@ import random
 import re
 from dataclasses import replace
 
-from trilume.core.gallery import database
 from trilume.core.gallery.gallery import Gallery
-from trilume.core.gallery.schema import TABLES
+from trilume.core.gallery.storage import database
+from trilume.core.gallery.storage.schema import create
 
 
 def test_the_file_shows_nothing_without_its_key(gallery, path):
@@ -26,7 +26,7 @@ def test_removal_leaves_no_byte_of_a_person_in_any_page(tmp_path, monkeypatch, s
     path.touch()
     with Gallery(database.Database(path, Gallery.in_memory().database.key)) as gallery:
         with gallery.database.connection() as sql:
-            sql.executescript(TABLES)
+            create(sql)
         ids = {}
         with gallery.transaction():
             for number in rng.sample(range(600), 600):

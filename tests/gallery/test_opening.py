@@ -45,7 +45,7 @@ def test_sqlcipher_itself_opens_a_gallery_with_its_passphrase(path):
     Gallery.open(path, "secret", create=True).close()
     sql = sqlcipher3.connect(str(path))
     sql.execute("PRAGMA key = 'secret'")
-    assert sql.execute("PRAGMA user_version").fetchall() == [(1,)]
+    assert sql.execute("PRAGMA user_version").fetchall() == [(2,)]
     sql.close()
 
 
@@ -89,7 +89,7 @@ def test_each_keyring_failure_has_its_message(path, memory_keyring, capfd):
 
 def test_a_wrong_passphrase_and_a_newer_format_have_theirs(gallery, path, capfd):
     assert_refused_untouched(path, "guess", "wrong passphrase", capfd, WrongPassphraseError)
-    gallery.database.rows("PRAGMA user_version = 2")
+    gallery.database.rows("PRAGMA user_version = 3")
     assert_refused_untouched(path, "secret", "newer format", capfd)
 
 

@@ -53,8 +53,8 @@ def test_unicode_form_and_outer_spaces_make_no_other_person_but_accents_do(galle
 
 
 def test_adding_to_a_person_keeps_every_consent_note(gallery, sample):
-    for note in ("", "form 7", "form 9"):
-        ada = gallery.add("Ada", [sample()], person_id=np.int64(1), consent=note)
+    for seed, note in enumerate(("", "form 7", "form 9"), 10):
+        ada = gallery.add("Ada", [sample(seed)], person_id=np.int64(1), consent=note)
     assert (ada.samples, ada.consent, gallery.count()) == (5, "form 7; form 9", 2)
     assert (gallery.thumbnail(1), gallery.sample_thumbnail(2)) == (b"thumb 1", b"thumb 2")
 
@@ -86,7 +86,7 @@ def test_nobody_is_left_without_a_sample(gallery):
 
 
 def test_templates_of_a_new_method_are_filled_in_and_the_old_dropped(gallery, monkeypatch):
-    monkeypatch.setattr("trilume.core.gallery.gallery._TEMPLATES_A_READ", 2)
+    monkeypatch.setattr("trilume.core.gallery.templates._TEMPLATES_A_READ", 2)
     assert list(gallery.templates("small")) == [(1, 1, b"1"), (2, 1, b"2"), (3, 2, b"3")]
     assert gallery.lacking("new") == [1, 2, 3]
     for sample_id, data in (3, b"old"), (1, b"a"), (3, b"c"), (99, b"removed meanwhile"):
@@ -104,7 +104,7 @@ def test_a_transaction_is_all_or_nothing_and_outlives_a_refusal_inside_it(galler
     with gallery.transaction():
         gallery.add("Di", [sample()])
         with pytest.raises(TypeError):
-            gallery.add("Ed", [sample(), sample(small="not bytes")])
+            gallery.add("Ed", [sample(), sample(1, small="not bytes")])
     assert (names(gallery.people()), gallery.check()) == (["Ada", "Bo", "Di"], [])
 
 

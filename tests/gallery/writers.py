@@ -1,13 +1,17 @@
 """What the other processes do in the tests of durability."""
 
+import os
+
 import numpy as np
 
 from trilume.core.captures.capture import Capture
 from trilume.core.captures.lights import Lights
-from trilume.core.gallery import keys
 from trilume.core.gallery.backup import change_passphrase, restore
 from trilume.core.gallery.gallery import Gallery
 from trilume.core.gallery.records import NewSample
+from trilume.core.gallery.storage import keys
+from trilume.core.gallery.storage.database import Database
+from trilume.core.gallery.storage.migration import migrate
 from trilume.core.recognition.decision import Decision
 
 
@@ -57,3 +61,12 @@ def write_alongside(path, kdf_rounds, seeds, start):
         for seed in seeds:
             enrol(gallery, f"person {seed % 3}", [seed])
             gallery.record(Decision("unknown"))
+
+
+def migrate_until_killed(path, key, statements):
+    """Die without any tidying up before the given statement, with the changes so far spilt into the file."""
+    database, left = Database(path, key), iter(range(statements, -1, -1))
+    database.rows("PRAGMA cache_size = 1")
+    with database.connection() as sql:
+        sql.set_trace_callback(lambda _: next(left) or os._exit(9))
+    migrate(database)

@@ -15,8 +15,8 @@ import sqlcipher3
 from sqlcipher3 import Connection
 
 from trilume.core.errors import GalleryError
-from trilume.core.gallery.keys import PAGE_BYTES, SALT_BYTES, Key, WrongPassphraseError, key_for
-from trilume.core.gallery.schema import VERSION
+from trilume.core.gallery.storage.keys import PAGE_BYTES, SALT_BYTES, Key, WrongPassphraseError, key_for
+from trilume.core.gallery.storage.schema import VERSION
 
 WAIT_SECONDS = 60.0
 """How long to wait for another writer."""
@@ -42,8 +42,8 @@ _turns_lock = RLock()
 class Database:
     """Safe to share between threads. A `path` of None is in memory."""
 
-    def __init__(self, path: Path | None, key: Key) -> None:
-        self.path, self.lock = path, _turn(path)
+    def __init__(self, path: Path | None, key: Key, *, read_only: bool = False) -> None:
+        self.path, self.lock, self.read_only = path, _turn(path), read_only
         self._sql: Connection | None = None
         self.reconnect(key)
 
@@ -52,10 +52,10 @@ class Database:
         with self.lock, worded(self.path):
             self.close()
             self.key, self._identity = key, self.path and self.path.stat()
-            self._sql = connect(self.path, key)
+            self._sql = connect(self.path, key, read_only=self.read_only)
 
     @classmethod
-    def unlock(cls, path: Path, passphrase: str | None) -> Database:
+    def unlock(cls, path: Path, passphrase: str | None, *, read_only: bool = False) -> Database:
         """Open an existing gallery, or say why that cannot be done. Nothing is written to a file that fails."""
         if not path.is_file():
             raise GalleryError(f"{path}: {'is not a file' if path.exists() else 'there is no gallery here yet'}")
@@ -69,7 +69,7 @@ class Database:
             if key.from_passphrase:
                 raise WrongPassphraseError(f"{path}: wrong passphrase")
             raise GalleryError(f"{path}: the key in the system keyring does not open it; restore a backup")
-        database = cls(path, key)
+        database = cls(path, key, read_only=read_only)
         try:
             version = database.value("PRAGMA user_version")
             if version > VERSION:
@@ -92,6 +92,8 @@ class Database:
     def transaction(self, *, write: bool = True) -> Iterator[Connection]:
         """All or nothing. One inside another becomes part of it, and can fail alone."""
         with self.connection() as sql:
+            if write:
+                self.check_writable()
             inner = sql.in_transaction
             try:
                 sql.execute("SAVEPOINT part" if inner else "BEGIN IMMEDIATE" if write else "BEGIN")
@@ -106,6 +108,21 @@ class Database:
                     for statement in ("ROLLBACK TO part", "RELEASE part") if inner else ("ROLLBACK",):
                         sql.execute(statement)
                 raise
+
+    @property
+    def in_transaction(self) -> bool:
+        """Whether the calling thread has one open. It never waits."""
+        if not self.lock.acquire(blocking=False):
+            return False
+        try:
+            return bool(self._sql and self._sql.in_transaction)
+        finally:
+            self.lock.release()
+
+    def check_writable(self) -> None:
+        """Raise `GalleryError` where it is open for reading alone."""
+        if self.read_only:
+            raise GalleryError(f"{self.path}: cannot be changed: it is open read-only")
 
     def rows(self, query: str, *values: object) -> list[Any]:
         """Every row of one query."""
@@ -146,9 +163,10 @@ class Database:
             raise GalleryError(f"{self.path}: was moved or replaced while it was open; open it again")
 
 
-def connect(path: Path | None, key: Key) -> Connection:
+def connect(path: Path | None, key: Key, *, read_only: bool = False) -> Connection:
     """A connection to a file that exists, if only empty."""
-    sql = sqlcipher3.connect(str(path or ":memory:"), WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+    address = f"{path.absolute().as_uri()}?mode=ro" if path and read_only else str(path or ":memory:")
+    sql = sqlcipher3.connect(address, WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=read_only)
     try:
         sql.execute("PRAGMA cipher_log_level = NONE")  # It would print to standard error.
         sql.execute(f"PRAGMA key = \"x'{key.secret.hex()}{key.salt.hex()}'\"")

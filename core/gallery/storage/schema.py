@@ -13,11 +13,11 @@ from zlib import crc32
 if TYPE_CHECKING:
     from sqlcipher3 import Connection
 
-VERSION = 1
+VERSION = 2
 DEFAULT_RETENTION_DAYS = 90
 
 # Times are seconds since 1970. People lie in the order in which they are listed, so a page is one short read.
-TABLES = f"""
+_FORMAT_1 = f"""
 CREATE TABLE state (
     people INTEGER NOT NULL, last_person_id INTEGER NOT NULL, additions INTEGER NOT NULL, removals INTEGER NOT NULL,
     retention_days INTEGER NOT NULL
@@ -40,8 +40,35 @@ CREATE TABLE history (
     reason TEXT
 );
 CREATE INDEX history_by_time ON history (time);
-PRAGMA user_version = {VERSION};
 """
+# What format 2 adds. In an older row, every one of these columns is NULL.
+ADDED_COLUMNS = {
+    "people": {"number": "TEXT", "suspended": "INTEGER", "ends": "TEXT"},
+    "samples": {"pose": "TEXT", "sitting": "TEXT", "digest": "BLOB", "origin": "BLOB"},
+    "history": {"source": "TEXT"},
+}
+TO_FORMAT_2 = (
+    *(
+        f"ALTER TABLE {table} ADD COLUMN {column} {kind}"
+        for table, columns in ADDED_COLUMNS.items()
+        for column, kind in columns.items()
+    ),
+    "CREATE UNIQUE INDEX people_by_number ON people (number COLLATE NOCASE) WHERE number NOT NULL",
+    "CREATE INDEX history_by_person ON history (person_id, time) WHERE person_id NOT NULL",
+    "PRAGMA user_version = 2",
+)
+
+
+def create(sql: Connection) -> None:
+    """Make the tables in an empty file, by the steps that bring an old one up to date, so the two cannot differ."""
+    # The file gives back the room of whatever is erased. That can be chosen only before the first table.
+    sql.executescript(f"PRAGMA auto_vacuum = FULL; BEGIN; {_FORMAT_1} {'; '.join(TO_FORMAT_2)}; COMMIT;")
+
+
+def insert(sql: Connection, table: str, **values: object) -> int:
+    """Add a row, and return its row id."""
+    statement = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
+    return sql.execute(statement, tuple(values.values())).lastrowid
 
 
 def template_tables(sql: Connection) -> dict[str, str]:

@@ -10,9 +10,9 @@ from pathlib import Path
 from sqlcipher3 import Connection
 
 from trilume.core.errors import GalleryError
-from trilume.core.gallery.database import Database, connect, worded
-from trilume.core.gallery.keys import Key
-from trilume.core.gallery.schema import TABLES
+from trilume.core.gallery.storage.database import Database, connect, worded
+from trilume.core.gallery.storage.keys import Key
+from trilume.core.gallery.storage.schema import create
 from trilume.core.progress import Progress, silent
 
 _PAGES_A_STEP = 2048
@@ -35,7 +35,7 @@ def drafted(path: Path, key: Key, source: Database | None = None, progress: Prog
             with closing(connect(draft, key)) as sql:
                 sql.execute("PRAGMA journal_mode = OFF")
                 if source is None:
-                    sql.executescript(f"BEGIN; {TABLES} COMMIT;")
+                    create(sql)
                 else:
                     _copy(source, sql, path, progress)
             yield draft

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from trilume.core.errors import GalleryError
-from trilume.core.gallery.database import Database
-from trilume.core.gallery.schema import template_tables
+from trilume.core.gallery.storage.database import Database
+from trilume.core.gallery.storage.schema import template_tables
 from trilume.core.progress import Progress
 
 _STRAYS = {

@@ -1,0 +1,158 @@
+"""Storing and erasing people's captures and photos."""
+
+from __future__ import annotations
+
+import hashlib
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
+
+from trilume.core.errors import GalleryError, InputError
+from trilume.core.gallery.people import People
+from trilume.core.gallery.records import NewSample, Person, Sample
+from trilume.core.gallery.storage import schema
+from trilume.core.gallery.storage.drafts import discard_drafts
+from trilume.core.text import clean_name, clean_note
+
+if TYPE_CHECKING:
+    from trilume.core.captures.capture import Source
+
+_SAMPLES = "SELECT id, person_id, photo, poor, taken, pose, sitting FROM samples"
+_THUMBNAIL = "thumbnail.png"
+
+
+def fingerprint(source: Source) -> bytes:
+    """A hash of the pixels alone, by which a capture or photo is known when it is offered again."""
+    from trilume.core.captures.capture import Photo
+
+    pixels = source.pixels if isinstance(source, Photo) else source.frames
+    return hashlib.sha256(repr(pixels.shape).encode() + pixels.tobytes()).digest()[:16]
+
+
+class Samples(People):
+    """The part of `Gallery` that enrols and removes."""
+
+    def add(
+        self, name: str, samples: Sequence[NewSample], *, person_id: int | None = None, consent: str = ""
+    ) -> Person:
+        """Enrol a new person or, with `person_id`, add to one. A new consent note is kept after the earlier ones.
+
+        A capture or photo that the person has already, whole or cropped, is not stored again.
+        """
+        from trilume.core.captures.files.source_files import PHOTO_FILE, files_of
+
+        name, consent = clean_name(name), clean_note(consent)
+        if not samples:
+            raise InputError(f"there is no capture or photo to enrol for {name}")
+        files = [{_THUMBNAIL: sample.thumbnail, **files_of(sample.source)} for sample in samples]
+        digests = [fingerprint(sample.source) for sample in samples]
+        with self.database.transaction() as sql:
+            now = time.time()
+            person = self.person(self._new_person(name, now) if person_id is None else person_id)
+            held, added = self._fingerprints(person.id), 0
+            for sample, contents, digest in zip(samples, files, digests, strict=True):
+                known_by = {digest, sample.origin or digest}
+                if held.isdisjoint(known_by):
+                    sample_id = schema.insert(
+                        sql,
+                        "samples",
+                        person_id=person.id,
+                        photo=PHOTO_FILE in contents,
+                        poor=sample.poor,
+                        taken=now,
+                        pose=_label(sample.pose),
+                        sitting=_label(sample.sitting),
+                        digest=digest,
+                        origin=sample.origin,
+                    )
+                    schema.put_files(sql, sample_id, contents)
+                    schema.put_templates(sql, sample_id, person.id, sample.templates)
+                    held, added = held | known_by, added + 1
+            notes = dict.fromkeys(filter(None, [*person.consent.split("; "), *consent.split("; ")]))
+            sql.execute(
+                "UPDATE people SET samples = samples + ?, consent = ? WHERE id = ?",
+                (added, "; ".join(notes), person.id),
+            )
+            sql.execute("UPDATE state SET additions = additions + 1")
+            if added:
+                self._note("enrolled", person.id)
+            return self.person(person.id)
+
+    def remove(self, person_id: int) -> None:
+        """Erase a person with their frames, templates and history. The log says only that someone was removed."""
+        with self.database.transaction() as sql:
+            person = self.person(person_id)
+            for sample in self.samples(person.id):
+                schema.erase_sample(sql, sample.id)
+            sql.execute("DELETE FROM people WHERE id = ?", (person.id,))
+            sql.execute("DELETE FROM history WHERE person_id = ?", (person.id,))
+            sql.execute("UPDATE state SET people = people - 1, removals = removals + 1")
+            schema.rewrite(sql, "people", "samples", "history")
+            self._note("removed")
+            if self.database.path:
+                discard_drafts(self.database.path)
+
+    def samples(self, person_id: int) -> list[Sample]:
+        """A person's captures and photos, the oldest first."""
+        return list(map(_sample, self.database.rows(f"{_SAMPLES} WHERE person_id = ? ORDER BY id", int(person_id))))
+
+    def sample(self, sample_id: int) -> Sample:
+        """Raises `GalleryError` for one that is not, or no longer, stored."""
+        return _sample(self._one(f"{_SAMPLES} WHERE id = ?", "sample", sample_id))
+
+    def remove_sample(self, sample_id: int) -> None:
+        """Erase one capture or photo, unless it is the person's last."""
+        with self.database.transaction() as sql:
+            sample = self.sample(sample_id)
+            person = self.person(sample.person_id)
+            if person.samples == 1:
+                raise InputError(f"this is the only sample of {person.name}; add another first, or remove the person")
+            schema.erase_sample(sql, sample.id)
+            sql.execute("UPDATE people SET samples = samples - 1 WHERE id = ?", (person.id,))
+            sql.execute("UPDATE state SET removals = removals + 1")
+            self._note("sample removed", person.id)
+
+    def source(self, sample_id: int) -> Source:
+        """A capture or photo, exactly as it was enrolled."""
+        from trilume.core.captures.files.source_files import source_of
+
+        rows = self.database.rows("SELECT name, data, crc FROM files WHERE sample_id = ?", int(sample_id))
+        try:
+            return source_of({name: self.database.verified(data, crc) for name, data, crc in rows})
+        except (KeyError, ValueError) as error:
+            raise GalleryError(
+                f"{self.database.path}: the frames of sample {self.sample(sample_id).id} are damaged"
+            ) from error
+
+    def thumbnail(self, person_id: int) -> bytes:
+        """A PNG file: that of the person's first sample."""
+        return self.sample_thumbnail(self._one("SELECT id FROM samples WHERE person_id = ?", "person", person_id)[0])
+
+    def sample_thumbnail(self, sample_id: int) -> bytes:
+        """A PNG file."""
+        query = f"SELECT data, crc FROM files WHERE sample_id = ? AND name = '{_THUMBNAIL}'"
+        return self.database.verified(*self._one(query, "sample", sample_id))
+
+    def _fingerprints(self, person_id: int) -> set[bytes]:
+        """Those of a person's samples, as stored and as offered. Format 1 kept none, so they are made when needed."""
+        found = set()
+        with self.database.transaction() as sql:
+            query = "SELECT id, digest, origin FROM samples WHERE person_id = ?"
+            for sample_id, digest, origin in sql.execute(query, (person_id,)).fetchall():
+                found |= {digest, origin}
+                if digest is None:
+                    with suppress(GalleryError):  # Damaged frames must not keep a fresh copy out.
+                        found.add(made := fingerprint(self.source(sample_id)))
+                        sql.execute("UPDATE samples SET digest = ? WHERE id = ?", (made, sample_id))
+        return found - {None}
+
+
+def _label(text: str | None) -> str | None:
+    return clean_name(text) if text else None
+
+
+def _sample(row: Any) -> Sample:
+    sample_id, person_id, photo, poor, taken, pose, sitting = row
+    return Sample(sample_id, person_id, bool(photo), poor, datetime.fromtimestamp(taken, UTC), pose, sitting)

@@ -1,0 +1,1 @@
+"""The SQLCipher file under a gallery: its key, tables and transactions."""

@@ -1,0 +1,60 @@
+"""The templates of each sample: a cache of what recognition makes from the frames."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from trilume.core.gallery.storage import schema
+from trilume.core.gallery.storage.database import Database
+
+_TEMPLATES_A_READ = 256
+
+
+class Templates:
+    """The part of `Gallery` that keeps templates, by kind. What they hold is no concern of it."""
+
+    database: Database
+
+    def kinds(self) -> list[str]:
+        """The kinds of template that are stored."""
+        return [row[0] for row in self.database.rows("SELECT name FROM kinds")]
+
+    def templates(self, kind: str, after: int = 0) -> Iterator[tuple[int, int, bytes]]:
+        """(sample id, person id, template) in rising order of sample id, from the first above `after`."""
+        # A few at a time, so that no lock is held while the caller works.
+        query = "SELECT sample_id, person_id, data, crc FROM {} WHERE sample_id > ? ORDER BY sample_id LIMIT ?"
+        while rows := self._of_kind(kind, query, int(after), _TEMPLATES_A_READ):
+            for sample_id, person_id, data, crc in rows:
+                yield sample_id, person_id, self.database.verified(data, crc)
+            after = rows[-1][0]
+
+    def template(self, kind: str, sample_id: int) -> bytes | None:
+        """None where the sample has none of this kind."""
+        rows = self._of_kind(kind, "SELECT data, crc FROM {} WHERE sample_id = ?", int(sample_id))
+        return self.database.verified(*rows[0]) if rows else None
+
+    def lacking(self, kind: str) -> list[int]:
+        """The ids of the samples that have no template of this kind."""
+        query = "SELECT id FROM samples WHERE NOT EXISTS (SELECT 1 FROM {} WHERE sample_id = samples.id) ORDER BY id"
+        rows = self._of_kind(kind, query)
+        return [row[0] for row in (self.database.rows("SELECT id FROM samples ORDER BY id") if rows is None else rows)]
+
+    def put_templates(self, sample_id: int, templates: dict[str, bytes]) -> None:
+        """Store rebuilt templates. Those of a sample that was removed meanwhile are dropped."""
+        with self.database.transaction() as sql:
+            if person_id := self.database.value("SELECT person_id FROM samples WHERE id = ?", int(sample_id)):
+                schema.put_templates(sql, int(sample_id), person_id, templates)
+
+    def keep_templates(self, kinds: Iterable[str]) -> None:
+        """Erase the templates of every other kind. Writes nothing where there are none."""
+        stale = set(self.kinds()).difference(kinds)
+        if stale:
+            with self.database.transaction() as sql:
+                for kind, table in schema.template_tables(sql).items():
+                    if kind in stale:
+                        sql.execute(f"DROP TABLE {table}")
+                        sql.execute("DELETE FROM kinds WHERE name = ?", (kind,))
+
+    def _of_kind(self, kind: str, query: str, *values: object) -> list[Any] | None:
+        with self.database.transaction(write=False) as sql:
+            table = schema.template_tables(sql).get(kind)
+            return sql.execute(query.format(table), values).fetchall() if table else None

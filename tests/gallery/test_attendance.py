@@ -1,0 +1,98 @@
+"""Membership, and who came when."""
+
+import threading
+import time
+from dataclasses import replace
+from datetime import date, datetime
+
+import pytest
+
+from trilume.core.errors import InputError
+from trilume.core.gallery import Gallery, Membership, export_attendance
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Sets the time in Berlin, where the clocks went forward on 29 March 2026."""
+    if not hasattr(time, "tzset"):
+        pytest.skip("the time zone cannot be set")
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3")
+        time.tzset()
+        yield lambda text: patch.setattr(time, "time", datetime.fromisoformat(text).timestamp)
+    time.tzset()
+
+
+def test_days_are_local_and_only_the_rig_and_the_operator_count(gallery, match, clock, tmp_path):
+    ada, bo = gallery.person(1), gallery.set_membership(2, Membership("=007"))
+    for moment in "2026-03-28 23:59", "2026-03-29 00:00", "2026-03-29 12:00", "2026-03-29 23:59", "2026-03-30 00:01":
+        clock(moment)
+        gallery.record(match(ada), "rig")
+        gallery.record(match(bo), "file")
+        gallery.record(replace(match(bo), live=False), "photo")
+        gallery.record(replace(match(bo), verdict="denied", reason="membership is suspended"), "rig")
+    assert [(event.kind, event.source) for event in gallery.history(person_id=2) if event.source][:3] == [
+        ("denied", "rig"),
+        ("match", "photo"),
+        ("match", "file"),
+    ]
+    gallery.check_in(bo.id, datetime(2026, 3, 29, 9, 30))
+    export_attendance(gallery, gallery.attendance(), tmp_path / "days.csv")
+    assert (tmp_path / "days.csv").read_text("utf-8-sig").splitlines() == [
+        "day,person_id,person,number,first,last,times,manual",
+        "2026-03-30,1,Ada,,00:01:00,00:01:00,1,False",
+        "2026-03-29,1,Ada,,00:00:00,23:59:00,3,False",
+        "2026-03-29,2,Bo,'=007,09:30:00,09:30:00,1,True",
+        "2026-03-28,1,Ada,,23:59:00,23:59:00,1,False",
+    ]
+    days, day = gallery.attendance(), date(2026, 3, 29)
+    assert gallery.attendance(day, day) == days[1:3] and gallery.attendance(date.min, date.max) == days
+    assert gallery.attendance(person_id=2) == days[2:3] and gallery.attendance(until=day, limit=1) == days[1:2]
+    assert gallery.present() == days[:1]
+
+
+def test_a_check_in_that_would_be_wrong_or_lost_is_refused(gallery, clock):
+    clock("2026-06-01 12:00")
+    gallery.set_membership(1, Membership(ends=date(2026, 5, 31)))
+    gallery.set_membership(2, Membership(suspended=True))
+    for person_id, at, why in [
+        (1, None, "ended on 2026-05-31"),
+        (2, None, "suspended"),
+        (1, datetime(2026, 6, 2), "future"),
+        (1, datetime(2025, 1, 1), "kept for 90 days"),
+        (1, datetime.min, "too long ago"),
+    ]:
+        with pytest.raises(InputError, match=why):
+            gallery.check_in(person_id, at)
+    gallery.check_in(1, datetime(2026, 5, 31, 23, 59))
+    assert [each.day for each in gallery.attendance()] == [date(2026, 5, 31)]
+
+
+def test_a_member_number_is_text_and_one_persons_alone(gallery):
+    ada = gallery.set_membership(1, Membership(" a-007 "))
+    assert gallery.numbered("A-007") == ada and gallery.people("a-007") == [ada] and gallery.numbered("7") is None
+    with pytest.raises(InputError, match="Ada already has"):
+        gallery.set_membership(2, Membership("A-007"))
+    with pytest.raises(InputError, match="printable"):
+        Membership("1\x1b[2J")
+    gallery.set_membership(1, Membership(""))
+    assert gallery.set_membership(2, Membership("A-007")).membership.number == "A-007"
+
+
+def test_reading_only_hides_expired_events_and_erases_none(gallery, path, monkeypatch):
+    gallery.close()
+    before, now = path.read_bytes(), time.time()
+    monkeypatch.setattr(time, "time", lambda: now + 91 * 86400)
+    with Gallery.open(path, "secret", read_only=True) as reader:
+        assert (reader.count(), reader.history()) == (2, [])
+    assert path.read_bytes() == before
+
+
+def test_only_the_thread_inside_a_transaction_is_told_so(gallery):
+    for block in gallery.transaction, gallery.reading:
+        answers = [gallery.in_transaction]
+        with block():
+            other = threading.Thread(target=lambda told=answers: told.append(gallery.in_transaction))
+            other.start()
+            other.join()
+            assert [*answers, gallery.in_transaction] == [False, False, True]
