@@ -20,23 +20,30 @@ if TYPE_CHECKING:
 def _surface_options(command: Command) -> Command:
     folder = click.option("-o", "--output", "folder", type=PATH, required=True, metavar="DIR", help="Where to write.")
     mask = click.option("--mask", type=PATH, metavar="IMAGE", help="White where the surface is; found if not given.")
-    mesh = click.option("--mesh", type=click.Choice(["ply", "obj", "stl"]), default="ply", help="The mesh's format.")
-    return folder(mask(mesh(command)))
+    formats = click.Choice(["ply", "obj", "stl", "glb"])
+    mesh = click.option("--mesh", type=formats, default="ply", help="The mesh's format.")
+    solid = click.option("--solid", is_flag=True, help="Make the mesh one watertight body with a flat back.")
+    millimetres = click.FloatRange(0, min_open=True)
+    width = click.option("--width", type=millimetres, metavar="MM", help="How wide the surface is, for millimetres.")
+    return folder(mask(mesh(solid(width(command)))))
 
 
 @click.command()
 @click.argument("path", metavar="CAPTURE", type=PATH)
 @_surface_options
 @reader_options
-def reconstruct(path: Path, folder: Path, mask: Path | None, mesh: str, reader: Reader) -> None:
+def reconstruct(
+    path: Path, folder: Path, mask: Path | None, mesh: str, solid: bool, width: float | None, reader: Reader
+) -> None:
     """Normals, albedo, depth and a mesh from a capture."""
     from trilume.core.captures import read_mask
-    from trilume.core.reconstruction import surface
+    from trilume.core.workflows.scanning import scan
 
     _check_folder(folder, path if path.is_dir() else path.parent)
     capture = reader.capture(path)
     inside = read_mask(mask, capture.shape) if mask else None
-    _save(path, lambda progress: surface.reconstruct(capture, inside, progress), folder, mesh)
+    surface = _made(path, lambda progress: scan(capture, inside, width, progress))
+    _save(surface, folder, mesh, solid)
 
 
 @click.command()
@@ -44,7 +51,16 @@ def reconstruct(path: Path, folder: Path, mask: Path | None, mesh: str, reader: 
 @_surface_options
 @camera_option
 @click.option("--y-down", is_flag=True, help="Green points down in the map, as in DirectX.")
-def integrate(path: Path, folder: Path, mask: Path | None, mesh: str, camera: Path | None, y_down: bool) -> None:
+def integrate(
+    path: Path,
+    folder: Path,
+    mask: Path | None,
+    mesh: str,
+    solid: bool,
+    width: float | None,
+    camera: Path | None,
+    y_down: bool,
+) -> None:
     """Depth and a mesh from a normal map: an RGB image or a .npy array."""
     from trilume.core.captures import fitted, read_camera, read_mask
     from trilume.core.reconstruction import read_normal_map, surface_of_normals
@@ -55,12 +71,9 @@ def integrate(path: Path, folder: Path, mask: Path | None, mesh: str, camera: Pa
         normals[..., 1] *= -1
     inside = read_mask(mask, normals.shape) if mask else None
     lens = read_camera(camera) if camera else None
-    _save(
-        path,
-        lambda progress: surface_of_normals(normals, inside, lens and fitted(lens, normals.shape), progress),
-        folder,
-        mesh,
-    )
+    lens = lens and fitted(lens, normals.shape)
+    surface = _made(path, lambda progress: surface_of_normals(normals, inside, lens, progress))
+    _save(surface if width is None else surface.with_width(width), folder, mesh, solid)
 
 
 def _check_folder(folder: Path, inputs: Path) -> None:
@@ -70,14 +83,21 @@ def _check_folder(folder: Path, inputs: Path) -> None:
         raise InputError(f"{folder}: holds the input, which the results could replace; give another folder")
 
 
-def _save(source: Path, work: Callable[[Progress], Surface], folder: Path, mesh: str) -> None:
-    from trilume.core.reconstruction import save_surface
-
+def _made(source: Path, work: Callable[[Progress], Surface]) -> Surface:
     try:
         with output.progress_bar("Reconstructing") as progress:
-            surface = work(progress)
+            return work(progress)
     except InputError as error:
         raise InputError(f"{source}: {error}") from error
+
+
+def _save(surface: Surface, folder: Path, mesh: str, solid: bool) -> None:
+    from trilume.core.reconstruction import save_surface
+    from trilume.core.workflows.scanning import doubt_note, scale_note
+
     with output.progress_bar("Writing") as progress:
-        save_surface(surface, folder, mesh, progress)
+        save_surface(surface, folder, mesh, progress, solid)
     output.result(f"Wrote depth, pictures and mesh.{mesh} to {folder}")
+    output.result(scale_note(surface))
+    if doubt := doubt_note(surface):
+        output.note(f"Warning: {doubt}")

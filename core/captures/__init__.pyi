@@ -1,3 +1,4 @@
+from .camera import Camera as Camera
 from .capture import Capture as Capture
 from .capture import Photo as Photo
 from .capture import Source as Source
@@ -14,6 +15,7 @@ from .files.images import read_alike as read_alike
 from .files.images import read_mask as read_mask
 from .files.images import read_photo as read_photo
 from .files.images import response_of as response_of
+from .files.images import write_image as write_image
 from .files.lamps_file import read_lamps as read_lamps
 from .files.lp import write_lp as write_lp
 from .files.reading import entries as entries
@@ -22,3 +24,4 @@ from .files.tree import read_tree as read_tree
 from .files.writing import new_folder as new_folder
 from .files.writing import write_atomically as write_atomically
 from .lights import Lights as Lights
+from .response import Response as Response

@@ -33,3 +33,11 @@ class Camera:
         rays = np.empty((*np.broadcast(x, y).shape, 3), np.result_type(x, y))
         rays[..., 0], rays[..., 1], rays[..., 2] = x, y, -1
         return rays
+
+
+def ray_slopes(camera: Camera | None, shape: tuple[int, ...]) -> tuple[Array, Array]:
+    """float32 x of the rays through each column, and y of those through each row; zeros in an orthographic view."""
+    rows, columns = (np.arange(side, dtype=np.float32) for side in shape)
+    if camera is None:
+        return 0 * columns, 0 * rows
+    return camera.rays(columns, columns)[:, 0].copy(), camera.rays(rows, rows)[:, 1].copy()

@@ -19,6 +19,8 @@ class Capture:
     camera: Camera | None = None
     """Fitted to the frames' size; without it the view is orthographic."""
     response: Response = field(default_factory=Response)
+    mask: Array | None = None
+    """Where the subject is, for a data set that says so."""
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -17,6 +17,8 @@ class Lights:
     """Where near lamps are; without it the lights are distant."""
     flat_field: Array | None = None
     """(lights, rows, columns): a coarse map over the frame of the gain that the rest does not explain."""
+    tints: Array | None = None
+    """(lights, 3): each light's red, green and blue over its strength, where they are not white."""
 
     def __len__(self) -> int:
         return len(self.directions)

@@ -24,9 +24,13 @@ class Response:
 
     def linearise(self, pixels: Array) -> Array:
         """One 8- or 16-bit image, grey or RGB, as float32 grey light from 0 to 1."""
-        table = _table(self, np.iinfo(pixels.dtype).max)
-        light = cv2.LUT(pixels, table) if pixels.dtype == np.uint8 else table[pixels]
+        light = self.light(pixels)
         return cv2.cvtColor(light, cv2.COLOR_RGB2GRAY) if light.ndim == 3 else light
+
+    def light(self, pixels: Array) -> Array:
+        """The same, channel by channel."""
+        table = _table(self, np.iinfo(pixels.dtype).max)
+        return cv2.LUT(pixels, table) if pixels.dtype == np.uint8 else table[pixels]
 
     def clipped(self, pixels: Array) -> Array:
         """Where any channel of one image has reached white."""

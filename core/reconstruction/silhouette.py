@@ -1,10 +1,13 @@
 """Where the subject is, when no mask says so."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
 from trilume.core.arrays import Array, Box
-from trilume.core.captures.shading import Shading
+from trilume.core.captures.capture import Capture
+from trilume.core.captures.shading import Shading, shading_of
 from trilume.core.filters import blurred, resized
 
 _FAINTEST = 0.03
@@ -16,6 +19,11 @@ _FLAT = 0.006
 _LEAST_BACKDROP = 0.08
 _DIMMER = 0.5
 _STANDS_OUT = 1.6
+
+
+def subject_mask(capture: Capture) -> Array:
+    """What `reconstruct` takes for the subject when given no mask, over the frames as they were recorded."""
+    return silhouette(shading_of(replace(capture, camera=None))) if capture.mask is None else capture.mask
 
 
 def silhouette(shading: Shading) -> Array:

@@ -1,6 +1,8 @@
 """From a capture or a normal map to a surface, for any object."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -11,6 +13,8 @@ from trilume.core.captures.capture import Capture
 from trilume.core.captures.shading import shading_of, undistorted
 from trilume.core.errors import InputError
 from trilume.core.progress import Progress, silent
+from trilume.core.reconstruction.colour import colour_albedo
+from trilume.core.reconstruction.depth.body import body_of
 from trilume.core.reconstruction.depth.integration import integrate
 from trilume.core.reconstruction.normals.distance import distance_map
 from trilume.core.reconstruction.normals.solver import THOROUGH, Normals, solve_normals
@@ -19,6 +23,10 @@ from trilume.core.reconstruction.registration import registered
 from trilume.core.reconstruction.silhouette import silhouette
 
 _MARGIN = 4
+DOUBTFUL = 0.2
+"""The confidence below which a normal is not to be relied on."""
+
+Scale = Literal["lamps", "face", "width"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,17 +35,70 @@ class Surface:
 
     normals: Array
     albedo: Array | None
-    """None for a surface made from a normal map."""
+    """Grey; None for a surface made from a normal map."""
     depth: Array
-    """Distance from the camera: up to a scale with a camera, else in pixels up to an offset."""
+    """Distance from the camera in `unit`; without a camera, from the nearest point."""
     confidence: Array
     camera: Camera | None
+    colour: Array | None = None
+    """The albedo in linear RGB, (rows, columns, 3), where the frames have colour."""
+    scale_from: Scale | None = None
+    """What gave the size in millimetres, if anything did."""
+    pixel_size: float = 1.0
+    """Without a camera, the width of a pixel in `unit`."""
+
+    @property
+    def unit(self) -> Literal["mm", "px", "relative"]:
+        """Of depth and of points. A relative unit is about as wide as a pixel on the surface."""
+        return "mm" if self.scale_from else "px" if self.camera is None else "relative"
+
+    @property
+    def doubtful(self) -> float:
+        """The share of the surface whose confidence is below `DOUBTFUL`."""
+        inside = np.isfinite(self.depth)
+        return float((self.confidence[inside] < DOUBTFUL).mean()) if inside.any() else 0.0
+
+    @cached_property
+    def body(self) -> Array:
+        """Where the surface is, less stray points and small floating pieces."""
+        return body_of(self.depth, self.confidence >= DOUBTFUL, self.camera, self.pixel_size)
+
+    @property
+    def width(self) -> float:
+        """From the body's leftmost point to its rightmost, in `unit`."""
+        rows = np.flatnonzero(self.body.any(1))
+        left, right = self.body[rows].argmax(1), self.body.shape[1] - 1 - self.body[rows, ::-1].argmax(1)
+        return float(self.points(right, rows)[:, 0].max() - self.points(left, rows)[:, 0].min())
+
+    def points(self, columns: Array, rows: Array, depth: Array | None = None) -> Array:
+        """(..., 3) in `unit`: the surface at whole pixels, or what lies at `depth` behind them."""
+        depth = self.depth[rows, columns] if depth is None else depth
+        across, down = np.asarray(columns, np.float32), np.asarray(rows, np.float32)
+        if self.camera is not None:
+            return self.camera.rays(across, down) * np.asarray(depth)[..., None]
+        height, width = self.depth.shape
+        x, y = (across - (width - 1) / 2) * self.pixel_size, ((height - 1) / 2 - down) * self.pixel_size
+        return np.stack(np.broadcast_arrays(x, y, -depth), -1)
+
+    def scaled(self, mm_per_unit: float, scale_from: Scale) -> "Surface":
+        """The same surface in millimetres."""
+        size = self.pixel_size * mm_per_unit
+        return replace(self, depth=self.depth * np.float32(mm_per_unit), scale_from=scale_from, pixel_size=size)
+
+    def with_width(self, width_mm: float) -> "Surface":
+        """The same surface in millimetres, given how wide it is."""
+        if not 1e-6 < width_mm < 1e9:
+            raise InputError(f"the width must be a positive number of millimetres, not {width_mm}")
+        if not self.body.any() or self.width <= 0:
+            raise InputError("the surface is one pixel wide, so a width cannot give its scale")
+        return self.scaled(width_mm / self.width, "width")
 
 
 def reconstruct(capture: Capture, mask: Array | None = None, progress: Progress = silent) -> Surface:
     """The surface inside `mask`, which lies over the frames as recorded, or else of whatever answers the lamps."""
     progress(0, 100)
-    box, inside, camera, solved = _solved(capture, mask, _stage(progress, 5, 50))
+    mask = capture.mask if mask is None else mask
+    box, inside, camera, solved, distance_mm = _solved(capture, mask, _stage(progress, 5, 50))
     depth = integrate(solved.normals, inside, camera, solved.confidence, _stage(progress, 50, 100))
 
     def framed(part: Array, outside: float) -> Array:
@@ -45,12 +106,17 @@ def reconstruct(capture: Capture, mask: Array | None = None, progress: Progress 
         np.copyto(whole[box.slices], part, where=inside[..., None] if part.ndim == 3 else inside)
         return whole
 
+    if distance_mm is not None:
+        depth *= np.median(distance_mm[inside] / depth[inside])
+    normals, albedo = framed(solved.normals, np.nan), framed(solved.albedo, 0)
     return Surface(
-        framed(solved.normals, np.nan),
-        framed(solved.albedo, 0),
+        normals,
+        albedo,
         framed(depth, np.nan),
         framed(solved.confidence, 0),
         capture.camera and replace(capture.camera, distortion=np.zeros(5)),
+        colour_albedo(capture, normals, albedo),
+        None if distance_mm is None else "lamps",
     )
 
 
@@ -67,7 +133,9 @@ def surface_of_normals(
     return Surface(normals, None, depth, (known & mask).astype(np.float32), camera)
 
 
-def _solved(capture: Capture, mask: Array | None, progress: Progress) -> tuple[Box, Array, Camera | None, Normals]:
+def _solved(
+    capture: Capture, mask: Array | None, progress: Progress
+) -> tuple[Box, Array, Camera | None, Normals, Array | None]:
     """The box around the subject, and within it the mask, the camera and the normals."""
     shading = destriped(shading_of(capture))
     if mask is None:
@@ -82,7 +150,7 @@ def _solved(capture: Capture, mask: Array | None, progress: Progress) -> tuple[B
     shading = shading.view(box)
     shading = registered(shading, mask)[0]
     distance_mm = distance_map(shading, mask)
-    return box, mask, shading.camera, solve_normals(shading, mask, distance_mm, THOROUGH, progress)
+    return box, mask, shading.camera, solve_normals(shading, mask, distance_mm, THOROUGH, progress), distance_mm
 
 
 def _checked(mask: Array, shape: tuple[int, ...]) -> Array:

@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
 import trimesh
@@ -22,7 +25,7 @@ def assert_is_the_ball(folder):
     assert np.nanstd(depth - DEPTH) < 0.05
 
 
-@pytest.mark.parametrize("kind", ["ply", "obj", "stl"])
+@pytest.mark.parametrize("kind", ["ply", "obj", "stl", "glb"])
 def test_reconstruct_writes_arrays_pictures_and_a_mesh(files, run, kind):
     result = run("reconstruct", "stranger", "-o", "out", "--mesh", kind)
     assert result.exit_code == 0
@@ -32,10 +35,15 @@ def test_reconstruct_writes_arrays_pictures_and_a_mesh(files, run, kind):
     assert (depth.shape, normals.shape, albedo.shape) == ((256, 256), (256, 256, 3), (256, 256))
     shown = read_image("out/depth.png").pixels
     assert shown.flat[np.nanargmin(depth)] == 65535
-    assert ((shown == 0) == np.isnan(depth)).all()
-    assert np.nanmax(np.abs(read_image("out/normals.png").pixels / 127.5 - 1 - normals)) < 0.005
+    assert not shown[np.isnan(depth)].any()
+    assert (shown[np.isfinite(depth)] > 0).mean() > 0.97
+    assert np.nanmax(np.abs(read_image("out/normals.png").pixels / 32767.5 - 1 - normals)) < 1e-4
     assert read_image("out/relief.png").pixels[np.isfinite(depth)].std() > 10
-    assert trimesh.load(f"out/mesh.{kind}").bounds[1, 2] == pytest.approx(-np.nanmin(depth), rel=1e-3)
+    mesh, record = trimesh.load_mesh(f"out/mesh.{kind}"), json.loads(Path("out/surface.json").read_text())
+    assert (record["depth_unit"], record["mesh_unit"], record["scale_from"]) == ("mm", "mm", "face")
+    assert "millimetres" in result.stdout
+    assert mesh.extents[0] * (1000 if kind == "glb" else 1) == pytest.approx(record["width"], rel=0.02)
+    assert np.abs(mesh.bounds.sum(0)).max() < 1e-3
 
 
 @pytest.mark.parametrize(("background", "dtype"), [(0, np.uint8), (0.5, np.uint8), (1, np.uint16)])

@@ -12,11 +12,10 @@ import cv2
 import numpy as np
 
 from trilume.core.arrays import Array, Box
-from trilume.core.captures.camera import Camera
+from trilume.core.captures.camera import Camera, ray_slopes
 from trilume.core.kernels import kernel
 from trilume.core.progress import Progress, silent
 from trilume.core.reconstruction.depth.multigrid import Graph, Multigrid
-from trilume.core.reconstruction.normals.lambertian import ray_slopes
 
 # The misfit, in pixels, at which a pair starts to let go, round by round.
 _TOLERANCES = np.geomspace(2.4, 0.16, 8)

@@ -1,54 +1,73 @@
-"""Surfaces as files."""
+"""A surface as a folder of files."""
 
+import json
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from trilume.core.arrays import Array
+from trilume.core.batch import in_parallel
 from trilume.core.captures.files.images import write_image
-from trilume.core.captures.files.writing import replacing
-from trilume.core.errors import InputError
+from trilume.core.captures.files.writing import replacing, write_atomically
 from trilume.core.progress import Progress, silent
-from trilume.core.reconstruction.export.mesh import mesh_of
+from trilume.core.reconstruction.export.mesh_files import save_mesh
 from trilume.core.reconstruction.export.pictures import albedo_picture, depth_picture, normal_picture, relief
 from trilume.core.reconstruction.surface import Surface
 
-MESH_FORMATS = ("ply", "obj", "stl")
-MESH_VERTICES = 1_000_000
-"""A surface with more pixels than this is meshed on every second, third or further one."""
+_BAND_ROWS = 64
+_WRITERS = 2
+"""Each holds a picture or two, so more would cost more memory than the surface."""
 
 
-def save_surface(surface: Surface, folder: Path | str, mesh: str = "ply", progress: Progress = silent) -> None:
-    """Write the maps as `.npy` arrays and as pictures, a shaded relief, and the mesh in the format `mesh`."""
+def save_surface(
+    surface: Surface, folder: Path | str, mesh: str = "ply", progress: Progress = silent, solid: bool = False
+) -> None:
+    """Write the maps as `.npy` arrays and as pictures, their units in `surface.json`, and a mesh as by `save_mesh`."""
     folder = Path(folder)
-    arrays = {"depth": surface.depth}
+    save_mesh(surface, folder / f"mesh.{mesh}", solid)
+    # Scripts rely on pixels where there is no camera, and nobody asked for a face to be found.
+    in_pixels = surface.camera is None and surface.scale_from == "face"
+    depth = surface.depth / np.float32(surface.pixel_size) if in_pixels else surface.depth
+    arrays = {"depth": depth}
+    pictures: dict[str, Callable[[], Array]] = {
+        "normals": partial(_in_bands, partial(normal_picture, dtype=np.uint16), surface.normals),
+        "depth": partial(depth_picture, depth, surface.body),
+        "relief": partial(_in_bands, relief, surface.normals),
+    }
     if surface.albedo is not None:
         arrays |= {"normals": surface.normals, "albedo": surface.albedo, "confidence": surface.confidence}
-    save_mesh(surface, folder / f"mesh.{mesh}")
-    progress(1, 3)
-    for name, array in arrays.items():
-        with replacing(folder / f"{name}.npy") as draft, draft.open("wb") as file:
-            np.save(file, array)
-    progress(2, 3)
-    write_image(folder / "normals.png", normal_picture(surface.normals))
-    write_image(folder / "depth.png", depth_picture(surface.depth))
-    write_image(folder / "relief.png", relief(surface.normals))
-    if surface.albedo is not None:
-        write_image(folder / "albedo.png", albedo_picture(surface.albedo))
-    progress(3, 3)
+        pictures["albedo"] = partial(albedo_picture, surface.albedo if surface.colour is None else surface.colour)
+        pictures["confidence"] = lambda: (255 * surface.confidence + 0.5).astype(np.uint8)
+    if surface.colour is not None:
+        arrays["albedo_rgb"] = surface.colour
+    jobs = [partial(_save_picture, folder / f"{name}.png", draw) for name, draw in pictures.items()]
+    jobs += [partial(_save_array, folder / f"{name}.npy", array) for name, array in arrays.items()]
+    for done, _ in enumerate(in_parallel(lambda job: job(), jobs, _WRITERS), 1):
+        progress(done, len(jobs))
+    shown = depth[surface.body]
+    record = {
+        "depth_unit": "px" if in_pixels else surface.unit,
+        "mesh_unit": surface.unit,
+        "scale_from": surface.scale_from,
+        "mm_per_pixel": surface.pixel_size if surface.camera is None and surface.scale_from else None,
+        "width": surface.width,
+        "depth_png": {"white": float(shown.min()), "one": float(shown.max())},
+        "doubtful": surface.doubtful,
+    }
+    write_atomically(folder / "surface.json", f"{json.dumps(record, indent=1)}\n".encode())
 
 
-def save_mesh(surface: Surface, path: Path | str) -> None:
-    """Write a PLY, OBJ or STL file, as the suffix says. The first two carry the albedo as vertex colours."""
-    kind = Path(path).suffix.lower().removeprefix(".")
-    if kind not in MESH_FORMATS:
-        raise InputError(f"{path}: a mesh is saved as .ply, .obj or .stl")
-    import trimesh
+def _in_bands(draw: Callable[[Array], Array], normals: Array) -> Array:
+    """A few rows at a time stay in the cache."""
+    return np.concatenate([draw(normals[top : top + _BAND_ROWS]) for top in range(0, len(normals), _BAND_ROWS)])
 
-    step = max(int(np.ceil(np.sqrt(np.isfinite(surface.depth).sum() / MESH_VERTICES))), 1)
-    colours = None
-    if surface.albedo is not None:
-        grey = albedo_picture(surface.albedo[::step, ::step])[np.isfinite(surface.depth[::step, ::step])]
-        colours = np.stack([grey] * 3, -1)
-    mesh = trimesh.Trimesh(*mesh_of(surface.depth, surface.camera, step), vertex_colors=colours, process=False)
+
+def _save_picture(path: Path, draw: Callable[[], Array]) -> None:
+    write_image(path, draw())
+
+
+def _save_array(path: Path, array: Array) -> None:
     with replacing(path) as draft, draft.open("wb") as file:
-        mesh.export(file, file_type=kind)
+        np.save(file, array)

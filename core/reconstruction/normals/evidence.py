@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 
 from trilume.core.arrays import Array, Box
-from trilume.core.captures.camera import Camera
+from trilume.core.captures.camera import Camera, ray_slopes
 from trilume.core.captures.shading import Shading
 from trilume.core.kernels import kernel
 from trilume.core.reconstruction.lighting import lamps_for_view
-from trilume.core.reconstruction.normals.lambertian import matte_solution, ray_slopes
+from trilume.core.reconstruction.normals.lambertian import matte_solution
 from trilume.core.reconstruction.normals.relaxation import Grid, curl
 
 _SAMPLES = 4000

@@ -3,7 +3,7 @@
 import numpy as np
 
 from trilume.core.arrays import Array
-from trilume.core.captures.camera import Camera
+from trilume.core.captures.camera import Camera, ray_slopes
 from trilume.core.kernels import kernel
 from trilume.core.reconstruction.lighting import incident, lamp_row
 from trilume.core.reconstruction.normals.systems import RUN, TERMS, X, Y, Z, add_equation, solve
@@ -29,14 +29,6 @@ def matte_solution(
     normals, albedo, confidence = (np.empty(planes * size, np.float32) for planes in (3, 1, 1))
     _solve(images.reshape(count, -1), scaled.reshape(len(scaled), -1), inverse, normals, albedo, confidence)
     return normals.reshape(rows, columns, 3), albedo.reshape(rows, columns), confidence.reshape(rows, columns)
-
-
-def ray_slopes(camera: Camera | None, shape: tuple[int, int]) -> tuple[Array, Array]:
-    """x of the rays through each column, and y of those through each row; zeros in an orthographic view."""
-    rows, columns = (np.arange(side, dtype=np.float32) for side in shape)
-    if camera is None:
-        return 0 * columns, 0 * rows
-    return camera.rays(columns, columns)[:, 0].copy(), camera.rays(rows, rows)[:, 1].copy()
 
 
 @kernel

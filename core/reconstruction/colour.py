@@ -1,0 +1,52 @@
+"""The colour of the albedo."""
+
+import cv2
+import numpy as np
+
+from trilume.core.arrays import Array
+from trilume.core.captures.capture import Capture
+from trilume.core.captures.shading import undistorted
+from trilume.core.filters import resized
+from trilume.core.reconstruction.lighting import light_vectors
+
+_MOST_FRAMES = 12
+_MOST_PIXELS = 3_000_000
+"""Beyond it colour is found at a half, a third and so on of the size. Cameras record it no finer than at half."""
+
+
+def colour_albedo(capture: Capture, normals: Array, albedo: Array) -> Array | None:
+    """Linear RGB (rows, columns, 3) whose grey is `albedo`, from maps over the whole frame; None for grey frames.
+
+    A highlight has the lamp's colour (Shafer's dichromatic model, 1985), so each channel's difference from grey is
+    free of it. That difference is fitted by least squares to the Lambertian shading of the frames.
+    """
+    if capture.frames.ndim == 3:
+        return None
+    step = int(np.ceil(np.sqrt(albedo.size / _MOST_PIXELS)))
+    size = max(albedo.shape[1] // step, 1), max(albedo.shape[0] // step, 1)
+    normals, grey = resized(normals, size), resized(albedo, size)
+    vectors, response = light_vectors(capture.lights).astype(np.float32), capture.response
+
+    def small(pixels: Array) -> Array:
+        return resized(undistorted(pixels[None], capture.camera)[0], size)
+
+    room = 0 if capture.ambient is None else response.light(small(capture.ambient))
+    tint, total = np.zeros(normals.shape, np.float32), np.full(grey.shape, 1e-12, np.float32)
+    highest = np.argsort(-capture.lights.directions[:, 2], kind="stable")[: max(len(vectors) * 3 // 4, _MOST_FRAMES)]
+    for j in highest[:: -(-len(highest) // _MOST_FRAMES)]:
+        pixels = small(capture.frames[j])
+        light = response.light(pixels) - room
+        if capture.lights.tints is not None:
+            light /= capture.lights.tints[j].astype(np.float32)
+        seen = cv2.cvtColor(light, cv2.COLOR_RGB2GRAY)
+        # In a cast shadow there is less Lambertian light than the normal foretells.
+        lambertian = np.minimum(np.fmax(grey * (normals @ vectors[j]), 0), np.maximum(seen, 0))
+        weight = np.where(response.clipped(pixels), np.float32(0.01), np.float32(1)) * lambertian
+        light -= seen[..., None]
+        light *= weight[..., None]
+        tint += light
+        total += weight * lambertian
+    tint /= total[..., None]
+    colour = resized(np.clip(tint + 1, 0, 8, out=tint), albedo.shape[::-1])
+    colour *= albedo[..., None]
+    return colour

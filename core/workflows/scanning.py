@@ -1,0 +1,74 @@
+"""Scanning any object: its surface, in millimetres wherever something gives the scale."""
+
+import numpy as np
+
+from trilume.core.arrays import Array, Box, unit
+from trilume.core.captures import Capture, Lights, Response
+from trilume.core.faces import examine
+from trilume.core.filters import resized
+from trilume.core.progress import Progress, silent
+from trilume.core.reconstruction import Surface, reconstruct
+
+_LONGEST_SIDE = 640
+_LIGHTS = unit(np.array([[0, 0.4, 1], [-0.35, -0.2, 1], [0.35, -0.2, 1]], np.float32))
+_MUCH_DOUBT = 0.25
+_SCALES = {
+    "lamps": "in millimetres, from the lamps' positions",
+    "face": "in millimetres, taking the face to be of average size",
+    "width": "in millimetres, from the given width",
+}
+
+
+def scan(
+    capture: Capture, mask: Array | None = None, width_mm: float | None = None, progress: Progress = silent
+) -> Surface:
+    """`reconstruct`, then `in_millimetres`."""
+    return in_millimetres(reconstruct(capture, mask, progress), width_mm)
+
+
+def in_millimetres(surface: Surface, width_mm: float | None = None) -> Surface:
+    """Scaled by `width_mm`, else by near lamps, else by a face in it; with none of these, as it is."""
+    if width_mm is not None:
+        return surface.with_width(width_mm)
+    mm_per_unit = None if surface.scale_from else _scale_of_face(surface)
+    return surface.scaled(mm_per_unit, "face") if mm_per_unit else surface
+
+
+def scale_note(surface: Surface) -> str:
+    """A sentence that states the unit and where it came from."""
+    if surface.scale_from:
+        return f"Sizes are {_SCALES[surface.scale_from]}: the surface is {surface.width:.4g} mm wide."
+    known = "in pixels" if surface.unit == "px" else "right up to one scale factor"
+    return f"Sizes are {known}; give the surface's width to have millimetres."
+
+
+def doubt_note(surface: Surface) -> str | None:
+    """A warning where much of the surface is doubtful."""
+    if (share := surface.doubtful) < _MUCH_DOUBT:
+        return None
+    return (
+        f"{share:.0%} of the surface is doubtful: too dark, in shadow, or at odds with the lights. "
+        "Check the lights' directions and order, mask the subject, or add lights."
+    )
+
+
+def _scale_of_face(surface: Surface) -> float | None:
+    """The face is looked for in a small rendering, so the cost is the same for any size and number of frames."""
+    if surface.albedo is None:
+        return None
+    rows, columns = surface.depth.shape
+    shrink = min(_LONGEST_SIDE / max(rows, columns), 1)
+    size = max(round(columns * shrink), 2), max(round(rows * shrink), 2)
+    light = np.fmax(resized(surface.normals, size) @ _LIGHTS.T, 0) * resized(surface.albedo, size)[..., None]
+    frames = np.minimum(light.transpose(2, 0, 1) * (50_000 / (np.quantile(light, 0.999) + 1e-9)), 60_000)
+    camera = surface.camera and surface.camera.view(Box(0, 0, columns, rows), size)
+    face = examine(Capture(frames.astype(np.uint16, "C"), Lights(_LIGHTS), None, camera, Response("linear"))).face
+    if face is None or not face.measured:
+        return None
+    if camera is None:
+        return size[0] / columns / face.pose.pixels_per_mm
+    column, row = face.pose.project(np.zeros((1, 1, 3)))[0, 0] / shrink
+    reach = round(10 * face.pose.pixels_per_mm / shrink)
+    between_eyes = Box(int(column) - reach, int(row) - reach, 2 * reach + 1, 2 * reach + 1).within((rows, columns))
+    depths = surface.depth[between_eyes.slices]
+    return face.pose.distance_mm / float(np.nanmedian(depths)) if np.isfinite(depths).any() else None
