@@ -10,6 +10,7 @@ from PySide6.QtGui import QCloseEvent, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
 from trilume.core import CancelledError, DeviceError
+from trilume.core.devices import Lamps
 
 # Shares of the screen, as the person before it sees them: along the top, then low on their right and on their left.
 # The camera faces the other way, so it sees the usual order: top, left, right.
@@ -65,7 +66,7 @@ class _Switchboard(QObject):
         done.set()
 
 
-class MonitorLamps:
+class MonitorLamps(Lamps):
     """Covers the main screen from the first `show` until `rest`; Escape cancels. Any thread may call it."""
 
     count = len(PATCHES)

@@ -20,7 +20,6 @@ from .devices.profile import active_profile as active_profile
 from .devices.profile import read_profile as read_profile
 from .devices.profile import write_profile as write_profile
 from .devices.rig import Rig as Rig
-from .devices.rig import open_rig as open_rig
 from .devices.simulated.captures import render_capture as render_capture
 from .devices.simulated.rig import SimulatedRig as SimulatedRig
 from .devices.simulated.scenes import Ball as Ball
@@ -63,3 +62,6 @@ from .text import clean_note as clean_note
 from .text import file_name as file_name
 from .text import normal_name as normal_name
 from .text import terminal_text as terminal_text
+from .workflows.live_capture import FaceRig as FaceRig
+from .workflows.live_capture import examine_live as examine_live
+from .workflows.live_capture import open_rig as open_rig

@@ -8,8 +8,8 @@ from trilume.app.cli.options import interactive, wait_for_enter
 from trilume.app.lamp_drivers import all_drivers
 from trilume.core import DeviceError, RetakeError
 from trilume.core.captures import Capture
-from trilume.core.devices import FLASH_NOTICE, Profile, Rig, find_profile, open_rig
-from trilume.core.workflows import watched
+from trilume.core.devices import FLASH_NOTICE, Profile, Rig, find_profile
+from trilume.core.workflows import open_rig, watched
 
 
 @contextmanager

@@ -23,8 +23,9 @@ from .profile import save_profile as save_profile
 from .profile import saved_profiles as saved_profiles
 from .profile import write_profile as write_profile
 from .rig import Rig as Rig
-from .rig import open_rig as open_rig
 from .sequencing.flashes import FLASH_NOTICE as FLASH_NOTICE
+from .signals import ENDING_SIGNALS as ENDING_SIGNALS
+from .signals import exit_on_signals as exit_on_signals
 from .simulated.captures import render_capture as render_capture
 from .simulated.captures import render_scene as render_scene
 from .simulated.faults import ORDINARY as ORDINARY
@@ -38,3 +39,5 @@ from .simulated.scenes import Screen as Screen
 from .simulated.scenes import Visitor as Visitor
 from .simulated.scenes import card as card
 from .simulated.sheet import Placement as Placement
+from .switch import Switch as Switch
+from .switch import open_switch as open_switch

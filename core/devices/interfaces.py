@@ -38,5 +38,9 @@ class Lamps(Protocol):
         """Go dark, with no more flashes to follow for now: a monitor can go back to being one."""
         self.show(())
 
+    def check(self) -> None:
+        """Raise `DeviceError` if the device is known to be gone. It is called for each frame of a live picture."""
+        return
+
     def close(self) -> None:
         """Go dark and release the device."""

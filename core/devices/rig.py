@@ -1,96 +1,117 @@
-"""A calibrated camera and lamps: from them to a judged capture."""
+"""A calibrated camera and lamps: from them to a capture."""
 
 import atexit
-import signal
-import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
+import cv2
+import numpy as np
+
+from trilume.core.arrays import Array, Box
+from trilume.core.captures import quality
 from trilume.core.captures.capture import Capture
 from trilume.core.devices.cameras.webcams import OpenCvWebcam
 from trilume.core.devices.drivers import LAMP_DRIVERS, Driver, lamp_options
 from trilume.core.devices.profile import SIMULATED, Profile
 from trilume.core.devices.sequencing.recorder import Recorder
-from trilume.core.errors import CalibrationError, InputError
+from trilume.core.devices.signals import exit_on_signals
+from trilume.core.errors import CalibrationError, InputError, RetakeError
 from trilume.core.progress import Progress, silent
-from trilume.core.workflows.lamp_check import check_devices
-from trilume.core.workflows.subject import Subject
 
 if TYPE_CHECKING:
     from trilume.core.devices.simulated.rig import SimulatedRig
 
-_ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
-
 
 class Rig(Recorder):
-    """A recorder that knows faces and its own calibration."""
+    """A recorder with a calibration. It knows nothing of faces: `workflows.live_capture` does."""
 
     simulation: "SimulatedRig | None" = None
-    """What stands behind the devices, when `open_rig` opened a simulated profile."""
+    """What stands behind the devices, when a simulated profile was opened."""
+    _size: tuple[int, int] | None = None
+
+    @classmethod
+    @contextmanager
+    def opened(cls, profile: Profile, drivers: Mapping[str, Driver] = LAMP_DRIVERS) -> Iterator[Self]:
+        """The profile's devices, whose lamps are dark again after any error, Ctrl-C or request to end the program."""
+        with ExitStack() as stack:
+            stack.enter_context(exit_on_signals())
+            if profile.lamp_driver == SIMULATED:
+                from trilume.core.devices.simulated.rig import simulation_of
+
+                simulation = simulation_of(profile)
+                rig = cls(stack.enter_context(closing(simulation.webcam)), simulation.lamps, profile)
+                rig.simulation = simulation
+            elif driver := drivers.get(profile.lamp_driver):
+                # The lamps first, since a crash may have left one on.
+                lamps = stack.enter_context(closing(driver.open(**lamp_options(driver, profile.lamp_options))))
+                rig = cls(stack.enter_context(closing(OpenCvWebcam(profile.webcam, profile.size))), lamps, profile)
+            else:
+                known = ", ".join([*drivers, SIMULATED])
+                raise InputError(
+                    f"the profile '{profile.name}' names the lamp driver '{profile.lamp_driver}'; use {known}"
+                )
+            # A daemon thread never leaves this block when the program ends.
+            atexit.register(rig.lamps.close)
+            stack.callback(atexit.unregister, rig.lamps.close)
+            stack.callback(rig.lamps.close)
+            yield rig
+
+    def check_devices(self) -> None:
+        """Raise `CalibrationError` unless these are the camera, frame size and number of lamps of the profile."""
+        if self._size is None:
+            rows, columns = self.webcam.read().shape[:2]
+            self._size = columns, rows
+        profile, name = self.profile, f"the profile '{self.profile.name}'"
+        if self.webcam.name != profile.webcam:
+            raise CalibrationError(
+                f"{name} was made for the camera '{profile.webcam}', not '{self.webcam.name}'; calibrate again"
+            )
+        if self._size != tuple(profile.size):
+            made, sent = ("x".join(map(str, size)) for size in (profile.size, self._size))
+            raise CalibrationError(f"{name} was made for {made} frames, but the camera sends {sent}; calibrate again")
+        expected = profile.lamp_count if profile.lights is None else len(profile.lights)
+        if self.lamps.count != expected:
+            raise CalibrationError(f"{name} was made for {expected} lamps, but its driver switches {self.lamps.count}")
 
     def check_profile(self) -> None:
         """Raise `CalibrationError` if the profile is unfinished, or was made for other devices."""
         profile = self.profile
         if profile.missing:
             raise CalibrationError(f"the profile '{profile.name}' is unfinished; calibrate its {profile.missing[0]}")
-        check_devices(profile, self.webcam.name, self.webcam.read(), self.lamps.count)
+        self.check_devices()
 
     def capture(self, progress: Progress = silent) -> Capture:
-        """A capture exposed for the face in view or, with none, for whatever the lamps light most.
+        """A capture exposed for, and judged in, whatever the lamps light most.
 
-        Raises `RetakeError`, `DeviceError` or `CalibrationError`. A print or a screen is for recognition to refuse.
+        Raises `RetakeError`, `DeviceError` or `CalibrationError`.
         """
-        self.check_profile()
-        profile = self.profile
-        assert profile.lights is not None
-        subject = Subject(profile)
-        lit, dark = self.take(subject.locate, progress)
-        capture = Capture(lit, profile.lights, dark, profile.camera, profile.response)
-        subject.judge(capture)
+        capture = self.capture_of(most_lit, progress)
+        if fault := quality.fault_in(capture, most_lit(capture)):
+            raise RetakeError(fault)
         return capture
 
+    def capture_of(self, locate: Callable[[Capture], Box], progress: Progress = silent) -> Capture:
+        """An unjudged capture, exposed for the subject that `locate` finds. It is the last that `locate` was given."""
+        self.check_profile()
+        profile = self.profile
+        taken: list[Capture] = []
 
-@contextmanager
-def open_rig(profile: Profile, drivers: Mapping[str, Driver] = LAMP_DRIVERS) -> Iterator[Rig]:
-    """The profile's devices, whose lamps are dark again after any error, Ctrl-C or request to end the program."""
-    with ExitStack() as stack:
-        stack.enter_context(_exit_on_signals())
-        if profile.lamp_driver == SIMULATED:
-            from trilume.core.devices.simulated.rig import simulation_of
+        def metered(lit: Array, dark: Array) -> Box:
+            self._size = dark.shape[1], dark.shape[0]
+            self.check_devices()
+            assert profile.lights is not None
+            taken[:] = [Capture(lit, profile.lights, dark, profile.camera, profile.response)]
+            return quality.inner(locate(taken[0]), dark.shape)
 
-            simulation = simulation_of(profile)
-            rig = Rig(stack.enter_context(closing(simulation.webcam)), simulation.lamps, profile)
-            rig.simulation = simulation
-        elif driver := drivers.get(profile.lamp_driver):
-            # The lamps first, since a crash may have left one on.
-            lamps = stack.enter_context(closing(driver.open(**lamp_options(driver, profile.lamp_options))))
-            rig = Rig(stack.enter_context(closing(OpenCvWebcam(profile.webcam, profile.size))), lamps, profile)
-        else:
-            known = ", ".join([*drivers, SIMULATED])
-            raise InputError(f"the profile '{profile.name}' names the lamp driver '{profile.lamp_driver}'; use {known}")
-        # A daemon thread never leaves this block when the program ends.
-        atexit.register(rig.lamps.close)
-        stack.callback(atexit.unregister, rig.lamps.close)
-        stack.callback(rig.lamps.close)
-        yield rig
+        self.take(metered, progress)
+        return taken[0]
 
 
-@contextmanager
-def _exit_on_signals() -> Iterator[None]:
-    """Left to their default, these signals end the process at once, with the lamps as they are."""
-
-    def leave(number: int, frame: object) -> None:
-        for other in taken:  # A second signal must not cut the switching off short.
-            signal.signal(other, signal.SIG_IGN)
-        raise SystemExit(128 + number)
-
-    on_main = threading.current_thread() is threading.main_thread()
-    taken = [number for number in _ENDING_SIGNALS if on_main and signal.getsignal(number) == signal.SIG_DFL]
-    for number in taken:
-        signal.signal(number, leave)
-    try:
-        yield
-    finally:
-        for number in taken:
-            signal.signal(number, signal.SIG_DFL)
+def most_lit(capture: Capture) -> Box:
+    """The box round whatever the lamps add most light to."""
+    assert capture.ambient is not None
+    light = np.mean([capture.response.linearise(frame) for frame in capture.frames], 0)
+    coarse = cv2.blur(light - capture.response.linearise(capture.ambient), (9, 9))
+    box = Box(*cv2.boundingRect((coarse >= 0.4 * coarse.max()).view(np.uint8)))
+    return box if box.width else Box(0, 0, *coarse.shape[::-1])

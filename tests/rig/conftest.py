@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from trilume.core.devices.cameras import webcams
-from trilume.core.devices.rig import Rig
 from trilume.core.devices.simulated.faults import ORDINARY
 from trilume.core.devices.simulated.rig import SimulatedRig
+from trilume.core.workflows.live_capture import FaceRig
 
 
 @pytest.fixture
@@ -20,15 +20,22 @@ def bench():
 
     def make(seed=1, size=(240, 180), lamp_count=3, **faults):
         simulation = SimulatedRig(replace(ORDINARY, **faults), seed, size, lamp_count=lamp_count)
-        return simulation, Rig(simulation.webcam, simulation.lamps, simulation.true_profile())
+        return simulation, FaceRig(simulation.webcam, simulation.lamps, simulation.true_profile())
 
     return make
 
 
+# Pairs of mode and resolution: none on the serial pins; input, pull-up and output; analogue input alone on A6 and A7.
+NANO_PINS = [b""] * 2 + [b"\x00\x01\x0b\x01\x01\x01"] * 18 + [b"\x02\x0a"] * 2
+
+
 class FarEnd:
-    """The board's end of a pseudo-terminal. It keeps every byte, and answers a Firmata version request."""
+    """The board's end of a pseudo-terminal. It keeps every byte, and answers as an Arduino Nano with Firmata."""
 
     def __init__(self):
+        self.plug_in()
+
+    def plug_in(self):
         self._master, self._slave = os.openpty()
         self.port = os.ttyname(self._slave)
         self.version = b"\x02\x05"
@@ -59,6 +66,8 @@ class FarEnd:
             while select.select([self._master], [], [], seconds)[0]:
                 data = os.read(self._master, 4096)
                 self._bytes += data
+                if data.endswith(b"\xf0\x6b\xf7"):
+                    os.write(self._master, b"\xf0\x6c" + b"".join(pin + b"\x7f" for pin in NANO_PINS) + b"\xf7")
                 if data.endswith(b"\xf9"):
                     self.deaf_for -= 1
                     if self.deaf_for < 0:  # An analogue report comes first, as from a running board.

@@ -89,7 +89,7 @@ from trilume.core.devices.simulated.rig import SimulatedRig
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
 profile = Profile("test", "Cam", (640, 480), "relay", {"port": sys.argv[1]})
-with mock.patch.object(rig, "OpenCvWebcam", lambda *_: SimulatedRig().webcam), rig.open_rig(profile) as opened:
+with mock.patch.object(rig, "OpenCvWebcam", lambda *_: SimulatedRig().webcam), rig.Rig.opened(profile) as opened:
     opened.lamps.show([1])
     print("lit", flush=True)
     time.sleep(60)

@@ -4,6 +4,7 @@ import threading
 from contextlib import closing
 
 import pytest
+import serial
 from gpiozero import Device
 from gpiozero.pins.mock import MockFactory
 from hypothesis import given
@@ -17,6 +18,7 @@ from trilume.core.devices.lamps import serial_line
 from trilume.core.devices.lamps.firmata import FirmataLamps
 from trilume.core.devices.lamps.gpio import GpioLamps
 from trilume.core.devices.lamps.relay import RelayLamps
+from trilume.core.devices.switch import open_switch
 from trilume.core.errors import CancelledError, DeviceError, InputError
 
 
@@ -29,7 +31,7 @@ def test_firmata_transcript(far_end):
     with closing(FirmataLamps(far_end.port, [2, 3, 9])) as lamps:
         lamps.show([0])
     assert far_end.received() == bytes.fromhex(
-        "f9  f40201 f40301 f40901  f50200 f50300 f50900  f50300 f50900 f50201  f50200 f50300 f50900"
+        "f9 f06bf7  f40201 f40301 f40901  f50200 f50300 f50900  f50300 f50900 f50201  f50200 f50300 f50900"
     )
 
 
@@ -44,7 +46,7 @@ def test_relay_transcript(far_end):
 def test_firmata_waits_for_a_board_that_is_still_starting(far_end, impatient):
     far_end.deaf_for = 2
     FirmataLamps(far_end.port, [2, 3, 4]).close()
-    assert far_end.received().lstrip(b"\xf9").startswith(b"\xf4\x02\x01")
+    assert far_end.received().lstrip(b"\xf9").startswith(b"\xf0\x6b")
     assert far_end.received().count(b"\xf9") >= 3
 
 
@@ -68,7 +70,7 @@ def test_a_missing_busy_or_unplugged_port_is_named(far_end, tmp_path, kind):
     with pytest.raises(DeviceError, match="ttyNone: there is no such port"):
         kind(str(tmp_path / "ttyNone"), [2, 3, 4])
     lamps = kind(far_end.port, [2, 3, 4])
-    with pytest.raises(DeviceError, match="another program"):
+    with pytest.raises(DeviceError, match=r"output 2 .* already in use"):
         kind(far_end.port, [2, 3, 4])
     far_end.unplug()
     with pytest.raises(DeviceError, match=far_end.port):
@@ -76,6 +78,50 @@ def test_a_missing_busy_or_unplugged_port_is_named(far_end, tmp_path, kind):
     with pytest.raises(DeviceError):
         lamps.close()
     lamps.close()
+
+
+def test_a_port_that_another_program_holds_is_named(far_end):
+    with serial.Serial(far_end.port, exclusive=True), pytest.raises(DeviceError, match="another program"):
+        RelayLamps(far_end.port, [1, 2, 3])
+
+
+@pytest.mark.parametrize("pin", [20, 22, 54])
+def test_firmata_refuses_a_pin_that_the_board_cannot_switch(far_end, pin):
+    with pytest.raises(DeviceError, match=f"no output pin {pin}; it has 2, 3, .* 12, 14, .* 19$"):
+        FirmataLamps(far_end.port, [2, 3, pin])
+    assert b"\xf4" not in far_end.received()
+
+
+@pytest.mark.parametrize(("driver", "on", "off"), [("relay", "a00501a6", "a00500a5"), ("firmata", "f50501", "f50500")])
+def test_a_switch_shares_the_lamps_board_and_outlives_them(far_end, driver, on, off):
+    with closing(LAMP_DRIVERS[driver].open(far_end.port, [2, 3, 4])):
+        switch = open_switch(driver, far_end.port, 5)
+        assert far_end.received().hex().endswith(off)
+    switch.set(True)
+    assert far_end.received().hex().endswith(on)
+    before = len(far_end.received())
+    LAMP_DRIVERS[driver].open(far_end.port, [2, 3, 4]).close()
+    assert off not in far_end.received()[before:].hex()
+    switch.close()
+    assert far_end.received().hex().endswith(off)
+
+
+def test_an_idle_board_is_missed_at_once_and_a_switch_finds_it_again(far_end, tmp_path):
+    port = tmp_path / "by-id"
+    port.symlink_to(far_end.port)
+    lamps, switch = RelayLamps(str(port), [1, 2, 3]), open_switch("relay", str(port), 4)
+    lamps.check()
+    far_end.unplug()
+    port.unlink()
+    with pytest.raises(DeviceError, match="check its cable"):
+        lamps.check()
+    with pytest.raises(DeviceError, match="no such port"):
+        switch.set(True)
+    far_end.plug_in()
+    port.symlink_to(far_end.port)
+    with closing(switch):
+        switch.set(True)
+        assert far_end.received().hex().endswith("a00401a5")
 
 
 def test_a_pin_that_does_not_exist_frees_the_others(monkeypatch):

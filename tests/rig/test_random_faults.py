@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from trilume.core.devices.rig import Rig
 from trilume.core.devices.simulated.faults import Faults
 from trilume.core.devices.simulated.rig import SimulatedRig
 from trilume.core.errors import DeviceError, TrilumeError
+from trilume.core.workflows.live_capture import FaceRig
 
 CAPTURES = int(os.environ.get("TRILUME_CAPTURES", "100"))
 PER_RIG = 10
@@ -85,7 +85,7 @@ def outcomes_of(seed):
     lasting = lasting_faults(rng)
     simulation = SimulatedRig(lasting, seed, (150, 170))
     witness = Witness(simulation)
-    rig = Rig(simulation.webcam, simulation.lamps, simulation.true_profile())
+    rig = FaceRig(simulation.webcam, simulation.lamps, simulation.true_profile())
     for _ in range(PER_RIG):
         simulation.clock.sleep(rng.uniform(0, 2))
         simulation.faults = faults = passing_faults(rng, lasting, simulation.clock.now())

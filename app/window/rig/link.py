@@ -1,28 +1,31 @@
 """The window's side of the rig: its state, its frames, and jobs for it."""
 
+import math
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from typing import Any, Literal, TypeVar
 
-from PySide6.QtCore import QCoreApplication, QEventLoop, QObject, Signal
+from PySide6.QtCore import QCoreApplication, QEventLoop, QObject, QTimer, Signal
 
 from trilume.app.lamp_drivers import all_drivers
 from trilume.app.window.rig.thread import Frame, RigThread
 from trilume.app.window.wording import explained
 from trilume.app.window.workers import Failed, Task, Workers
 from trilume.core import Array, CancelledError, DeviceError, Progress
-from trilume.core.devices import Empty, Profile, Rig, Scene, SimulatedRig, open_rig
+from trilume.core.devices import Empty, Profile, Rig, Scene, SimulatedRig
+from trilume.core.workflows import open_rig
 
 T = TypeVar("T")
 State = Literal["none", "connecting", "live", "lost"]
 
 _LOOK_EVERY_S = 0.16
+_RECONNECT_MS = 3000
 
 
 class RigLink(QObject):
-    """Used from the UI thread only."""
+    """Used from the UI thread only. A rig whose device has failed is `lost` until it can be opened again."""
 
     changed = Signal()
     """The state, the profile or `busy` has changed."""
@@ -43,6 +46,9 @@ class RigLink(QObject):
         self._watcher: tuple[Callable[[Array], Any], Callable[[Any, float], object]] | None = None
         self._looking = False
         self._looked_s = 0.0
+        self._every_s: Callable[[], float] = lambda: _LOOK_EVERY_S
+        self._retry = QTimer(self, singleShot=True, interval=_RECONNECT_MS)
+        self._retry.timeout.connect(self._connect)
 
     @property
     def busy(self) -> bool:
@@ -61,11 +67,8 @@ class RigLink(QObject):
 
     def open(self, profile: Profile) -> None:
         """Close any other rig and connect to this one."""
-        if self._thread:
-            self._thread.stop()
-        self.profile, self._looked_s = profile, -_LOOK_EVERY_S
-        self._thread = RigThread(self._workers, lambda: self._opened(profile), self._show, self._lose, self._thread)
-        self._thread.start()
+        self.profile = profile
+        self._connect()
         self._become("connecting")
 
     def reconnect(self) -> None:
@@ -112,9 +115,14 @@ class RigLink(QObject):
         self.changed.emit()
         return task
 
-    def watch(self, analyse: Callable[[Array], T], seen: Callable[[T, float], object]) -> None:
-        """Between jobs, `analyse` a few frames a second off the UI thread; `seen` gets each result and its time."""
-        self._watcher = analyse, seen
+    def watch(
+        self,
+        analyse: Callable[[Array], T],
+        seen: Callable[[T, float], object],
+        every_s: Callable[[], float] = lambda: _LOOK_EVERY_S,
+    ) -> None:
+        """Between jobs, `analyse` frames `every_s` apart off the UI thread; `seen` gets each result and its time."""
+        self._watcher, self._every_s = (analyse, seen), every_s
 
     def stand_down(self) -> None:
         """Stop watching, and cancel every job."""
@@ -129,12 +137,23 @@ class RigLink(QObject):
     def close(self) -> None:
         """Return once the lamps are dark and the devices closed."""
         self.stand_down()
+        self._retry.stop()
         if self._thread:
             self._thread.stop()
             # The monitor's lamps need this thread in order to go dark.
             while self._thread.is_alive():
                 QCoreApplication.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
                 self._thread.join(0.01)
+
+    def _connect(self) -> None:
+        profile = self.profile
+        assert profile is not None
+        self._retry.stop()
+        if self._thread:
+            self._thread.stop()
+        self._looked_s = -math.inf
+        self._thread = RigThread(self._workers, lambda: self._opened(profile), self._show, self._lose, self._thread)
+        self._thread.start()
 
     @contextmanager
     def _opened(self, profile: Profile) -> Iterator[Rig]:
@@ -159,15 +178,18 @@ class RigLink(QObject):
 
     def _lose(self, failure: Exception | None) -> None:
         self.problem = explained(failure) if failure else "Connecting was cancelled."
+        # Nobody may be at hand to press Reconnect. But lamps that are switched by hand would ask each time.
+        if isinstance(failure, DeviceError) and self.profile and self.profile.lamp_driver != "hand":
+            self._retry.start()
         self._become("lost")
 
     def _show(self, frame: Frame) -> None:
-        if self.state == "connecting":
+        if self.state != "live":
             self.stage(self._scene)
             self._become("live")
         self.frame.emit(frame.pixels)
         watcher = self._watcher
-        if watcher is None or self._looking or self.busy or frame.time_s < self._looked_s + _LOOK_EVERY_S:
+        if watcher is None or self._looking or self.busy or frame.time_s < self._looked_s + self._every_s():
             return
 
         def seen(result: object) -> None:

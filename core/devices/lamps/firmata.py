@@ -12,6 +12,7 @@ _REPORT_VERSION = b"\xf9"
 _SET_PIN_MODE, _OUTPUT = 0xF4, 0x01
 _SET_PIN_VALUE = 0xF5
 _FIRST_WITH_PIN_VALUE = bytes([2, 5])
+_CAPABILITY_QUERY, _CAPABILITY_RESPONSE, _END_SYSEX, _END_PIN = b"\xf0\x6b\xf7", b"\xf0\x6c", b"\xf7", b"\x7f"
 _ASKS = 5
 _SENDING_S = 0.02
 _UNUSABLE = {0: "carries the serial line", 1: "carries the serial line", 13: "blinks whenever the board starts"}
@@ -23,11 +24,12 @@ class FirmataLamps(Lamps):
     def __init__(self, port: str, pins: Sequence[int]) -> None:
         for pin in pins:
             if pin in _UNUSABLE or pin > 127:
-                raise DeviceError(f"Arduino pin {pin} {_UNUSABLE.get(pin, 'does not exist')}; use another for the lamp")
+                raise DeviceError(f"Arduino pin {pin} {_UNUSABLE.get(pin, 'does not exist')}; use another")
         self.count, self._pins = len(pins), pins
-        self._line = SerialLine(port, _BAUD)
+        self._line = SerialLine(port, _BAUD, pins)
         try:
             self._await_board()
+            self._check_pins()
             self._line.write(b"".join(bytes([_SET_PIN_MODE, pin, _OUTPUT]) for pin in pins))
             self.show(())
         except BaseException:
@@ -37,6 +39,9 @@ class FirmataLamps(Lamps):
     def show(self, lit: Collection[int]) -> None:
         off_first = sorted((lamp in lit, pin) for lamp, pin in enumerate(self._pins))
         self._line.write(b"".join(bytes([_SET_PIN_VALUE, pin, on]) for on, pin in off_first))
+
+    def check(self) -> None:
+        self._line.check()
 
     def close(self) -> None:
         if self._line.is_open:
@@ -48,11 +53,27 @@ class FirmataLamps(Lamps):
 
     def _await_board(self) -> None:
         """Opening the port resets most boards, which then hear nothing for some seconds."""
+        board = f"the board on {self._line.port}"
         for _ in range(_ASKS):
-            self._line.write(_REPORT_VERSION)
-            version = self._line.read_after(_REPORT_VERSION, 2)
+            with self._line.turn() as port:
+                port.write(_REPORT_VERSION)
+                version = port.read(2) if port.read_until(_REPORT_VERSION).endswith(_REPORT_VERSION) else b""
             if len(version) == 2:
                 if version < _FIRST_WITH_PIN_VALUE:
-                    raise DeviceError(f"lamps on {self._line.port}: the sketch is too old; upload StandardFirmata 2.5")
+                    raise DeviceError(f"{board}: the sketch is too old; upload StandardFirmata 2.5")
                 return
-        raise DeviceError(f"lamps on {self._line.port}: no answer; upload the StandardFirmata sketch to the board")
+        raise DeviceError(f"{board}: no answer; upload the StandardFirmata sketch to it")
+
+    def _check_pins(self) -> None:
+        """The sketch ignores a pin that the board lacks, so ask. Each pin answers with pairs of mode and resolution."""
+        with self._line.turn() as port:
+            port.write(_CAPABILITY_QUERY)
+            answered = port.read_until(_CAPABILITY_RESPONSE).endswith(_CAPABILITY_RESPONSE)
+            answer = port.read_until(_END_SYSEX) if answered else b""
+        if not answer.endswith(_END_SYSEX):
+            raise DeviceError(f"the board on {self._line.port} does not list its pins; upload StandardFirmata to it")
+        outputs = [pin for pin, modes in enumerate(answer.split(_END_PIN)[:-1]) if _OUTPUT in modes[::2]]
+        for pin in self._pins:
+            if pin not in outputs:
+                usable = ", ".join(str(each) for each in outputs if each not in _UNUSABLE)
+                raise DeviceError(f"the board on {self._line.port} has no output pin {pin}; it has {usable}")

@@ -20,7 +20,7 @@ class RelayLamps(Lamps):
         if not all(1 <= channel <= 255 for channel in channels):
             raise DeviceError("relay channels run from 1 to 255")
         self.count, self._channels = len(channels), channels
-        self._line = SerialLine(port, _BAUD)
+        self._line = SerialLine(port, _BAUD, channels)
         # The relays stay as an earlier program left them.
         self._maybe_lit = set(range(self.count))
         try:
@@ -37,6 +37,9 @@ class RelayLamps(Lamps):
             self._maybe_lit.add(lamp)
             self._send(lamp, True)
 
+    def check(self) -> None:
+        self._line.check()
+
     def close(self) -> None:
         if self._line.is_open:
             try:
@@ -47,5 +50,6 @@ class RelayLamps(Lamps):
 
     def _send(self, lamp: int, on: bool) -> None:
         command = [_START, self._channels[lamp], on]
-        self._line.write(bytes([*command, sum(command) % 256]))
-        time.sleep(_GAP_S)
+        with self._line.turn() as port:
+            port.write(bytes([*command, sum(command) % 256]))
+            time.sleep(_GAP_S)

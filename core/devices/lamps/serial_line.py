@@ -1,7 +1,9 @@
 """The serial port that a lamp driver talks through."""
 
 import errno
-from collections.abc import Iterator
+import os
+import threading
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 import serial
@@ -12,6 +14,7 @@ TIMEOUT_S = 1.5
 
 _ADVICE = {
     errno.ENOENT: "there is no such port; check the cable and the port's name",
+    errno.EIO: "the board has stopped answering; check its cable",
     errno.EACCES: "permission denied; on Linux, add yourself to the dialout group and log in again",
     errno.EBUSY: "another program is using the port",
     errno.EAGAIN: "another program is using the port",
@@ -25,36 +28,74 @@ def serial_ports() -> list[str]:
     return [port.device for port in sorted(comports(), key=lambda port: (port.vid is None, port.device))]
 
 
+class _Port:
+    """An open port, and which of its board's outputs are spoken for."""
+
+    def __init__(self, name: str, baud: int) -> None:
+        self.serial = serial.Serial(name, baud, timeout=TIMEOUT_S, write_timeout=TIMEOUT_S, exclusive=True)
+        self.outputs: set[int] = set()
+        self.lock = threading.RLock()
+
+
+_ports: dict[str, _Port] = {}
+_ports_lock = threading.Lock()
+
+
 class SerialLine:
-    """A port held by this program alone, on which nothing waits for ever."""
+    """A claim on some outputs of a board, on whose port nothing waits for ever.
 
-    def __init__(self, port: str, baud: int) -> None:
-        self.port = port
-        with self._reported():
-            self._serial = serial.Serial(port, baud, timeout=TIMEOUT_S, write_timeout=TIMEOUT_S, exclusive=True)
+    No other program can open the port. Within this one, lines to other outputs share it, from any thread.
+    """
 
-    @property
-    def is_open(self) -> bool:
-        """False once closed."""
-        return bool(self._serial.is_open)
+    def __init__(self, port: str, baud: int, outputs: Collection[int]) -> None:
+        self.port, self._outputs = port, set(outputs)
+        self.is_open = True
+        device = os.path.normcase(os.path.realpath(port))
+        with _ports_lock, self._reported():
+            if device not in _ports or not _ports[device].serial.is_open:
+                _ports[device] = _Port(port, baud)
+            self._shared = shared = _ports[device]
+            if shared.serial.baudrate != baud:
+                raise DeviceError(f"the board on {port} is already in use as another kind of board")
+            if taken := shared.outputs & self._outputs:
+                raise DeviceError(f"output {min(taken)} of the board on {port} is already in use")
+            shared.outputs |= self._outputs
+
+    @contextmanager
+    def turn(self) -> Iterator[serial.Serial]:
+        """Keep the other lines off the port meanwhile."""
+        with self._shared.lock, self._reported():
+            if not self._shared.serial.is_open:
+                raise OSError(errno.EIO, "closed")
+            try:
+                yield self._shared.serial
+            except OSError:
+                # While the dead port is held, Linux gives the replugged board another name.
+                self._shared.serial.close()
+                raise
 
     def write(self, data: bytes) -> None:
         """Hand the bytes to the system. They are not flushed, since pyserial's `flush` has no time limit."""
-        with self._reported():
-            self._serial.write(data)
+        with self.turn() as port:
+            port.write(data)
 
-    def read_after(self, marker: bytes, count: int) -> bytes:
-        """The `count` bytes that follow the next `marker`; fewer if they do not come in time."""
-        with self._reported():
-            return self._serial.read(count) if self._serial.read_until(marker).endswith(marker) else b""
+    def check(self) -> None:
+        """Raise `DeviceError` if the board has been unplugged."""
+        with self.turn() as port:
+            port.read(port.in_waiting)
 
     def close(self) -> None:
-        """Release the port."""
-        self._serial.close()
+        """Give up the outputs, and with the last of them the port."""
+        with _ports_lock, self._shared.lock:
+            if self.is_open:
+                self.is_open = False
+                self._shared.outputs -= self._outputs
+                if not self._shared.outputs:
+                    self._shared.serial.close()
 
     @contextmanager
     def _reported(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:  # SerialException is one; on Windows it has no errno.
-            raise DeviceError(f"lamps on {self.port}: {_ADVICE.get(error.errno or 0, error)}") from error
+            raise DeviceError(f"the board on {self.port}: {_ADVICE.get(error.errno or 0, error)}") from error

@@ -56,6 +56,11 @@ class FlashLimiter:
         finally:
             self._note(())
 
+    def check(self) -> None:
+        """Raise `DeviceError` if the lamps are known to be gone."""
+        if hasattr(self._lamps, "check"):  # A driver need not derive from `Lamps`.
+            self._lamps.check()
+
     def close(self) -> None:
         """Go dark and release the lamps."""
         self._lamps.close()

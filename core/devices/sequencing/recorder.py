@@ -42,6 +42,7 @@ class Recorder:
     def preview(self) -> Array:
         """The next frame, for a live picture. A camera that has shown nothing new for seconds raises `DeviceError`."""
         frame, now = self.webcam.read(), self.webcam.clock.now()
+        self.lamps.check()
         sample = frame[::4, ::4]
         if self._previewed is None or not np.array_equal(sample, self._previewed[0]):
             self._previewed = sample.copy(), now
