@@ -1,3 +1,13 @@
+from .enrolment.grading import Grade as Grade
+from .enrolment.guided import HOLD_STILL as HOLD_STILL
+from .enrolment.guided import Guidance as Guidance
+from .enrolment.guided import GuidedEnrolment as GuidedEnrolment
+from .enrolment.guided import capture_pose as capture_pose
+from .enrolment.guided import guide as guide
+from .enrolment.poses import PLANS as PLANS
+from .enrolment.poses import TARGETS as TARGETS
+from .enrolment.poses import Target as Target
+from .enrolment.slots import Slot as Slot
 from .live_capture import FaceRig as FaceRig
 from .live_capture import examine_live as examine_live
 from .live_capture import open_rig as open_rig

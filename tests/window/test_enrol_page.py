@@ -1,9 +1,9 @@
 from dataclasses import replace
 
-from trilume.app.window.enrol.poses import PLANS
 from trilume.app.window.rig.simulation import CAST
 from trilume.core.captures.files.folder import save_capture
 from trilume.core.devices.simulated.captures import render_capture
+from trilume.core.workflows import PLANS
 
 AGREE = "They agree to their face being stored"
 
@@ -26,8 +26,8 @@ def test_six_poses_are_taken_by_themselves_with_consent_recorded(operator, rig):
     user.choose("Poses", "Six")
     user.click("Start")
     user.sees("6 good captures")
-    for slot, target in zip(page.slots, PLANS[6], strict=True):
-        assert abs(slot.shot.examination.face.pose.yaw_deg - target.yaw_deg) < 8
+    for slot, target in zip(page.enrolment.slots, PLANS[6], strict=True):
+        assert abs(slot.examination.face.pose.yaw_deg - target.yaw_deg) < 8
     assert user.workspace.gallery.count() == 0
 
     user.click("Enrol")
@@ -69,7 +69,7 @@ def test_a_printed_photo_cannot_be_enrolled(operator, rig):
     user.click("Start")
     user.click("Take it now")
     user.sees("Refused")
-    assert page.slots[0].shot.examination.verdict == "spoof"
+    assert page.enrolment.slots[0].examination.verdict == "spoof"
     assert not user.can_click("Enrol")
 
 
@@ -81,7 +81,7 @@ def test_dropped_folders_leave_out_another_person_and_a_broken_capture(operator,
     page = introduce(user, "Bo")
     user.drop(tmp_path / "Bo")
     user.until(lambda: user.can_click("Enrol"))
-    assert [slot.name for slot in page.slots if not slot.good] == ["c", "e"]
+    assert [slot.title for slot in page.enrolment.slots if not slot.usable] == ["c", "e"]
     user.click("Enrol")
     user.sees("Bo is enrolled, with 3 captures")
 

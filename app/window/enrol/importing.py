@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from trilume.app.window.enrol.shots import Slot, shot_of
 from trilume.app.window.reading import Reading
 from trilume.core import InputError, Progress, in_parallel
 from trilume.core.captures import entries, is_capture
+from trilume.core.faces import examine
+from trilume.core.workflows import Slot
 
 MOST_CAPTURES = 30
 
@@ -23,11 +24,12 @@ def imported(paths: list[Path], reading: Reading, progress: Progress) -> list[Sl
     """A slot for each capture; one that cannot be read says why, and does not stop the rest."""
 
     def slot_of(path: Path) -> Slot:
+        slot = Slot(path.name)
         try:
-            shot = shot_of(reading.capture(path))
+            slot.fill(examine(reading.capture(path)))
         except InputError as error:
-            return Slot(path.name, refusal=str(error))
-        return Slot(path.name, None, shot, shot.examination.reason if shot.examination.verdict else None)
+            slot.fill(error)
+        return slot
 
     captures, slots = captures_in(paths), []
     if len(captures) > MOST_CAPTURES:

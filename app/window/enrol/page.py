@@ -6,8 +6,6 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 
 from trilume.app.window.enrol.importing import imported
 from trilume.app.window.enrol.person_form import PersonForm
-from trilume.app.window.enrol.poses import PLANS
-from trilume.app.window.enrol.shots import Slot
 from trilume.app.window.enrol.sitting import Sitting
 from trilume.app.window.enrol.slot_strip import SlotStrip
 from trilume.app.window.page import Page
@@ -34,6 +32,7 @@ from trilume.calibration import listed
 from trilume.core.devices import FLASH_NOTICE
 from trilume.core.gallery import Person
 from trilume.core.recognition import Enrolment
+from trilume.core.workflows import PLANS, GuidedEnrolment, Slot
 
 _PLAN_NAMES = {1: "One pose is enough", 3: "Three poses: surer", 6: "Six poses: as published"}
 
@@ -44,10 +43,10 @@ class EnrolPage(Page):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.setAcceptDrops(True)
-        self.slots: list[Slot] = []
+        self.enrolment = GuidedEnrolment()
         self._reviews, self._reviewed, self._saving = Latest(workspace.workers), False, False
         self.view, self._strip, self.form = LiveView(workspace, for_people=True), SlotStrip(), PersonForm(workspace)
-        self.sitting = Sitting(workspace, self.view)
+        self.sitting = Sitting(workspace, self.view, self.enrolment)
         self._plan = workspace.preferences.keep_choice("enrol/poses", choice("Poses", _PLAN_NAMES))
         self._start = button("Start", self._begin, "primary", FLASH_NOTICE)
         self._idle = panel(row((self._plan, 1), self._start))
@@ -100,7 +99,7 @@ class EnrolPage(Page):
     def _import(self, paths: list[Path]) -> None:
         def add(slots: list[Slot]) -> None:
             self.sitting.stop()
-            self.slots = [slot for slot in self.slots if slot.shot or slot.refusal] + slots
+            self.enrolment.add(slots)
             self._review()
 
         reading = self.workspace.reading
@@ -112,34 +111,29 @@ class EnrolPage(Page):
 
     def _start_again(self, person: Person | None = None) -> None:
         self.sitting.stop()
-        self.slots = []
+        self.enrolment.clear()
         self.view.prompt("")
         self._replan()
         self.form.fill(person)
         self.form.name_field.setFocus()
 
     def _replan(self) -> None:
-        """A slot for each pose of the plan, keeping every capture that was taken."""
-        kept = [slot for slot in self.slots if slot.shot or slot.refusal]
-        taken = [slot.target for slot in kept]
-        self.slots = kept + [Slot(each.name, each) for each in PLANS[self._plan.currentData()] if each not in taken]
+        self.enrolment.plan(PLANS[self._plan.currentData()])
         self._review()
 
     def _begin(self) -> None:
         self._replan()
-        self._take([slot for slot in self.slots if slot.target and not slot.good])
+        self._take(self.enrolment.missing)
 
     def _dismiss(self, slot: Slot) -> None:
         if slot.target:
             self._take([slot])
         else:
-            self.slots.remove(slot)
-            (self._review if self.slots else self._replan)()
+            self.enrolment.slots.remove(slot)
+            (self._review if self.enrolment.slots else self._replan)()
 
     def _take(self, slots: list[Slot]) -> None:
         if self.workspace.rig.ready and self.form.agreed.isChecked():
-            for slot in slots:
-                slot.shot = slot.refusal = None
             self.setFocus()  # Or it would pass from the button that vanishes to Start again.
             self.sitting.take(slots)
 
@@ -150,11 +144,11 @@ class EnrolPage(Page):
 
     def _sound(self) -> list[Slot]:
         """Those whose capture is fine in itself; whether they are one person is for the review."""
-        return [slot for slot in self.slots if slot.shot and not slot.shot.examination.verdict]
+        return [slot for slot in self.enrolment.slots if slot.examination and not slot.examination.verdict]
 
     def _review(self) -> None:
         slots, recogniser, form = self._sound(), self.workspace.recogniser, self.form
-        probes = [slot.shot.examination for slot in slots if slot.shot]
+        probes = [slot.examination for slot in slots if slot.examination]
         name, person_id, namesake = form.name, form.person_id, form.namesake
 
         def reviewed(review: Enrolment) -> None:
@@ -180,15 +174,18 @@ class EnrolPage(Page):
         self._show()
 
     def _show(self) -> None:
-        self._strip.set(self.slots, self.sitting.current)
+        self._strip.set(self.enrolment.slots, self.enrolment.current)
         self._advise()
 
     def _advise(self) -> None:
         """Enable what can be done now, and say which that is."""
-        form, running, ready = self.form, self.sitting.current is not None, self.workspace.rig.ready
-        good, refused = sum(slot.good for slot in self.slots), [slot for slot in self.slots if slot.refusal]
+        form, running, ready = self.form, self.enrolment.current is not None, self.workspace.rig.ready
+        good, refused = (
+            sum(slot.usable for slot in self.enrolment.slots),
+            [slot for slot in self.enrolment.slots if slot.refusal],
+        )
         known = bool(form.name) and form.agreed.isChecked()
-        done = {slot.target for slot in self.slots if slot.good}.issuperset(PLANS[self._plan.currentData()])
+        done = {slot.target for slot in self.enrolment.slots if slot.usable}.issuperset(PLANS[self._plan.currentData()])
         self._idle.setVisible(not running)
         self._running.setVisible(running)
         self._start.setEnabled(known and ready and not done)
@@ -200,7 +197,7 @@ class EnrolPage(Page):
                 "Each pose is taken once the dot is in the ring and the head is still. If not, press Take it now."
             )
         elif refused:
-            lines = [f"{slot.name}: {sentence(slot.refusal or '')}" for slot in refused[:3]]
+            lines = [f"{slot.title}: {sentence(slot.refusal or '')}" for slot in refused[:3]]
             lines += [missing] if not known else ["The good captures can still be enrolled."] * bool(good)
             self.advice.say("\n".join(lines), "warning")
         elif not known:
@@ -215,7 +212,7 @@ class EnrolPage(Page):
 
     def _save(self) -> None:
         recogniser, form = self.workspace.recogniser, self.form
-        probes = [slot.shot.examination for slot in self.slots if slot.shot and slot.good]
+        probes = [slot.examination for slot in self.enrolment.slots if slot.examination and slot.usable]
         name, person_id, namesake, consent = form.name, form.person_id, form.namesake, form.consent
 
         def saved(enrolment: Enrolment) -> None:

@@ -1,0 +1,1 @@
+"""Enrolling people: guided through poses at the rig, or from files."""
