@@ -1,5 +1,7 @@
 """Reading the captures and photos named on the command line."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from threading import Lock
 
@@ -19,20 +21,32 @@ class Reader:
         self._announced: set[str] = set()
         self._lock = Lock()
 
-    def capture(self, path: Path) -> Capture:
-        """A folder of frames, or its .lp file."""
-        capture = read_capture(path, response=self.response, camera=self.camera, lamps_mm=self.lamps_mm)
-        self._announce(capture)
+    def capture(self, path: Path, lights: Path | None = None) -> Capture:
+        """A folder of frames, or its .lp file. `lights` is an .lp file or a profile from elsewhere."""
+        if lights is None:
+            capture = read_capture(path, response=self.response, camera=self.camera, lamps_mm=self.lamps_mm)
+        else:
+            from trilume.core.workflows.scanning import read_with_lights
+
+            capture = read_with_lights(path, lights, response=self.response, camera=self.camera, lamps_mm=self.lamps_mm)
+        self.announce(capture.response.name)
         return capture
 
     def photo(self, path: Path) -> Photo:
         """One image."""
         photo = read_photo(path, response=self.response, camera=self.camera)
-        self._announce(photo)
+        self.announce(photo.response.name)
         return photo
 
-    def _announce(self, source: Source) -> None:
+    def quiet(self, photo: bool) -> Callable[[Path], Source]:
+        """A reader of photos or of captures that says nothing, and can be sent to another process."""
+        if photo:
+            return partial(read_photo, response=self.response, camera=self.camera)
+        return partial(read_capture, response=self.response, camera=self.camera, lamps_mm=self.lamps_mm)
+
+    def announce(self, response_name: str) -> None:
+        """Say which response was used, the first time that it is."""
         with self._lock:
-            if source.response.name not in self._announced:
-                self._announced.add(source.response.name)
-                output.note(f"Response: frames read as {_RESPONSES[source.response.name]}.")
+            if response_name not in self._announced:
+                self._announced.add(response_name)
+                output.note(f"Response: frames read as {_RESPONSES[response_name]}.")

@@ -31,16 +31,24 @@ def _surface_options(command: Command) -> Command:
 @click.command()
 @click.argument("path", metavar="CAPTURE", type=PATH)
 @_surface_options
+@click.option("--lights", type=PATH, metavar="FILE", help="An .lp file or a profile, for a folder of bare frames.")
 @reader_options
 def reconstruct(
-    path: Path, folder: Path, mask: Path | None, mesh: str, solid: bool, width: float | None, reader: Reader
+    path: Path,
+    folder: Path,
+    mask: Path | None,
+    mesh: str,
+    solid: bool,
+    width: float | None,
+    lights: Path | None,
+    reader: Reader,
 ) -> None:
     """Normals, albedo, depth and a mesh from a capture."""
     from trilume.core.captures import read_mask
     from trilume.core.workflows.scanning import scan
 
     _check_folder(folder, path if path.is_dir() else path.parent)
-    capture = reader.capture(path)
+    capture = reader.capture(path, lights)
     inside = read_mask(mask, capture.shape) if mask else None
     surface = _made(path, lambda progress: scan(capture, inside, width, progress))
     _save(surface, folder, mesh, solid)

@@ -9,7 +9,10 @@ import numpy as np
 
 from trilume.core.arrays import Array
 
-_CLIPPED = 0.99
+GREY_WEIGHTS = np.array([0.299, 0.587, 0.114])
+"""Of red, green and blue, as in OpenCV."""
+_CLIPPED = 252 / 255
+_BAND_PIXELS = 20_000
 
 
 @dataclass(frozen=True)
@@ -22,20 +25,38 @@ class Response:
     white: int | None = None
     """The value at which the sensor clips, where that is not the largest that the pixel type holds."""
 
-    def linearise(self, pixels: Array) -> Array:
-        """One 8- or 16-bit image, grey or RGB, as float32 grey light from 0 to 1."""
-        light = self.light(pixels)
-        return cv2.cvtColor(light, cv2.COLOR_RGB2GRAY) if light.ndim == 3 else light
+    def linearise(self, pixels: Array, out: Array | None = None, tint: Array | None = None) -> Array:
+        """One 8- or 16-bit image, grey or RGB, as float32 grey light from 0 to 1. Colour is first divided by `tint`."""
+        if pixels.ndim != 3:
+            return self.light(pixels, out)
+        out = np.empty(pixels.shape[:2], np.float32) if out is None else out
+        # A band's light stays in the cache between the two steps.
+        rows = _BAND_PIXELS // max(pixels.shape[1], 1) + 1
+        for top in range(0, len(pixels), rows):
+            light = self.light(pixels[top : top + rows])
+            if tint is None:
+                cv2.cvtColor(light, cv2.COLOR_RGB2GRAY, out[top : top + rows])
+            else:
+                np.matmul(light, (GREY_WEIGHTS / tint).astype(np.float32), out=out[top : top + rows])
+        return out
 
-    def light(self, pixels: Array) -> Array:
+    def light(self, pixels: Array, out: Array | None = None) -> Array:
         """The same, channel by channel."""
-        table = _table(self, np.iinfo(pixels.dtype).max)
-        return cv2.LUT(pixels, table) if pixels.dtype == np.uint8 else table[pixels]
+        table = _table(self, 256**pixels.itemsize - 1)
+        if pixels.dtype == np.uint8:
+            return cv2.LUT(pixels, table, out)
+        if self.name == "linear" and self.white is None:
+            return np.divide(pixels, np.float32(len(table) - 1), out=out)
+        return table.take(pixels, out=out, mode="clip")
 
     def clipped(self, pixels: Array) -> Array:
         """Where any channel of one image has reached white."""
-        over = pixels >= int(_CLIPPED * (self.white or np.iinfo(pixels.dtype).max))
+        over = pixels >= self.clips_at(pixels)
         return over[..., 0] | over[..., 1] | over[..., 2] if over.ndim == 3 else over
+
+    def clips_at(self, pixels: Array) -> int:
+        """The least value that counts as white."""
+        return round(_CLIPPED * (self.white or 256**pixels.itemsize - 1))
 
 
 @cache

@@ -56,16 +56,23 @@ def light_of(pixels: Array, source: Source) -> Array:
 def shading_of(capture: Capture) -> Shading:
     """Linearise first: light adds up, pixel values do not."""
     response, camera, lights = capture.response, capture.camera, capture.lights
-    images = np.stack([response.linearise(frame) for frame in capture.frames])
-    clipped = np.stack([response.clipped(frame) for frame in capture.frames])
-    if capture.ambient is not None:
-        images -= response.linearise(capture.ambient)
+    shape = len(capture.frames), *capture.shape
+    images, clipped = np.empty(shape, np.float32), np.zeros(shape, bool)
+    room = None if capture.ambient is None else response.linearise(capture.ambient)
+    for j, frame in enumerate(capture.frames):
+        tint = None if lights.tints is None else lights.tints[j]
+        response.linearise(frame, images[j], tint)
+        if capture.ambient is not None:
+            images[j] -= room if tint is None else response.linearise(capture.ambient, tint=tint)
+        # Few rows have any white, and finding those is much quicker than joining three channels.
+        rows = np.flatnonzero(frame.reshape(len(frame), -1).max(1) >= response.clips_at(frame))
+        clipped[j, rows] = response.clipped(frame[rows])
     if lights.flat_field is not None:
         for image, gain in zip(images, lights.flat_field, strict=True):
             image /= resized(gain.astype(np.float32), capture.shape[::-1])
     return Shading(
         undistorted(images, camera),
         undistorted(clipped.view(np.uint8), camera).view(bool),
-        replace(lights, flat_field=None),
+        replace(lights, flat_field=None, tints=None),
         camera and replace(camera, distortion=np.zeros(5)),
     )

@@ -1,9 +1,13 @@
 """Scanning any object: its surface, in millimetres wherever something gives the scale."""
 
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 
 from trilume.core.arrays import Array, Box, unit
-from trilume.core.captures import Capture, Lights, Response
+from trilume.core.captures import Camera, Capture, Lights, Response, read_capture
+from trilume.core.errors import InputError
 from trilume.core.faces import examine
 from trilume.core.filters import resized
 from trilume.core.progress import Progress, silent
@@ -17,6 +21,32 @@ _SCALES = {
     "face": "in millimetres, taking the face to be of average size",
     "width": "in millimetres, from the given width",
 }
+
+
+def read_with_lights(
+    folder: Path | str,
+    lights_file: Path | str,
+    *,
+    response: str | None = None,
+    camera: Camera | None = None,
+    lamps_mm: Array | None = None,
+) -> Capture:
+    """A folder's images in natural order, under the lights of an `.lp` file or a rig profile made elsewhere.
+
+    A profile also gives its camera and measured response, unless the options do.
+    """
+    if Path(lights_file).suffix.lower() == ".lp":
+        return read_capture(folder, response=response, camera=camera, lamps_mm=lamps_mm, lights=lights_file)
+    if Path(lights_file).suffix and Path(lights_file).suffix.lower() != ".toml" and Path(lights_file).exists():
+        raise InputError(f"{lights_file}: lights come from an .lp file or a rig profile (.toml)")
+    from trilume.core.devices.profile import find_profile
+
+    profile = find_profile(str(lights_file))
+    if profile.lights is None:
+        raise InputError(f"{lights_file}: has no lights yet; measure them with `trilume calibrate rig`")
+    camera = camera or profile.camera
+    capture = read_capture(folder, response=response, camera=camera, lamps_mm=lamps_mm, lights=profile.lights)
+    return capture if response or profile.response == Response() else replace(capture, response=profile.response)
 
 
 def scan(

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageCms
+from PIL import Image, ImageCms, ImageOps
 from PIL.PngImagePlugin import PngInfo
 
 from trilume.core.captures.files.images import encoded, read_image, read_mask, read_photo, write_image
@@ -187,3 +187,67 @@ def test_what_is_no_usable_image_is_named(tmp_path):
     for name, cause in [("float.tif", "8 or 16 bits"), ("gone.png", "no such file"), (".", "folder")]:
         with pytest.raises(InputError, match=cause):
             read_image(tmp_path / name)
+
+
+SCENE = cv2.resize(RGB, (320, 240), interpolation=cv2.INTER_CUBIC)
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data, at: data[:at] + b"\xff\xd9",
+        lambda data, at: data[:at] + bytes(512) + data[at + 512 :],
+        lambda data, at: data[:at] + np.random.default_rng(0).bytes(512) + data[at + 512 :],
+        lambda data, at: data[:at] + data[at + 512 :],
+    ],
+    ids=["cut and ended", "zeroed", "overwritten", "dropped"],
+)
+def test_a_damaged_jpeg_is_refused(tmp_path, capfd, damage, progressive):
+    Image.fromarray(SCENE).save(path := tmp_path / "a.jpg", quality=90, progressive=progressive)
+    data = path.read_bytes()
+    for share in 0.3, 0.6, 0.9:
+        path.write_bytes(damage(data, int(share * len(data))))
+        with pytest.raises(InputError, match=r"a\.jpg: .*damaged"):
+            read_image(path)
+    assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize(
+    "quirk",
+    [
+        lambda data: data + b"a phone's trailer",
+        lambda data: data[:-2] + bytes(40) + data[-2:],
+        lambda data: data.replace(b"\xff\xdb", b"\0\0\xff\xdb", 1),
+        lambda data: data.replace(b"\x03\x11\x00\x3f\x00", b"\x03\x11\x00\x00\x00", 1),
+    ],
+    ids=["trailer", "padded end", "padded header", "scan header"],
+)
+def test_a_sound_jpeg_with_a_cameras_quirk_is_read(tmp_path, quirk):
+    data = encoded(SCENE, ".jpg")
+    assert quirk(data) != data
+    (tmp_path / "a.jpg").write_bytes(data)
+    (tmp_path / "b.jpg").write_bytes(quirk(data))
+    assert np.array_equal(read_image(tmp_path / "b.jpg").pixels, read_image(tmp_path / "a.jpg").pixels)
+
+
+@pytest.mark.parametrize("orientation", range(10))
+def test_every_exif_orientation_shows_as_in_a_viewer(tmp_path, orientation):
+    exif = Image.Exif()
+    exif[ORIENTATION] = orientation
+    Image.fromarray(SCENE).save(tmp_path / "a.jpg", exif=exif)
+    shown = ImageOps.exif_transpose(Image.open(tmp_path / "a.jpg"))
+    assert np.array_equal(read_photo(tmp_path / "a.jpg").pixels, np.array(shown))
+
+
+def test_a_cmyk_jpeg_keeps_its_colours(tmp_path):
+    Image.fromarray(SCENE).convert("CMYK").save(tmp_path / "a.jpg", quality=95)
+    assert np.abs(read_photo(tmp_path / "a.jpg").pixels.astype(int) - SCENE).mean() < 2
+
+
+def test_what_was_erased_from_a_photo_does_not_show(tmp_path):
+    kept = GREY > 100
+    write_image(tmp_path / "a.png", np.dstack([RGB, kept * np.uint8(255)]))
+    pixels = read_photo(tmp_path / "a.png").pixels
+    assert np.array_equal(pixels[kept], RGB[kept])
+    assert (pixels[~kept] == 128).all()

@@ -12,7 +12,7 @@ from trilume.core.captures.lights import Lights
 from trilume.core.captures.response import Response
 
 VERSION = 1
-_LIGHT_FIELDS = ("directions", "strengths", "positions_mm", "flat_field")
+_LIGHT_FIELDS = ("directions", "strengths", "positions_mm", "flat_field", "tints")
 
 
 def calibration_record(source: Source) -> dict[str, Any]:
@@ -71,7 +71,7 @@ def _lights(fields: dict[str, Any]) -> Lights:
             return None
         array = np.array(fields[name], float)
         fits = array.ndim == axes and len(array) == count and array.size and np.isfinite(array).all()
-        if not fits or not (array.min() > 0 if gain else array.shape[1] == 3):
+        if not fits or (gain and array.min() <= 0) or (axes == 2 and array.shape[1] != 3):
             raise ValueError(f"{name} needs {'positive numbers' if gain else 'x, y and z'} for each of {count} lights")
         return array
 
@@ -82,4 +82,5 @@ def _lights(fields: dict[str, Any]) -> Lights:
         per_light("strengths", 1, True),
         per_light("positions_mm", 2, False),
         per_light("flat_field", 3, True),
+        per_light("tints", 2, True),
     )

@@ -1,6 +1,7 @@
 """What an image's colour tags say about its tone curve."""
 
 import io
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -24,6 +25,16 @@ def tagged_response(info: dict[Any, Any]) -> Response | None:
     if gamma := info.get("gamma"):
         return _named((_RAMP[0] / 255) ** (1 / gamma))
     return None
+
+
+def printed_colours(image: Image.Image) -> Array:
+    """A CMYK image as sRGB pixels, through its profile if it has one."""
+    from PIL import ImageCms
+
+    with suppress(KeyError, OSError, ImageCms.PyCMSError):
+        inks = ImageCms.ImageCmsProfile(io.BytesIO(image.info["icc_profile"]))
+        return np.array(ImageCms.profileToProfile(image, inks, ImageCms.createProfile("sRGB"), outputMode="RGB"))
+    return np.array(image.convert("RGB"))
 
 
 @lru_cache(maxsize=8)

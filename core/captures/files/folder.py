@@ -12,12 +12,13 @@ from trilume.core.captures.camera import Camera
 from trilume.core.captures.capture import Capture
 from trilume.core.captures.files.calibration_record import calibration_from
 from trilume.core.captures.files.camera_file import fitted
-from trilume.core.captures.files.frame_paths import find_ambient, find_frames, find_lp, is_lp
-from trilume.core.captures.files.images import StoredImage, read_alike, response_of
-from trilume.core.captures.files.lp import read_lp, write_lp
+from trilume.core.captures.files.frame_paths import find_ambient, is_lp
+from trilume.core.captures.files.images import StoredImage, flattened, read_alike, read_mask, response_of
+from trilume.core.captures.files.lp import write_lp
 from trilume.core.captures.files.reading import entries, read_text
 from trilume.core.captures.files.source_files import CALIBRATION_FILE, files_of, frame_names
 from trilume.core.captures.files.writing import write_atomically
+from trilume.core.captures.layouts import listing_of
 from trilume.core.captures.lights import Lights
 from trilume.core.captures.response import Response
 from trilume.core.errors import InputError
@@ -27,32 +28,42 @@ _MIN_SPREAD = 0.01
 
 
 def read_capture(
-    path: Path | str, *, response: str | None = None, camera: Camera | None = None, lamps_mm: Array | None = None
+    path: Path | str,
+    *,
+    response: str | None = None,
+    camera: Camera | None = None,
+    lamps_mm: Array | None = None,
+    lights: Lights | Path | str | None = None,
 ) -> Capture:
-    """Read a capture folder or `.lp` file. The options overrule a calibration saved with it."""
-    lp, beside = find_lp(Path(path))
-    names, directions = read_lp(lp)
-    _check_solvable(directions, lp)
-    paths = find_frames(lp, names, beside)
-    lights, saved_camera, saved_response = Lights(directions), None, None
-    if CALIBRATION_FILE in beside:
-        lights, saved_camera, saved_response = _read_calibration(lp.with_name(CALIBRATION_FILE), paths, directions)
+    """Read a capture folder or `.lp` file, or a DiLiGenT or Yale B folder. The options overrule a saved calibration.
+
+    `lights`, or an `.lp` file made elsewhere, are paired with the folder's images in natural order.
+    """
+    listing = listing_of(Path(path), Path(lights) if isinstance(lights, str) else lights)
+    paths, ambient, directions = listing.frames, listing.ambient, listing.lights.directions
+    _check_solvable(directions, listing.source)
+    known, saved_camera, saved_response = listing.lights, None, listing.response
+    calibration = (Path(path) if Path(path).is_dir() else Path(path).parent) / CALIBRATION_FILE
+    if calibration.exists():
+        saved, saved_camera, saved_response = _read_calibration(calibration, paths, directions)
+        known = saved if lights is None else known
     if lamps_mm is not None:
-        _check_lamps(lamps_mm, directions, lp)
-        lights = replace(lights, positions_mm=lamps_mm)
-    ambient = find_ambient(lp.parent, beside)
+        _check_lamps(lamps_mm, directions, listing.source)
+        known = replace(known, positions_mm=lamps_mm)
     if ambient in paths:
-        raise InputError(f"{lp}: lists the ambient frame as a light; remove that row")
+        raise InputError(f"{listing.source}: lists the ambient frame as a light; remove that row")
     images = read_alike([*paths, ambient] if ambient else paths)
     pixels = _stacked(images)
+    mask = read_mask(listing.mask, pixels.shape[1:]) if listing.mask else None
     camera = camera or saved_camera
     try:
         return Capture(
             pixels[: len(paths)],
-            lights,
+            known,
             pixels[-1] if ambient else None,
             camera and fitted(camera, pixels.shape[1:]),
             saved_response if saved_response and response is None else response_of(images, response),
+            mask,
         )
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
@@ -123,13 +134,13 @@ def _read_calibration(path: Path, frames: list[Path], directions: Array) -> tupl
         if frame.stem.lower() not in index:
             raise InputError(f"{path}: has no calibration for {frame.name}; name it in 'frames'")
     order = [index[frame.stem.lower()] for frame in frames]
-    measured = (lights.strengths, lights.positions_mm, lights.flat_field)
+    measured = (lights.strengths, lights.positions_mm, lights.flat_field, lights.tints)
     return Lights(directions, *(None if array is None else array[order] for array in measured)), camera, response
 
 
 def _stacked(images: list[StoredImage]) -> Array:
     """Editors turn grey frames into RGB, so one capture may hold both."""
-    frames = [image.pixels for image in images]
+    frames = [flattened(image, 0) for image in images]
     if any(frame.ndim == 3 for frame in frames):
         frames = [frame if frame.ndim == 3 else np.dstack([frame] * 3) for frame in frames]
     return np.stack(frames)

@@ -1,5 +1,6 @@
 """Finding the files of a capture, whichever machine its `.lp` file was written on."""
 
+import re
 import unicodedata
 from collections.abc import Callable
 from functools import cache
@@ -8,6 +9,11 @@ from pathlib import Path, PureWindowsPath
 from trilume.core.captures.files.images import IMAGE_SUFFIXES
 from trilume.core.captures.files.reading import entries
 from trilume.core.errors import InputError
+
+DILIGENT_FRAMES = "filenames.txt"
+YALE_FRAME = re.compile(
+    r"(?P<sitting>.*_P\d\d)A(?P<azimuth>[+-]\d{3})E(?P<elevation>[+-]\d\d)\.(?i:pgm|png|jpe?g|tiff?|bmp)"
+)
 
 _Listing = Callable[[Path], dict[str, list[str]]]
 
@@ -18,11 +24,15 @@ def is_lp(name: str) -> bool:
 
 
 def is_capture(path: Path) -> bool:
-    """Whether this is an `.lp` file, or a folder that can be read and holds one."""
+    """Whether this is an `.lp` file, or a folder that can be read and holds one or a published layout."""
     try:
-        return any(map(is_lp, entries(path))) if path.is_dir() else is_lp(path.name)
+        return any(map(_gives_lights, entries(path))) if path.is_dir() else is_lp(path.name)
     except (InputError, OSError):
         return False
+
+
+def _gives_lights(name: str) -> bool:
+    return is_lp(name) or name == DILIGENT_FRAMES or bool(YALE_FRAME.fullmatch(name))
 
 
 def find_lp(path: Path) -> tuple[Path, list[str]]:
@@ -36,7 +46,7 @@ def find_lp(path: Path) -> tuple[Path, list[str]]:
     if not found:
         if inside := next((path / name for name in beside if is_capture(path / name)), None):
             raise InputError(f"{path}: is not a capture but holds some; give each of them, such as {inside}")
-        raise InputError(f"{path}: holds no .lp file to say where the lights are")
+        raise InputError(f"{path}: holds no .lp file to say where the lights are; `reconstruct` takes one as --lights")
     if len(found) > 1:
         raise InputError(f"{path}: holds several .lp files ({', '.join(found[:3])}); give the one to use")
     return path / found[0], beside

@@ -16,7 +16,8 @@ from trilume.core.arrays import Array
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.capture import Photo
 from trilume.core.captures.files.camera_file import fitted
-from trilume.core.captures.files.colour_tags import tagged_response
+from trilume.core.captures.files.colour_tags import printed_colours, tagged_response
+from trilume.core.captures.files.jpeg import jpeg_pixels
 from trilume.core.captures.files.limits import MAX_CAPTURE_PIXELS, MAX_IMAGE_BYTES, MAX_PIXELS
 from trilume.core.captures.files.reading import read_bytes
 from trilume.core.captures.files.writing import write_atomically
@@ -29,7 +30,7 @@ _FORMATS = ("PNG", "JPEG", "PPM", "BMP", "TIFF", "WEBP")
 _SENSOR_WHITES = (2**10 - 1, 2**12 - 1, 2**14 - 1)
 _MIN_SIDE = 2
 # TIFF tags.
-_BITS_PER_SAMPLE, _STRIP_OFFSETS, _STRIP_BYTES = 258, 273, 279
+_BITS_PER_SAMPLE, _STRIP_OFFSETS, _ORIENTATION, _STRIP_BYTES = 258, 273, 274, 279
 
 # Pillow warns about the same damage and sizes that are reported below in one line.
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
@@ -71,6 +72,22 @@ def read_image(path: Path | str, max_pixels: int = MAX_PIXELS) -> StoredImage:
         raise InputError(f"{path}: the image is truncated or damaged") from error
 
 
+def size_of(path: Path) -> tuple[int, ...]:
+    """The rows and columns of an image file."""
+    return read_image(path).pixels.shape[:2]
+
+
+def flattened(image: StoredImage, backdrop: float) -> Array:
+    """The pixels as they show over a grey from 0 to 1: what an editor has erased is still stored under the alpha."""
+    pixels, alpha, _ = image
+    # Some programs leave a channel of zeros where alpha would be.
+    if alpha is None or alpha.min() == 255 or not alpha.any():
+        return pixels
+    cover = (alpha[..., None] if pixels.ndim == 3 else alpha) / np.float32(255)
+    white = 255 if pixels.dtype == np.uint8 else pixels.max()
+    return np.rint(cover * pixels + (1 - cover) * np.float32(backdrop * white)).astype(pixels.dtype)
+
+
 def read_alike(paths: list[Path]) -> list[StoredImage]:
     """Images of one size and depth, within the limit for a capture."""
     max_pixels = min(MAX_PIXELS, MAX_CAPTURE_PIXELS // len(paths))
@@ -103,6 +120,11 @@ def _decoded(image: ImageFile.ImageFile, data: bytes) -> tuple[Array, Array | No
         values = np.frombuffer(data, ">u2", int(np.prod(shape)), tile.offset).reshape(shape)
         return (np.minimum(values, white) * np.float32(65535 / white)).round().astype(np.uint16), None
     deep = ";16B" in str(tile and tile.args) or 16 in getattr(image, "tag_v2", {}).get(_BITS_PER_SAMPLE, ())
+    if deep and image.format == "PNG" and image.mode == "RGB" and not image.has_transparency_data:
+        return _deep_colour(data), None
+    pixels = jpeg_pixels(data, image.mode) if image.format in ("JPEG", "MPO") else None
+    if pixels is not None:
+        return _upright(pixels, image.getexif().get(_ORIENTATION)), None
     image.load()
     image.getexif()
     image.info.pop("exif", None)  # Or Pillow would write the tags back, which fails on the odd ones of some phones.
@@ -111,10 +133,25 @@ def _decoded(image: ImageFile.ImageFile, data: bytes) -> tuple[Array, Array | No
         return np.array(image).astype(np.uint16, copy=False), None
     alpha = np.array(image.convert("RGBA").getchannel("A")) if image.has_transparency_data else None
     if deep:
-        colour = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR)
-        return cv2.cvtColor(colour, cv2.COLOR_BGR2RGB), alpha  # type: ignore[arg-type]
+        return _deep_colour(data), alpha
+    if image.mode == "CMYK":
+        return printed_colours(image), None
     mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
     return np.array(image if image.mode == mode else image.convert(mode)), alpha
+
+
+def _upright(pixels: Array, orientation: object) -> Array:
+    """EXIF's orientations: 5 to 8 swap the axes, and then some reverse the rows, the columns or both."""
+    if orientation in (5, 6, 7, 8):
+        pixels = cv2.transpose(pixels)
+    if orientation in (2, 3, 4, 6, 7, 8):
+        pixels = cv2.flip(pixels, 1 if orientation in (2, 6) else 0 if orientation in (4, 8) else -1)
+    return pixels
+
+
+def _deep_colour(data: bytes) -> Array:
+    colour = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR)
+    return cv2.cvtColor(colour, cv2.COLOR_BGR2RGB)  # type: ignore[arg-type]
 
 
 def response_of(images: Sequence[StoredImage], asked: str | None) -> Response:
@@ -140,7 +177,9 @@ def read_photo(path: Path | str, *, response: str | None = None, camera: Camera 
     """Read a single picture. `response` is `linear` or `srgb`, and overrules the file's tags."""
     image = read_image(path)
     try:
-        return Photo(image.pixels, camera and fitted(camera, image.pixels.shape), response_of([image], response))
+        return Photo(
+            flattened(image, 0.5), camera and fitted(camera, image.pixels.shape), response_of([image], response)
+        )
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 

@@ -32,7 +32,12 @@ def entries(folder: Path) -> list[str]:
     except OSError as error:
         raise _unreadable(folder, error) from error
     kept = (name for name in names if not name.startswith(".") and name.lower() not in _LITTER)
-    return sorted(kept, key=lambda name: (re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name))
+    return sorted(kept, key=natural_order)
+
+
+def natural_order(name: str) -> tuple[str, str]:
+    """A sort key that puts 2 before 10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name
 
 
 @contextmanager
