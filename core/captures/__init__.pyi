@@ -18,6 +18,7 @@ from .files.images import response_of as response_of
 from .files.images import write_image as write_image
 from .files.lamps_file import read_lamps as read_lamps
 from .files.lp import write_lp as write_lp
+from .files.lp_companion import write_lp_companion as write_lp_companion
 from .files.reading import entries as entries
 from .files.tree import bare_captures as bare_captures
 from .files.tree import read_tree as read_tree

@@ -7,6 +7,7 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 
 from trilume.core.arrays import unit
+from trilume.core.captures.camera import Camera
 from trilume.core.captures.files.frame_paths import (
     DILIGENT_FRAMES,
     YALE_FRAME,
@@ -18,6 +19,7 @@ from trilume.core.captures.files.frame_paths import (
 from trilume.core.captures.files.images import IMAGE_SUFFIXES, size_of
 from trilume.core.captures.files.limits import MAX_FRAMES
 from trilume.core.captures.files.lp import read_lp
+from trilume.core.captures.files.lp_companion import read_lp_companion
 from trilume.core.captures.files.reading import entries, natural_order
 from trilume.core.captures.files.rows import read_lines, read_table
 from trilume.core.captures.lights import Lights
@@ -39,6 +41,8 @@ class Listing:
     mask: Path | None = None
     response: Response | None = None
     """Where the data set's makers state it."""
+    camera: Camera | None = None
+    """The lens that near lamps were measured through."""
 
 
 def listing_of(path: Path, lights: Lights | Path | None = None) -> Listing:
@@ -55,7 +59,8 @@ def listing_of(path: Path, lights: Lights | Path | None = None) -> Listing:
             return _yale(path, beside)
     lp, beside = (path / found[0], beside) if len(found := list(filter(is_lp, beside))) == 1 else find_lp(path)
     names, directions = read_lp(lp)
-    return Listing(lp, find_frames(lp, names, beside), Lights(directions), find_ambient(lp.parent, beside))
+    lights, camera = read_lp_companion(lp, directions)
+    return Listing(lp, find_frames(lp, names, beside), lights, find_ambient(lp.parent, beside), camera=camera)
 
 
 def _diligent(folder: Path, beside: list[str]) -> Listing:
@@ -101,14 +106,16 @@ def _loose(folder: Path, beside: list[str], lights: Lights | Path) -> Listing:
     ambient = find_ambient(folder, beside)
     images = [path for name in beside if (path := folder / name).suffix.lower() in IMAGE_SUFFIXES and path != ambient]
     masks = [path for path in images if _MASK.fullmatch(path.stem)]
-    frames, source = [path for path in images if path not in masks], folder
+    frames, source, camera = [path for path in images if path not in masks], folder, None
     if isinstance(lights, Path):
         source, (names, directions) = lights, read_lp(lights)
-        lights = Lights(directions[_paired([PureWindowsPath(name).name for name in names], frames)])
+        lights, camera = read_lp_companion(
+            lights, directions[_paired([PureWindowsPath(name).name for name in names], frames)]
+        )
     if len(frames) != len(lights):
         held = f" ({frames[0].name} to {frames[-1].name})" if frames else ""
         raise InputError(f"{folder}: holds {len(frames)} images{held}, but there are {len(lights)} lights")
-    return Listing(source, frames, lights, ambient, masks[0] if len(masks) == 1 else None)
+    return Listing(source, frames, lights, ambient, masks[0] if len(masks) == 1 else None, camera=camera)
 
 
 def _paired(names: list[str], frames: list[Path]) -> list[int]:

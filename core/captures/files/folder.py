@@ -13,7 +13,7 @@ from trilume.core.captures.capture import Capture
 from trilume.core.captures.files.calibration_record import calibration_from
 from trilume.core.captures.files.camera_file import fitted
 from trilume.core.captures.files.frame_paths import find_ambient, is_lp
-from trilume.core.captures.files.images import StoredImage, flattened, read_alike, read_mask, response_of
+from trilume.core.captures.files.images import read_mask, read_stack, response_of
 from trilume.core.captures.files.lp import write_lp
 from trilume.core.captures.files.reading import entries, read_text
 from trilume.core.captures.files.source_files import CALIBRATION_FILE, files_of, frame_names
@@ -46,16 +46,15 @@ def read_capture(
     calibration = (Path(path) if Path(path).is_dir() else Path(path).parent) / CALIBRATION_FILE
     if calibration.exists():
         saved, saved_camera, saved_response = _read_calibration(calibration, paths, directions)
-        known = saved if lights is None else known
+        known = saved if lights is None and known.strengths is None and known.positions_mm is None else known
     if lamps_mm is not None:
         _check_lamps(lamps_mm, directions, listing.source)
         known = replace(known, positions_mm=lamps_mm)
     if ambient in paths:
         raise InputError(f"{listing.source}: lists the ambient frame as a light; remove that row")
-    images = read_alike([*paths, ambient] if ambient else paths)
-    pixels = _stacked(images)
+    pixels, images = read_stack([*paths, ambient] if ambient else paths)
     mask = read_mask(listing.mask, pixels.shape[1:]) if listing.mask else None
-    camera = camera or saved_camera
+    camera = camera or saved_camera or listing.camera
     try:
         return Capture(
             pixels[: len(paths)],
@@ -136,11 +135,3 @@ def _read_calibration(path: Path, frames: list[Path], directions: Array) -> tupl
     order = [index[frame.stem.lower()] for frame in frames]
     measured = (lights.strengths, lights.positions_mm, lights.flat_field, lights.tints)
     return Lights(directions, *(None if array is None else array[order] for array in measured)), camera, response
-
-
-def _stacked(images: list[StoredImage]) -> Array:
-    """Editors turn grey frames into RGB, so one capture may hold both."""
-    frames = [flattened(image, 0) for image in images]
-    if any(frame.ndim == 3 for frame in frames):
-        frames = [frame if frame.ndim == 3 else np.dstack([frame] * 3) for frame in frames]
-    return np.stack(frames)

@@ -3,7 +3,7 @@
 import io
 import struct
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -90,19 +90,38 @@ def flattened(image: StoredImage, backdrop: float) -> Array:
 
 def read_alike(paths: list[Path]) -> list[StoredImage]:
     """Images of one size and depth, within the limit for a capture."""
+    return list(_each_alike(paths))
+
+
+def read_stack(paths: list[Path]) -> tuple[Array, list[StoredImage]]:
+    """The same in one array, and as views of it. Each is copied in as it is read, so none is held twice."""
+    stack, tags = np.empty(0), []
+    for number, image in enumerate(_each_alike(paths)):
+        pixels = flattened(image, 0)
+        if number == 0:
+            stack = np.empty((len(paths), *pixels.shape), pixels.dtype)
+        # Editors turn grey frames into RGB, so one capture may hold both.
+        if pixels.ndim == stack.ndim:
+            stack = np.stack([stack] * 3, -1)
+        stack[number] = pixels if pixels.ndim == stack.ndim - 1 else pixels[..., None]
+        tags.append(image.tagged)
+    return stack, [StoredImage(pixels, None, tagged) for pixels, tagged in zip(stack, tags, strict=True)]
+
+
+def _each_alike(paths: list[Path]) -> Iterator[StoredImage]:
     max_pixels = min(MAX_PIXELS, MAX_CAPTURE_PIXELS // len(paths))
-    images = [read_image(paths[0], max_pixels)]
-    first = images[0].pixels
-    if min(first.shape[:2]) < _MIN_SIDE:
-        raise InputError(f"{paths[0]}: is {size_text(first.shape)}, too small to show a surface")
+    image = read_image(paths[0], max_pixels)
+    shape, bits = image.pixels.shape[:2], 8 * image.pixels.itemsize
+    if min(shape) < _MIN_SIDE:
+        raise InputError(f"{paths[0]}: is {size_text(shape)}, too small to show a surface")
+    yield image
     for path in paths[1:]:
-        images.append(read_image(path, max_pixels))
-        pixels = images[-1].pixels
-        if pixels.shape[:2] != first.shape[:2]:
-            raise InputError(f"{path}: is {size_text(pixels.shape)}, but {paths[0].name} is {size_text(first.shape)}")
-        if pixels.dtype != first.dtype:
-            raise InputError(f"{path}: has {8 * pixels.itemsize} bits, but {paths[0].name} has {8 * first.itemsize}")
-    return images
+        image = read_image(path, max_pixels)
+        if image.pixels.shape[:2] != shape:
+            raise InputError(f"{path}: is {size_text(image.pixels.shape)}, but {paths[0].name} is {size_text(shape)}")
+        if 8 * image.pixels.itemsize != bits:
+            raise InputError(f"{path}: has {8 * image.pixels.itemsize} bits, but {paths[0].name} has {bits}")
+        yield image
 
 
 def _is_cut_short(tags: Any, length: int) -> bool:
