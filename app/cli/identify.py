@@ -3,28 +3,27 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from functools import partial
+from contextlib import ExitStack, closing
 from importlib import import_module
+from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from trilume.app.cli import options, output
-from trilume.core import InputError, RetakeError
-from trilume.core.recognition import Decision, Settings
+from trilume.core import InputError
+from trilume.core.recognition import Decision, Settings, method_options
+from trilume.core.workflows import DecisionPool
 
 if TYPE_CHECKING:
     from trilume.app.cli.inputs import Reader
-    from trilume.core.captures import Source
-
-    Decide = Callable[[Source], Decision]
-    Answers = Generator[tuple[str, Decision]]
+    from trilume.core.workflows import Identifier, Visit
 
 _STATUS = {"match": 0, "error": output.UNUSABLE}
+_METHOD_OPTIONS = "align", "wavelet", "stage", "components", "equalise", "distance", "band"
 
 _shared_options = options.combined(
     click.argument("inputs", nargs=-1, metavar="INPUT..."),
@@ -33,9 +32,12 @@ _shared_options = options.combined(
     options.reader_options,
     options.live_option,
     click.option("--watch", is_flag=True, help="With --live: answer once for each visitor, until stopped."),
+    click.option(
+        "--actions/--no-actions", default=True, help="With --live: whether a verdict sets off the profile's actions."
+    ),
     options.profile_option,
     options.json_option,
-    click.option("--ids", is_flag=True, help="Give each person's id too, which tells namesakes apart."),
+    click.option("--ids", is_flag=True, help="Give each person's id, which tells namesakes apart, and member number."),
     click.option("--candidates", type=click.IntRange(1), metavar="N", help="How many candidates --json lists."),
     options.method_option,
     options.settings_options,
@@ -47,7 +49,7 @@ _shared_options = options.combined(
 def identify(**given: Any) -> None:
     """Say who each INPUT shows: a capture folder or .lp file, or with --photo an image.
 
-    The answer is match, unknown, spoof, retake or error, one line for each input, in order.
+    The answer is match, denied, unknown, spoof, retake or error, one line for each input, in order.
     """
     _recognise(None, **given)
 
@@ -68,6 +70,7 @@ def _recognise(
     reader: Reader,
     live: bool,
     watch: bool,
+    actions: bool,
     profile: str | None,
     as_json: bool,
     ids: bool,
@@ -82,79 +85,63 @@ def _recognise(
         # The run is nearly all start-up, in which the collector searches the libraries' objects for nothing.
         gc.disable()
         context.call_on_close(gc.enable)
-    with ThreadPoolExecutor(1) as meanwhile:
-        # Deriving a key from a passphrase is slow on purpose, and leaves the other cores free.
-        meanwhile.submit(import_module, "numba")
-        gallery = options.open_gallery(gallery_path)
-    with gallery:
+    with ExitStack() as stack:
+        pool = stack.enter_context(DecisionPool(len(inputs)))
+        with ThreadPoolExecutor(1) as meanwhile:
+            # Deriving a key from a passphrase is slow on purpose, and leaves the other cores free.
+            meanwhile.submit(import_module, "numba")
+            gallery = stack.enter_context(options.open_gallery(gallery_path))
         if claimed is not None and not gallery.named(claimed):
             raise InputError(f"nobody called '{claimed}' is enrolled")
-        recogniser = options.open_recogniser(gallery)
-        decide = partial(
-            recogniser.identify if claimed is None else partial(recogniser.verify, claimed), settings=settings
-        )
-        read = reader.photo if photo else reader.capture
-        with closing(_from_rig(decide, profile, watch) if live else _from_files(decide, read, inputs)) as answers:
-            for label, decision in answers:
-                if as_json:
-                    output.json_line(_as_json(label, decision, ids))
-                if decision.verdict == "error":
-                    output.error(decision.reason or label)
-                elif not as_json:
-                    output.result(_as_text(label, decision, ids))
-                status = max(status, _STATUS.get(decision.verdict, output.REFUSED))
+        from trilume.core.workflows import Identifier
+
+        identifier = Identifier(options.open_recogniser(gallery), settings, claimed)
+        if live:
+            from trilume.app.cli.check_in import live_visits
+
+            visits = live_visits(identifier, profile, watch, actions)
+        else:
+            visits = _from_files(identifier, pool, reader, photo, inputs)
+        for visit, label in zip(stack.enter_context(closing(visits)), inputs or repeat("live"), strict=False):
+            decision = visit.decision
+            if as_json:
+                output.json_line(_as_json(label, visit, ids))
+            if decision.verdict == "error":
+                output.error(decision.reason or label)
+            elif not as_json:
+                output.result(_as_text(label, decision, ids))
+            status = max(status, _STATUS.get(decision.verdict, output.REFUSED))
     context.exit(status)
 
 
 def _warn_of_idle_options(settings: Settings) -> None:
-    idle = [] if settings.method == "subbands" else ["equalise", "distance", "band"]
-    if settings.method == "default":
-        idle += ["align", "wavelet", "stage", "components", *(["cues"] if settings.cues == "photo" else [])]
+    default = settings.method == "default"
+    taken = () if default else method_options(settings.method)
+    idle = [name for name in _METHOD_OPTIONS if name not in taken] + ["cues"] * (default and settings.cues == "photo")
     for name in idle:
         if getattr(settings, name) != getattr(Settings, name):
             output.warn(f"this --{name} has no effect on the method {settings.method}; choose another with --method")
 
 
-def _from_files(decide: Decide, read: Callable[[Path], Source], inputs: Sequence[str]) -> Answers:
-    from trilume.core import in_parallel
-
-    def answer(label: str) -> tuple[str, Decision]:
-        try:
-            source = read(Path(label))
-        except InputError as error:
-            return label, Decision("error", reason=str(error))
-        try:
-            return label, decide(source)
-        except InputError as error:
-            return label, Decision("error", reason=f"{label}: {error}")
-
+def _from_files(
+    identifier: Identifier, pool: DecisionPool, reader: Reader, photo: bool, inputs: Sequence[str]
+) -> Generator[Visit]:
     with output.progress_bar("Recognising") as progress:
-        for done, answered in enumerate(in_parallel(answer, inputs), 1):
-            yield answered
+        for done, (decision, response) in enumerate(pool.answers(identifier, reader.quiet(photo), inputs), 1):
+            if response:
+                reader.announce(response)
+            yield identifier.log(decision, "photo" if photo else "file")
             progress(done, len(inputs))
 
 
-def _from_rig(decide: Decide, profile: str | None, watch: bool) -> Answers:
-    from trilume.app.cli.live import live_captures
-
-    with closing(live_captures(profile, watch)) as captures:
-        for taken in captures:
-            yield "live", Decision("retake", reason=str(taken)) if isinstance(taken, RetakeError) else decide(taken)
-
-
-def _as_json(label: str, decision: Decision, ids: bool) -> dict[str, Any]:
-    return {
-        "input": label,
-        "decision": decision.verdict,
-        "person": decision.match and decision.match.person,
-        **({"id": decision.match and decision.match.person_id} if ids else {}),
-        "live": decision.live,
-        "reason": decision.reason,
-        "candidates": [
-            {"person": each.person, **({"id": each.person_id} if ids else {}), "score": round(float(each.score), 6)}
-            for each in decision.candidates
-        ],
-    }
+def _as_json(label: str, visit: Visit, ids: bool) -> dict[str, Any]:
+    candidates = [
+        {"person": each.person, **({"id": each.person_id} if ids else {}), "score": round(float(each.score), 6)}
+        for each in visit.decision.candidates
+    ]
+    told = visit.as_json(ids=ids)
+    when = {key: told.pop(key) for key in ("time", "source")}
+    return {"input": label, **told, "candidates": candidates, **when}
 
 
 def _as_text(label: str, decision: Decision, ids: bool) -> str:

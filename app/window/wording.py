@@ -15,6 +15,7 @@ METHOD_NAMES = {
 }
 VERDICT_NAMES = {
     "match": "Recognised",
+    "denied": "Not let in",
     "unknown": "Unknown",
     "spoof": "Not a live face",
     "retake": "Try again",

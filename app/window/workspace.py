@@ -6,6 +6,7 @@ from typing import TypeVar
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from trilume.app.window.actions import ActionsLink
 from trilume.app.window.preferences import Preferences
 from trilume.app.window.reading import Reading, ask_reading
 from trilume.app.window.rig.link import RigLink
@@ -13,6 +14,7 @@ from trilume.app.window.rig.profiles import Profiles
 from trilume.app.window.widgets.notes import Action, Tone
 from trilume.app.window.wording import explained
 from trilume.app.window.workers import Task, Work, Workers
+from trilume.core import Progress
 from trilume.core.gallery import Gallery
 from trilume.core.recognition import Recogniser
 
@@ -25,6 +27,7 @@ class Workspace(QObject):
     told = Signal(str, str, object)
     page_wanted = Signal(str)
     gallery_changed = Signal()
+    loading_changed = Signal()
     gallery_away = Signal(bool)
     """While the gallery is being replaced, no page may use it."""
     captures_wanted = Signal(object)
@@ -43,6 +46,11 @@ class Workspace(QObject):
         self.reading = Reading()
         self.workers = Workers()
         self.rig = RigLink(self.workers)
+        self.actions = ActionsLink(self.rig, self.workers)
+        self.loading = ""
+        """What identifying has to wait for, if anything."""
+        self.in_desk_mode = False
+        """Visitors are at the screen, so no page may be opened."""
         self.workers.failed.connect(self.complain)
 
     def adopt(self, gallery: Gallery) -> None:
@@ -51,7 +59,29 @@ class Workspace(QObject):
 
     def prepare(self) -> None:
         """Load the index now, where its progress shows: after an upgrade that means rebuilding every template."""
-        self.workers.run(self.recogniser.refresh, lambda _: None, label="Loading the gallery")
+        recogniser, rebuilding = self.recogniser, "Updating the gallery for this version"
+
+        def work(progress: Progress) -> None:
+            def steps(done: int, total: int) -> None:
+                self.workers.post(lambda: relabel(f"{rebuilding}: {done:,} of {total:,} captures"))
+                progress(done, total)
+
+            recogniser.refresh(steps)
+
+        def relabel(words: str) -> None:
+            task.label = words
+            self._set_loading(words)
+
+        task = self.wait_for("Loading the gallery", work)
+        paused = "The update is paused. Nobody can be identified or enrolled before it has finished."
+        task.on_cancel = lambda: self.tell(paused, "warning", ("Go on", self.prepare))
+
+    def wait_for(self, words: str, work: Work[T]) -> Task[T]:
+        """Do some work that identifying has to wait for, while all else goes on."""
+        task = self.workers.run(work, lambda _: None, label=words)
+        task.at_end(lambda: self._set_loading(""))
+        self._set_loading(words)
+        return task
 
     def tell(self, text: str, tone: Tone = "good", action: Action | None = None) -> None:
         """Show a message over whichever page is in front."""
@@ -83,9 +113,14 @@ class Workspace(QObject):
         ask_reading(parent, self.reading, chosen)
 
     def close(self) -> None:
-        """Darken the lamps, let any change to the gallery end, and close it."""
+        """Darken the lamps, release the door, let any change to the gallery end, and close it."""
         self.workers.cancel_all()
         self.rig.close()
+        self.actions.close()
         self.workers.join()
         self.gallery.close()
         self.preferences.save()
+
+    def _set_loading(self, words: str) -> None:
+        self.loading = words
+        self.loading_changed.emit()

@@ -1,3 +1,13 @@
+from .desk.actions import ACTION_NAMES as ACTION_NAMES
+from .desk.actions import Actions as Actions
+from .desk.check_in import CheckIn as CheckIn
+from .desk.check_in import Taken as Taken
+from .desk.identifier import Identifier as Identifier
+from .desk.processes import DecisionPool as DecisionPool
+from .desk.settings import LONGEST_DESK_TEXT as LONGEST_DESK_TEXT
+from .desk.settings import LONGEST_PULSE_S as LONGEST_PULSE_S
+from .desk.settings import DeskSettings as DeskSettings
+from .desk.visit import Visit as Visit
 from .enrolment.grading import Grade as Grade
 from .enrolment.guided import HOLD_STILL as HOLD_STILL
 from .enrolment.guided import Guidance as Guidance

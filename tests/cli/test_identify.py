@@ -3,11 +3,11 @@ from itertools import islice
 
 import pytest
 
-from trilume.app.cli import live
 from trilume.core.devices.profile import write_profile
 from trilume.core.devices.simulated.faults import ORDINARY
 from trilume.core.devices.simulated.rig import SimulatedRig
 from trilume.core.gallery.gallery import Gallery, default_path
+from trilume.core.workflows import CheckIn
 
 
 def test_each_input_gets_its_line_in_order(enrolled, run):
@@ -24,7 +24,7 @@ def test_each_input_gets_its_line_in_order(enrolled, run):
         ("match", "Ada", True, 2),
     ]
     match, error = result.answers[:2]
-    assert list(match) == ["input", "decision", "person", "live", "reason", "candidates"]
+    assert list(match) == ["input", "decision", "person", "live", "reason", "candidates", "time", "source"]
     assert match["candidates"][0]["score"] > match["candidates"][1]["score"]
     assert "missing" in error["reason"]
 
@@ -110,8 +110,8 @@ def rig_showing(path, *people):
 def test_someone_enrolled_at_the_rig_is_named_there_and_the_next_visitor_is_not(run, tmp_path, monkeypatch):
     assert run("enroll", "Ada", *rig_showing(tmp_path / "a.toml", 1)).exit_code == 0
     assert run("verify", "Ada", *rig_showing(tmp_path / "b.toml", 1)).exit_code == 0
-    watched = live.watched
-    monkeypatch.setattr(live, "watched", lambda rig: islice(watched(rig), 2))
+    watch = CheckIn.watch
+    monkeypatch.setattr(CheckIn, "watch", lambda *given: islice(watch(*given), 2))
     answers = run("identify", *rig_showing(tmp_path / "c.toml", 1, 2), "--watch", "--json").answers
     assert [(a["input"], a["decision"], a["live"]) for a in answers] == [
         ("live", "match", True),

@@ -36,9 +36,12 @@ class Operator:
     def start(self, make=lambda: own_window(None)):
         self.window = make()
         self.window.resize(1366, 768)
-        self.window.show()
-        self.window.activateWindow()
-        QTest.qWaitForWindowExposed(self.window)
+        self.workspace.prepare()
+        self.window.present()
+        if self.window.isVisible():
+            self.window.activateWindow()
+            QTest.qWaitForWindowExposed(self.window)
+        self.until(lambda: not self.workspace.loading)
         return self
 
     def quit(self):
@@ -154,9 +157,8 @@ class Operator:
     def identify(self, subject):
         self.choose("At the rig", subject)
         self.click("Identify")
-        self.until(
-            lambda: not self.page.attendant.busy and self.page.verdict.headline.text() not in ("Ready", "Not ready")
-        )
+        waiting = "Ready", "Not ready", "One moment"
+        self.until(lambda: not self.page.attendant.busy and self.page.verdict.headline.text() not in waiting)
         return self.page.verdict.headline.text()
 
 

@@ -31,7 +31,7 @@ def test_each_verdict_has_its_own_words_and_sign_and_is_logged(operator, rig, en
         signs.add(page.verdict.findChild(Sign).name)
     assert len(signs) == 4
     name, _, relief, difference = page.candidates.columns[0]
-    assert name.text() == "=1+1"
+    user.until(lambda: name.text() == "=1+1")
     assert relief.image.size() == difference.image.size()
 
     user.tab("History")

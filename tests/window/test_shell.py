@@ -6,7 +6,7 @@ import threading
 from configparser import ConfigParser
 
 import pytest
-from PySide6.QtCore import QProcess, Qt, QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -17,14 +17,13 @@ from PySide6.QtWidgets import (
     QHeaderView,
     QLabel,
     QLineEdit,
-    QProgressBar,
     QWidget,
 )
 
 from trilume.app.window.shell import desktop_entry
-from trilume.app.window.shell.application import own_window
+from trilume.app.window.shell.application import own_window, show
 from trilume.app.window.shell.demo import demo_window
-from trilume.app.window.shell.first_start import PARTS, FirstStart
+from trilume.app.window.shell.first_start import is_first_start
 from trilume.app.window.theme import DARK, LIGHT, theme
 from trilume.app.window.workers import Latest, Workers
 from trilume.core.devices.profile import saved_profiles
@@ -57,32 +56,32 @@ def test_the_demo_knows_its_regulars_and_keeps_nothing(operator):
 
 
 def test_a_locked_gallery_asks_until_the_passphrase_is_right(operator):
-    Gallery.open(passphrase="right", create=True).close()
+    Gallery.open(passphrase="the right one", create=True).close()
 
     def answer():
         operator.type("Passphrase", "wrong")
         operator.click("Unlock")
         operator.sees("passphrase")
-        operator.type("Passphrase", "right")
+        operator.type("Passphrase", "the right one")
         operator.click("Unlock")
 
     meanwhile(answer)
-    assert operator.start().workspace.gallery.accepts("right")
+    assert operator.start().workspace.gallery.accepts("the right one")
 
 
 def test_without_a_keyring_a_new_passphrase_is_typed_twice(operator, monkeypatch):
-    monkeypatch.setattr("trilume.core.gallery.keys.keyring_key", lambda: None)
+    monkeypatch.setattr("trilume.core.gallery.storage.keys.keyring_key", lambda: None)
 
     def answer():
-        operator.type("Passphrase", "mine")
-        operator.type("Once more", "mien")
+        operator.type("Passphrase", "my own words")
+        operator.type("Once more", "my won words")
         operator.click("Create the gallery")
         operator.sees("differ")
-        operator.type("Once more", "mine")
+        operator.type("Once more", "my own words")
         operator.click("Create the gallery")
 
     meanwhile(answer)
-    assert operator.start().workspace.gallery.accepts("mine")
+    assert operator.start().workspace.gallery.accepts("my own words")
 
 
 def test_a_damaged_gallery_is_explained_and_left_alone(operator):
@@ -112,6 +111,7 @@ def test_every_page_says_what_to_do_first(operator):
         ("Calibrate", "Choose a camera and lamps"),
         ("Enrol", "No rig is set up yet"),
         ("Identify", "Nobody is enrolled yet"),
+        ("Attendance", "Nobody has come yet today"),
         ("Gallery", "People appear here once they are enrolled"),
         ("Evaluate", "Then press Evaluate"),
     ]:
@@ -207,14 +207,24 @@ def test_the_desktop_entry_names_this_installation(home):
     assert desktop_entry.quoted("/a b/$5%") == r'"/a b/\\$5%%"'
 
 
-def test_the_rehearsal_runs_on_the_first_start_only(operator):
-    first = FirstStart()
-    assert first.wait()
-    assert first.findChild(QProgressBar).value() == PARTS
-    operator.until(lambda: first.findChild(QProcess).state() == QProcess.ProcessState.NotRunning)
-    second = FirstStart()
-    assert second.wait()
-    assert not second.findChild(QProcess).program()
+def test_the_first_start_compiles_behind_a_window_that_works_and_only_once(operator, rig):
+    assert is_first_start()
+    user = operator
+    user.window = own_window(None)
+    show(user.window, first_start=True)
+    assert user.window.isVisible()
+    user.go("Identify")
+    assert "Getting ready" in user.page.verdict.detail.text()
+    assert not user.can_click("Identify")
+    user.until(lambda: user.can_click("Identify"))
+    assert not is_first_start()
+
+
+def test_a_page_is_built_only_when_it_is_opened(operator):
+    user = operator.start()
+    assert list(user.window.pages.built) == ["Calibrate"]
+    user.go("Attendance")
+    assert list(user.window.pages.built) == ["Calibrate", "Attendance"]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM to catch")
@@ -230,7 +240,7 @@ def test_sigterm_closes_the_window_in_good_order():
         "run(make)\n"
         "print('closed' if not window.current else 'abandoned')"
     )
-    environment = {**os.environ, "QT_QPA_PLATFORM": "offscreen", "TRILUME_PASSPHRASE": "x"}
+    environment = {**os.environ, "QT_QPA_PLATFORM": "offscreen", "TRILUME_PASSPHRASE": "for a test only"}
     with subprocess.Popen([sys.executable, "-c", script], env=environment, stdout=subprocess.PIPE, text=True) as child:
         assert child.stdout.readline() == "open\n"
         child.send_signal(signal.SIGTERM)

@@ -3,12 +3,16 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QStackedWidget
 
-from trilume.app.window.identify.attendant import CANDIDATES_SHOWN, Outcome
+from trilume.app.window.identify.attendant import Answer
+from trilume.app.window.identify.grounds import CANDIDATES_SHOWN, Grounds, grounds_of
 from trilume.app.window.widgets.colour_scale import ColourBar
 from trilume.app.window.widgets.controls import Line, column, label, panel, tip
 from trilume.app.window.widgets.notes import Placeholder
 from trilume.app.window.widgets.picture import Picture
 from trilume.app.window.widgets.portraits import ASPECT
+from trilume.app.window.workers import Latest
+from trilume.app.window.workspace import Workspace
+from trilume.core.recognition import Settings
 
 
 def _centred(text: str = "", role: str = "") -> Line:
@@ -20,8 +24,9 @@ def _centred(text: str = "", role: str = "") -> Line:
 class Candidates(QStackedWidget):
     """A column for each: their shape, and under it where that differs from the probe's."""
 
-    def __init__(self) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__()
+        self._workspace, self._loads = workspace, Latest(workspace.workers)
         self._nothing = Placeholder("identify", "No face to compare", "The nearest enrolled people will appear here.")
         self._probe = Picture("Shape of this capture", ASPECT)
         self._needed = label(role="muted", wrap=True)
@@ -54,13 +59,22 @@ class Candidates(QStackedWidget):
         self.addWidget(self._nothing)
         self.addWidget(self._faces)
 
-    def set(self, outcome: Outcome | None) -> None:
-        """Show an outcome, or nothing."""
-        likenesses = outcome.likenesses if outcome else ()
-        self._probe.set(outcome.relief if outcome else None)
+    def load(self, answer: Answer, settings: Settings) -> None:
+        """Work out the pictures, after the verdict so that it need not wait for them."""
+        recogniser = self._workspace.recogniser
+        self._loads.load(lambda _: grounds_of(answer, recogniser, settings), self._set)
+
+    def clear(self) -> None:
+        """Show nothing."""
+        self._loads.drop()
+        self._set(None)
+
+    def _set(self, grounds: Grounds | None) -> None:
+        likenesses = grounds.likenesses if grounds else ()
+        self._probe.set(grounds.relief if grounds else None)
         self.setCurrentWidget(self._nothing if self._probe.image is None else self._faces)
         self._needed.setText(
-            f"A name needs a score of {outcome.needed:.2f} or more." if outcome and outcome.needed else ""
+            f"A name needs a score of {grounds.needed:.2f} or more." if grounds and grounds.needed else ""
         )
         self._key.setVisible(bool(likenesses))
         for number, (name, score, relief, difference) in enumerate(self.columns):

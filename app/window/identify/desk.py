@@ -1,44 +1,59 @@
 """Desk mode: a full screen that a visitor may be left alone with."""
 
-import hmac
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QWidget
 
-from trilume.app.window.identify.attendant import Attendant, Outcome
+from trilume.app.window.identify.attendant import Answer, Attendant
+from trilume.app.window.identify.desk_lock import DeskLock
 from trilume.app.window.identify.verdict import VerdictView
-from trilume.app.window.widgets.controls import STRETCH, button, column, label, row
+from trilume.app.window.shell.desktop_entry import HAS_DESKTOP_ENTRIES, autostart_path, set_autostart
+from trilume.app.window.widgets.controls import STRETCH, Line, button, column, label, row
 from trilume.app.window.widgets.dialogs import Question, passphrase_question
 from trilume.app.window.widgets.face_guide import FaceGuide
 from trilume.app.window.widgets.live_view import LiveView
+from trilume.app.window.widgets.notes import Note
 from trilume.app.window.workspace import Workspace
+from trilume.calibration import listed
 from trilume.core import InputError
 from trilume.core.devices import FLASH_NOTICE
 from trilume.core.faces import Pose
 from trilume.core.recognition import Decision
+from trilume.core.workflows import ACTION_NAMES
 
 _VERDICT_MS = 6000
 _QUESTION_MS = 30_000
-_RECONNECT_MS = 5000
+_VARIABLE = "TRILUME_PASSPHRASE"
 
 
-def ask_to_start(parent: QWidget, workspace: Workspace, start: Callable[[Callable[[str], bool]], object]) -> None:
-    """Settle which passphrase will end desk mode, then call `start` with the test for it."""
-    words = "It fills the screen and identifies whoever comes, showing nobody else's face or name. "
-    gallery = workspace.gallery
+def ask_to_start(parent: QWidget, workspace: Workspace, start: Callable[[DeskLock], object]) -> None:
+    """Settle which passphrase will end desk mode, and whether it starts by itself."""
+    gallery, at_login = workspace.gallery, QCheckBox("Start Trilume whenever this computer logs in")
+    offered = bool(gallery.path) and HAS_DESKTOP_ENTRIES
+    at_login.setChecked(offered and autostart_path().exists())
+    words = (
+        "It fills the screen and identifies whoever comes, showing nobody else's face or name. "
+        "After a restart or a power cut, Trilume opens straight into it. "
+    )
+
+    def begin(lock: DeskLock) -> None:
+        if offered:
+            set_autostart(at_login.isChecked(), gallery.path)
+        start(lock)
+
     if gallery.has_passphrase:
-        words += "Only the gallery's passphrase ends it."
-        Question(parent, "Start desk mode", words, "Start", lambda: start(gallery.accepts)).open()
-        return
-
-    def chosen(passphrase: str) -> None:
-        start(lambda typed: hmac.compare_digest(typed.encode(), passphrase.encode()))
-
-    passphrase_question(
-        parent, "Start desk mode", words + "Choose the passphrase that will end it.", "Start", chosen, new=True
-    ).open()
+        words += f"Only the gallery's passphrase ends it. A restart asks for that too, unless {_VARIABLE} is set."
+        question = Question(parent, "Start desk mode", words, "Start", lambda: begin(DeskLock(gallery)))
+    else:
+        words += "Choose the passphrase that will end it."
+        chosen = lambda passphrase: begin(DeskLock.chosen(gallery, passphrase))  # noqa: E731
+        question = passphrase_question(parent, "Start desk mode", words, "Start", chosen, new=True)
+    if offered and (fields := question.findChild(QFormLayout)):
+        fields.addRow(at_login)
+        question.resize(question.width(), question.height() + at_login.sizeHint().height() + fields.spacing())
+    question.open()
 
 
 class Desk(QWidget):
@@ -46,31 +61,36 @@ class Desk(QWidget):
 
     ended = Signal()
 
-    def __init__(self, workspace: Workspace, attendant: Attendant, accepts: Callable[[str], bool]) -> None:
+    def __init__(self, workspace: Workspace, attendant: Attendant, lock: DeskLock) -> None:
         super().__init__()
         self.setObjectName("desk")
         self.setWindowTitle("Trilume")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-        self._attendant, self._accepts, self._unlocked = attendant, accepts, False
+        self._workspace, self._attendant, self._lock, self._unlocked = workspace, attendant, lock, False
+        self._settings, self._in_service = workspace.actions.settings, False
+        site, self._trouble = Line(self._settings.site, "verdict"), Note()
+        site.setAlignment(Qt.AlignmentFlag.AlignCenter)
         view = LiveView(workspace, for_people=True)
         self._guide = FaceGuide(view)
         self.verdict = VerdictView(poster=True)
         foot = row((label(FLASH_NOTICE, "muted", wrap=True), 1), button("Operator…", self._ask))
-        self.setLayout(column((row(STRETCH, (view, 2), STRETCH), 1), self.verdict, foot, margin=20, spacing=14))
+        picture = row(STRETCH, (view, 2), STRETCH)
+        self.setLayout(column(site, (picture, 1), self.verdict, self._trouble, foot, margin=20, spacing=14))
+        site.setVisible(bool(self._settings.site))
         self._fade = QTimer(self, singleShot=True, interval=_VERDICT_MS)
         self._fade.timeout.connect(self._forget)
-        # Nobody may be at hand to press Reconnect.
-        retry = QTimer(self, interval=_RECONNECT_MS)
-        retry.timeout.connect(lambda: workspace.rig.reconnect() if workspace.rig.state == "lost" else None)
-        retry.start()
         QShortcut(QKeySequence(Qt.Key.Key_Escape), self, self._ask)
         attendant.sighted.connect(self._follow)
         attendant.changed.connect(self._show_busy)
         attendant.decided.connect(self._show)
         attendant.left.connect(self._invite)
         attendant.stopped.connect(self._apologise)
-        self._invite()
+        workspace.actions.changed.connect(self._show_trouble)
+        workspace.rig.changed.connect(self._follow_service)
+        workspace.loading_changed.connect(self._follow_service)
+        self._show_trouble()
+        self._follow_service()
 
     def end(self) -> None:
         """Close without asking."""
@@ -92,7 +112,7 @@ class Desk(QWidget):
             question.open()
 
     def _check(self, passphrase: str) -> None:
-        if not self._accepts(passphrase):
+        if not self._lock.accepts(passphrase):
             raise InputError("that is not the passphrase")
 
     def _follow(self, pose: Pose | None) -> None:
@@ -100,7 +120,24 @@ class Desk(QWidget):
 
     def _invite(self) -> None:
         self._fade.stop()
-        self.verdict.wait("Welcome", "Look at the camera and hold still.")
+        self.verdict.wait(self._settings.greeting or "Welcome", "Look at the camera and hold still.")
+
+    def _follow_service(self) -> None:
+        workspace, was_in_service = self._workspace, self._in_service
+        self._in_service = workspace.rig.ready and not workspace.loading
+        if not self._in_service:
+            self._fade.stop()
+            starting = workspace.loading or workspace.rig.state == "connecting"
+            self.verdict.wait("One moment, please" if starting else "Out of order", self._settings.advice)
+        elif not was_in_service:
+            self._invite()
+
+    def _show_trouble(self) -> None:
+        # The causes are for the operator: they name ports, programs and servers.
+        failed = [
+            ACTION_NAMES.get(name, "The set-up").replace("The", "the") for name in self._workspace.actions.failures
+        ]
+        self._trouble.say(f"Please tell the operator that {listed(failed)} failed." if failed else "", "warning")
 
     def _forget(self) -> None:
         self.verdict.wait("Next, please", "Step out of the picture to let someone else in, or to try again.")
@@ -108,12 +145,14 @@ class Desk(QWidget):
     def _show_busy(self) -> None:
         if self._attendant.busy:
             self.verdict.wait("Hold still")
-        self._fade.start()
+        if self._in_service:
+            self._fade.start()
 
-    def _show(self, outcome: Outcome) -> None:
-        self.verdict.set(outcome.decision)
+    def _show(self, answer: Answer) -> None:
+        # Why someone is unknown, denied or in error is for the operator: it may name a file or a person.
+        told = answer.decision.verdict in ("match", "retake")
+        self.verdict.set(answer.decision, None if told else self._settings.advice)
         self._fade.start()
 
     def _apologise(self) -> None:
-        # The error itself is for the operator: it may name a file or a person.
-        self._show(Outcome(Decision("error", reason="please ask the operator")))
+        self._show(Answer(Decision("error")))

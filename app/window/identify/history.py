@@ -12,10 +12,11 @@ from trilume.app.window.workspace import Workspace
 from trilume.core.gallery import Event, export_history
 
 _SHOWN = 200
-_HEADER = "Time", "Event", "Person", "Score", "Reason"
+_SOURCES = {"rig": "Rig", "file": "File", "photo": "Photo", "manual": "By hand"}
+_HEADER = "Time", "Event", "Person", "Source", "Score", "Reason"
 
 
-class History(QWidget):
+class HistoryTab(QWidget):
     """The newest events; the export has them all."""
 
     def __init__(self, workspace: Workspace) -> None:
@@ -52,4 +53,11 @@ class History(QWidget):
 def _cells(event: Event) -> list[str]:
     score = "" if event.score is None else f"{event.score:.2f}"
     kind = VERDICT_NAMES.get(event.kind, event.kind.capitalize())
-    return [moment(event.time), kind, event.person or "", score, sentence(event.reason or "")]
+    return [
+        moment(event.time),
+        kind,
+        event.person or "",
+        _SOURCES.get(event.source or "", ""),
+        score,
+        sentence(event.reason or ""),
+    ]

@@ -3,25 +3,42 @@
 from collections.abc import Callable
 
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
-from PySide6.QtWidgets import QCheckBox, QTabWidget
+from PySide6.QtWidgets import QCheckBox, QTabWidget, QWidget
 
-from trilume.app.window.identify.attendant import CANDIDATES_SHOWN, Attendant, Outcome
+from trilume.app.window.identify.attendant import Answer, Attendant
 from trilume.app.window.identify.candidates import Candidates
 from trilume.app.window.identify.desk import Desk, ask_to_start
-from trilume.app.window.identify.history import History
+from trilume.app.window.identify.desk_lock import DeskLock
+from trilume.app.window.identify.desk_setup import DeskSetup
+from trilume.app.window.identify.grounds import CANDIDATES_SHOWN
+from trilume.app.window.identify.history import HistoryTab
+from trilume.app.window.identify.unknown_visitor import ask_to_add, ask_to_enrol
 from trilume.app.window.identify.verdict import VerdictView
 from trilume.app.window.page import Page
 from trilume.app.window.reading import dropped_paths
-from trilume.app.window.widgets.controls import button, card, choice, column, form, label, named, row, tip
+from trilume.app.window.widgets.controls import (
+    STRETCH,
+    button,
+    card,
+    choice,
+    column,
+    form,
+    label,
+    named,
+    panel,
+    row,
+    tip,
+)
 from trilume.app.window.widgets.dialogs import folder_to_use
 from trilume.app.window.widgets.face_guide import FaceGuide
 from trilume.app.window.widgets.live_view import LiveView
 from trilume.app.window.widgets.notes import Note
-from trilume.app.window.wording import METHOD_NAMES, explained
+from trilume.app.window.wording import explained
 from trilume.app.window.workers import Latest
 from trilume.app.window.workspace import Workspace
 from trilume.core.devices import FLASH_NOTICE
-from trilume.core.recognition import Decision, Settings
+from trilume.core.faces import Examination
+from trilume.core.recognition import METHODS, Decision, Settings, method_title
 
 _STRICTNESS = {
     0.01: "Lenient: 1 stranger in 100 may pass",
@@ -38,7 +55,8 @@ class IdentifyPage(Page):
         preferences = workspace.preferences
         self.setAcceptDrops(True)
         self.desk: Desk | None = None
-        self._rig_ready = False
+        self._ready, self._waiting = False, True
+        self._unknown: Examination | None = None
         self._counting = Latest(workspace.workers)
         self.attendant = Attendant(workspace, self._settings)
         self.view = LiveView(workspace, for_people=True)
@@ -48,7 +66,8 @@ class IdentifyPage(Page):
         self.continuous = QCheckBox("Continuous")
         self.continuous.setToolTip(tip("Identify each person who comes. The lamps flash only while someone is there."))
         preferences.keep_checked("identify/continuous", self.continuous)
-        self._method = preferences.keep_choice("identify/method", choice("Method", METHOD_NAMES))
+        methods = choice("Method", {each: method_title(each) for each in METHODS})
+        self._method = preferences.keep_choice("identify/method", methods)
         strictness = choice("Strictness", _STRICTNESS, Settings.false_accept_rate)
         self._strictness = preferences.keep_choice("identify/strictness", strictness)
         controls = card(
@@ -58,18 +77,25 @@ class IdentifyPage(Page):
             spacing=10,
         )
 
-        self._nobody, self.verdict = Note(), VerdictView()
-        self.candidates, self.history = Candidates(), History(workspace)
+        self._nobody, self._trouble, self.verdict = Note(), Note(), VerdictView()
+        enrol = button("Enrol this visitor…", lambda: self._remedy(ask_to_enrol))
+        add = button("Add to a member…", lambda: self._remedy(ask_to_add))
+        self._remedies = panel(row(enrol, add, STRETCH))
+        self.candidates, self.history = Candidates(workspace), HistoryTab(workspace)
         tabs = named(QTabWidget(), "Details")
         tabs.addTab(self.candidates, "Nearest people")
         tabs.addTab(self.history, "History")
-        self._desk_button = button("Desk mode…", lambda: ask_to_start(self, workspace, self._open_desk))
-        left = column((self.view, 1), controls, spacing=12)
-        right = column(self._nobody, self.verdict, (card(tabs, margin=10), 1), spacing=12)
-        body = row((left, 4), (right, 5), spacing=12)
-        self.lay_out(
-            "Identify", "Find out who is at the rig.", body, button("From a folder…", self._browse), self._desk_button
+        self._desk_button = button("Desk mode…", lambda: ask_to_start(self, workspace, self.open_desk))
+        self._set_up = button(
+            "Set up the desk…", self._ask_setup, hint="Its words, and the sound, door, program or POST"
         )
+        left = column((self.view, 1), controls, spacing=12)
+        right = column(
+            self._nobody, self._trouble, self.verdict, self._remedies, (card(tabs, margin=10), 1), spacing=12
+        )
+        body = row((left, 4), (right, 5), spacing=12)
+        tools = button("From a folder…", self._browse), self._set_up, self._desk_button
+        self.lay_out("Identify", "Find out who is at the rig.", body, *tools)
 
         self.continuous.toggled.connect(self._attend)
         self.attendant.sighted.connect(self._guide.set)
@@ -80,7 +106,11 @@ class IdentifyPage(Page):
         workspace.rig.changed.connect(self._follow_rig)
         workspace.subject_changed.connect(self._greet_again)
         workspace.gallery_changed.connect(self._follow_gallery)
+        workspace.loading_changed.connect(self._follow_rig)
+        workspace.actions.changed.connect(self._show_trouble)
         self._follow_rig()
+        self._show_trouble()
+        self._clear()
 
     def enter(self) -> None:
         self._attend()
@@ -90,6 +120,17 @@ class IdentifyPage(Page):
         if self.desk:
             self.desk.end()
             self.desk = None
+
+    def open_desk(self, lock: DeskLock) -> None:
+        """Show desk mode in place of the window, until the lock is opened."""
+        lock.keep()
+        self.workspace.in_desk_mode = True
+        self.desk = Desk(self.workspace, self.attendant, lock)
+        self.desk.ended.connect(lambda: self._close_desk(lock))
+        self.desk.setGeometry(self.screen().geometry())
+        self.desk.showFullScreen()
+        self.window().hide()
+        self.attendant.attend(continuous=True)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(len(dropped_paths(event.mimeData())) == 1 and not self.attendant.busy)
@@ -115,11 +156,26 @@ class IdentifyPage(Page):
             self._attend()
 
     def _follow_rig(self) -> None:
-        was_ready, self._rig_ready = self._rig_ready, self.workspace.rig.ready
-        for each in self._identify, self._desk_button:
-            each.setEnabled(self._rig_ready)
-        if was_ready != self._rig_ready:
+        rig = self.workspace.rig
+        was_ready, self._ready = self._ready, rig.ready and not self.workspace.loading
+        self._identify.setEnabled(self._ready)
+        self._desk_button.setEnabled(rig.ready)
+        self._set_up.setEnabled(rig.profile is not None)
+        if was_ready != self._ready or (self._waiting and not self._ready):
             self._clear()
+
+    def _ask_setup(self) -> None:
+        self.attendant.attend(continuous=False)  # No visitor may set off what is only being tried.
+        setup = DeskSetup(self, self.workspace)
+        setup.finished.connect(self._attend)
+        setup.open()
+
+    def _remedy(self, ask: Callable[[QWidget, Workspace, Examination], None]) -> None:
+        if self._unknown:
+            ask(self, self.workspace, self._unknown)
+
+    def _show_trouble(self) -> None:
+        self._trouble.say("\n".join(self.workspace.actions.failures.values()), "bad")
 
     def _follow_gallery(self) -> None:
         self._clear()
@@ -132,38 +188,38 @@ class IdentifyPage(Page):
 
     def _follow_attendant(self) -> None:
         self.view.prompt("Hold still" if self.attendant.busy else "")
-        if self.attendant.busy:
-            self.verdict.wait("Looking…")
-            self.candidates.set(None)
-        else:
-            self._clear()
+        self._clear()
 
     def _clear(self) -> None:
-        if not self._rig_ready:
+        if self.attendant.busy:
+            self.verdict.wait("Looking…")
+        elif self.workspace.loading:
+            self.verdict.wait("One moment", f"{self.workspace.loading}. The other pages can be used meanwhile.")
+        elif not self._ready:
             self.verdict.wait("Not ready", "It needs a calibrated rig, or a capture folder dropped on this page.")
         elif self.continuous.isChecked():
             self.verdict.wait("Waiting", "Whoever holds still before the camera is identified.")
         else:
             self.verdict.wait("Ready", "Have the person look at the camera, then press Identify.")
-        self.candidates.set(None)
+        self._waiting, self._unknown = True, None
+        self._remedies.hide()
+        self.candidates.clear()
 
-    def _show(self, outcome: Outcome) -> None:
-        self.verdict.set(outcome.decision)
-        self.candidates.set(outcome)
+    def _show(self, answer: Answer) -> None:
+        if self.desk:  # Nobody can see this page, and the pictures would only slow the next visitor.
+            return
+        self._waiting, self._unknown = False, answer.probe if answer.decision.verdict == "unknown" else None
+        self.verdict.set(answer.decision)
+        self._remedies.setVisible(self._unknown is not None)
+        self.candidates.load(answer, self._settings())
         self.history.refresh()
 
     def _show_error(self, error: Exception) -> None:
-        self._show(Outcome(Decision("error", reason=explained(error))))
+        self._show(Answer(Decision("error", reason=explained(error))))
 
-    def _open_desk(self, accepts: Callable[[str], bool]) -> None:
-        self.desk = Desk(self.workspace, self.attendant, accepts)
-        self.desk.ended.connect(self._close_desk)
-        self.desk.setGeometry(self.screen().geometry())
-        self.desk.showFullScreen()
-        self.window().hide()
-        self.attendant.attend(continuous=True)
-
-    def _close_desk(self) -> None:
+    def _close_desk(self, lock: DeskLock) -> None:
+        lock.discard()
+        self.workspace.in_desk_mode = False
         self.window().show()
         self.leave()
         self._attend()

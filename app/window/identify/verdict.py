@@ -19,6 +19,7 @@ class _Look(NamedTuple):
 
 _LOOKS = {
     "match": _Look("good", "good", "Recognised at {time}."),
+    "denied": _Look("warning", "warning", ""),
     "unknown": _Look("unknown", "info", "This face is not one of those enrolled."),
     "spoof": _Look("bad", "bad", "It looks like a picture of a face."),
     "retake": _Look("again", "warning", ""),
@@ -44,14 +45,14 @@ class VerdictView(QFrame):
         """Show that there is no verdict yet."""
         self._show(headline, _Look("waiting", "", detail))
 
-    def set(self, decision: Decision) -> None:
-        """Show a decision. Only a match names anyone."""
+    def set(self, decision: Decision, advice: str | None = None) -> None:
+        """Show a decision with its reason, or with `advice` for a visitor. Only a match names anyone to them."""
         look = _LOOKS[decision.verdict]
         headline = decision.match.person if decision.match else VERDICT_NAMES[decision.verdict]
-        self._show(
-            headline,
-            look._replace(detail=sentence(decision.reason or look.detail.format(time=time.strftime("%H:%M:%S")))),
-        )
+        reason = sentence(decision.reason or look.detail.format(time=time.strftime("%H:%M:%S")))
+        if str(decision.verdict) == "denied":
+            reason = f"{decision.candidates[0].person}: {decision.reason}."
+        self._show(headline, look._replace(detail=reason if advice is None else advice))
         announce(self, f"{headline}. {self.detail.text()}")
 
     def _show(self, headline: str, look: _Look) -> None:

@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,9 +13,10 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from trilume.app.window.preferences import Preferences
-from trilume.app.window.shell.first_start import FirstStart
+from trilume.app.window.shell.first_start import compile_kernels, is_first_start
 from trilume.app.window.theme import icon, theme
-from trilume.core import TrilumeError
+from trilume.core import Progress, TrilumeError
+from trilume.core.devices import ENDING_SIGNALS
 
 if TYPE_CHECKING:
     from trilume.app.window.shell.main_window import MainWindow
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 # Drawing one frame passes the interpreter lock back and forth many times, and each time waits this long for a worker.
 _SWITCH_INTERVAL_S = 0.0005
 _SIGNAL_POLL_MS = 200
-_ENDING_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")]
 
 
 def application() -> QApplication:
@@ -58,7 +58,7 @@ def own_window(gallery_path: Path | None) -> "MainWindow | None":
 def run(make_window: Callable[[], "MainWindow | None"]) -> None:
     """Show a window until it is closed, or the process is asked to end. The lamps are dark afterwards."""
     running = application()
-    for number in _ENDING_SIGNALS:
+    for number in signal.SIGINT, *ENDING_SIGNALS:
         # By a timer, which also holds a signal that comes before the event loop has begun.
         signal.signal(number, lambda *_: QTimer.singleShot(0, running.exit))
     # Python handles a signal only while it runs, which an idle Qt never lets it do.
@@ -66,20 +66,29 @@ def run(make_window: Callable[[], "MainWindow | None"]) -> None:
     poll.timeout.connect(lambda: None)
     poll.start()
     theme.apply(Preferences().get("theme", "system"))
-    first_start = FirstStart()
-    with ExitStack() as stack:
-        stack.callback(first_start.stop)
-        if first_start.wait() and (window := make_window()):
-            stack.callback(window.shut_down)
-            show(window)
+    if window := make_window():
+        try:
+            show(window, first_start=is_first_start())
             running.exec()
+        finally:
+            window.shut_down()
 
 
-def show(window: "MainWindow") -> None:
-    """Show the window, and load what its first capture will need."""
-    from trilume.app.window.shell.rehearsal import rehearse
+def show(window: "MainWindow", *, first_start: bool = False) -> None:
+    """Show the window at once, and load behind it what its first capture will need."""
+    workspace = window.workspace
+
+    def rehearse(progress: Progress) -> None:
+        import_module("trilume.app.window.shell.rehearsal").rehearse(progress)
+
+    def load() -> None:
+        workspace.prepare()
+        workspace.workers.run(rehearse, lambda _: gc.freeze(), lambda _: None)
 
     # The libraries' objects never die, and a full collection that walked them all would be a visible stall.
     gc.freeze()
-    window.workspace.workers.run(rehearse, lambda _: gc.freeze(), lambda _: None)
-    window.show()
+    if first_start:
+        workspace.wait_for("Getting ready for this computer, which takes a minute once", compile_kernels).at_end(load)
+    else:
+        load()
+    window.present()

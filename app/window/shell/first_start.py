@@ -1,26 +1,54 @@
 """The first start after installing or upgrading, when the kernels have to be compiled.
 
-A second process does that. In this one the compiler would hold up the UI thread, could not be cancelled, and would
-keep its memory for the rest of the day.
+A second process does that, behind the open window. In this one the compiler would hold up the UI thread, could not
+be cancelled, and would keep its memory for the rest of the day.
 """
 
 import hashlib
 import os
+import subprocess
 import sys
+import threading
 from contextlib import suppress
 from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
 
 from platformdirs import user_cache_path
-from PySide6.QtCore import QProcess
-from PySide6.QtWidgets import QDialog, QProgressBar
 
-from trilume.app.window.widgets.controls import STRETCH, button, column, label, named, row
-from trilume.app.window.widgets.notes import Sign
+from trilume.core import Progress
 
 PARTS = 6
-"""The lines that `rehearsal` prints. What it does after them, for the Gallery page, is not waited for."""
+"""The lines that `rehearsal` prints. It goes on for a little after the last."""
+_POLL_S = 0.1
+
+
+def is_first_start() -> bool:
+    """Whether this installation's kernels have yet to be compiled."""
+    with suppress(OSError):
+        return _stamp().read_bytes() != _installation().encode()
+    return True
+
+
+def compile_kernels(progress: Progress) -> None:
+    """If this fails or is cancelled, what is finished stays cached and the window compiles the rest as it goes."""
+    installation, lines = _installation(), list[bytes]()
+    # -P, or a folder called trilume in the working directory would be run in place of this one.
+    command = [sys.executable, "-P", "-m", "trilume.app.window.shell.rehearsal"]
+    with suppress(OSError), subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as compiler:
+        reader = threading.Thread(target=lines.extend, args=[compiler.stdout])
+        reader.start()
+        try:
+            while reader.is_alive():
+                progress(min(len(lines), PARTS - 1), PARTS)
+                reader.join(_POLL_S)
+        except BaseException:
+            compiler.kill()
+            reader.join()
+            raise
+        if compiler.wait() == 0:
+            _stamp().parent.mkdir(parents=True, exist_ok=True)
+            _stamp().write_text(installation)
 
 
 def _stamp() -> Path:
@@ -31,51 +59,3 @@ def _installation() -> str:
     """Changes with whatever makes numba compile again."""
     sources = [(str(path), path.stat().st_mtime_ns) for path in sorted(Path(str(files("trilume.core"))).rglob("*.py"))]
     return hashlib.sha256(repr((sys.version, version("numba"), sources)).encode()).hexdigest()
-
-
-class FirstStart(QDialog):
-    """Shows the compiler's progress. If that fails, the window opens anyway and compiles as it goes."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.setWindowTitle("Trilume")
-        self.setFixedWidth(460)
-        self._installation = _installation()
-        self._bar = named(QProgressBar(maximum=PARTS, value=0, textVisible=False), "Progress")
-        words = label(
-            "Trilume is preparing itself for this computer. That takes about a minute, and only once.", wrap=True
-        )
-        heading = row(Sign(48, "trilume"), (label("Getting ready", "title"), 1), spacing=14)
-        self.setLayout(
-            column(heading, words, self._bar, row(STRETCH, button("Quit", self.reject)), margin=24, spacing=14)
-        )
-        self._compiler = QProcess(self)
-        self._compiler.readyReadStandardOutput.connect(self._advance)
-        self._compiler.finished.connect(self._finish)
-        self._compiler.errorOccurred.connect(self.accept)
-
-    def wait(self) -> bool:
-        """Return once the window may open, which is at once on a later start. False if the user quits."""
-        with suppress(OSError):
-            if _stamp().read_bytes() == self._installation.encode():
-                return True
-        # -P, or a folder called trilume in the working directory would be run in place of this one.
-        self._compiler.start(sys.executable, ["-P", "-m", "trilume.app.window.shell.rehearsal"])
-        return self._compiler.state() == QProcess.ProcessState.NotRunning or bool(self.exec())
-
-    def stop(self) -> None:
-        """End the compiler, if it is still at work. What it has finished stays cached."""
-        self._compiler.kill()
-        self._compiler.waitForFinished()
-
-    def _advance(self) -> None:
-        self._bar.setValue(self._bar.value() + self._compiler.readAllStandardOutput().count(b"\n"))
-        if self._bar.value() == PARTS:
-            self.accept()
-
-    def _finish(self, code: int, status: QProcess.ExitStatus) -> None:
-        if code == 0 and status == QProcess.ExitStatus.NormalExit:
-            with suppress(OSError):  # Then the next start checks again, which takes seconds.
-                _stamp().parent.mkdir(parents=True, exist_ok=True)
-                _stamp().write_text(self._installation)
-        self.accept()

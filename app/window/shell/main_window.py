@@ -1,11 +1,13 @@
 """The window: a list of pages, the page in front, and messages over it."""
 
 from concurrent.futures import Future
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
+from trilume.app.window.identify.desk_lock import DeskLock
 from trilume.app.window.shell.pages import Pages
 from trilume.app.window.shell.sidebar import Sidebar
 from trilume.app.window.widgets.controls import column, panel, row
@@ -14,6 +16,9 @@ from trilume.app.window.widgets.toast import Toast
 from trilume.app.window.wording import sentence
 from trilume.app.window.workspace import Workspace
 from trilume.core import TrilumeError
+
+if TYPE_CHECKING:
+    from trilume.app.window.identify.page import IdentifyPage
 
 _FIRST_SIZE = 1366, 768
 
@@ -48,9 +53,18 @@ class MainWindow(QMainWindow):
                 self.setWindowState(Qt.WindowState.WindowMaximized)
         self._resume()
 
+    def present(self) -> None:
+        """Show the window or, if the program last ended in desk mode, the desk alone."""
+        lock = DeskLock.left_on(self.workspace.gallery)
+        if lock is None:
+            self.show()
+            return
+        self.open_page("Identify")
+        cast("IdentifyPage", self.pages["Identify"]).open_desk(lock)
+
     def open_page(self, name: str) -> None:
         """Bring a page to the front."""
-        if name == self.current or not self._stack.isEnabled():
+        if name == self.current or not self._stack.isEnabled() or self.workspace.in_desk_mode:
             self.sidebar.mark(self.current)
             return
         self.sidebar.mark(name)
@@ -82,7 +96,6 @@ class MainWindow(QMainWindow):
             profile = workspace.profiles.active()
         except TrilumeError as error:
             workspace.complain(error)
-        workspace.prepare()
         if profile:
             workspace.rig.open(profile)
         last = workspace.preferences.get("page", "Calibrate")

@@ -13,6 +13,7 @@ PAGES = {
     "Calibrate": "trilume.app.window.calibrate.page:CalibratePage",
     "Enrol": "trilume.app.window.enrol.page:EnrolPage",
     "Identify": "trilume.app.window.identify.page:IdentifyPage",
+    "Attendance": "trilume.app.window.attendance.page:AttendancePage",
     "Gallery": "trilume.app.window.gallery.page:GalleryPage",
     "Evaluate": "trilume.app.window.evaluate.page:EvaluatePage",
 }

@@ -3,13 +3,13 @@
 Run as a program, it prints a line after each part.
 """
 
-from trilume.app.window.gallery.scan import scan_of
 from trilume.app.window.shell.first_start import PARTS
 from trilume.core import Progress, silent
 from trilume.core.devices import ORDINARY, Ball, Faults, Print, Rig, Screen, SimulatedRig, Visitor, card, render_scene
 from trilume.core.faces import detect_face, examine
 from trilume.core.gallery import Gallery
 from trilume.core.recognition import Recogniser
+from trilume.core.workflows import examine_live
 
 _SIZE = 256, 256
 
@@ -22,9 +22,9 @@ def rehearse(progress: Progress = silent) -> None:
     progress(1, PARTS)
     detect_face(rig.profile.response.linearise(frame), rig.profile.camera)
     progress(2, PARTS)
-    capture = rig.capture()
+    rig.capture()
     progress(3, PARTS)
-    examination = examine(capture)
+    examination = examine_live(rig)
     progress(4, PARTS)
     with Gallery.in_memory() as gallery:
         recogniser = Recogniser(gallery)
@@ -34,6 +34,8 @@ def rehearse(progress: Progress = silent) -> None:
 
 
 def _compile_everything() -> None:
+    from trilume.app.window.gallery.scan import scan_of
+
     def report(done: int, total: int) -> None:
         print(f"{done} of {total}", flush=True)
 

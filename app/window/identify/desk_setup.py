@@ -1,0 +1,208 @@
+"""The dialog that sets what the desk shows and does."""
+
+import shlex
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFrame, QGridLayout, QWidget
+
+from trilume.app.window.widgets.controls import (
+    STRETCH,
+    button,
+    card,
+    choice,
+    column,
+    field,
+    form,
+    label,
+    named,
+    number,
+    panel,
+    row,
+    styled,
+)
+from trilume.app.window.widgets.notes import Note
+from trilume.app.window.wording import explained
+from trilume.app.window.workspace import Workspace
+from trilume.core import InputError, TrilumeError
+from trilume.core.devices import LAMP_DRIVERS
+from trilume.core.workflows import ACTION_NAMES, LONGEST_DESK_TEXT, LONGEST_PULSE_S, DeskSettings
+
+_WHEN = {"match": "Someone is let in", "always": "After every verdict"}
+_BOARDS = "relay", "firmata", "gpio"
+_WORKED = {
+    "sound": "The sound was played.",
+    "door": "The relay was switched on, and switches itself off.",
+    "program": "The program ran, and reported no error.",
+    "post": "The server accepted it.",
+}
+
+
+class _ActionCard(QFrame):
+    """A switch, the fields that it governs, and a button that tries them."""
+
+    def __init__(self, name: str, title: str, hint: str, fields: list[QWidget], test: Callable[[str], object]) -> None:
+        super().__init__()
+        self.switch = QCheckBox(title)
+        tester = named(button("Test", partial(test, name)), f"Test t{ACTION_NAMES[name][1:]}")
+        tester.setAutoDefault(False)
+        body = panel(form(*fields))
+        heading = row((styled(self.switch, "strong"), 1), tester)
+        styled(self, "card").setLayout(column(heading, body, label(hint, "muted", wrap=True), STRETCH, margin=12))
+        for each in body, tester:
+            each.setEnabled(False)
+            self.switch.toggled.connect(each.setEnabled)
+
+
+class DeskSetup(QDialog):
+    """Nothing is kept until Save, which writes the rig's profile."""
+
+    def __init__(self, parent: QWidget, workspace: Workspace) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Set up the desk")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._workspace, self._testing = workspace, ""
+        now = workspace.actions.settings
+        self._texts = {"site": field("Site name"), "greeting": field("Greeting"), "advice": field("If not let in")}
+        for key, each in self._texts.items():
+            each.setMaxLength(LONGEST_DESK_TEXT)
+            each.setText(getattr(now, key))
+        self._whens = {
+            name: choice(caption, _WHEN, getattr(getattr(now, name), "when", usual))
+            for name, caption, usual in [
+                ("sound", "Play when", "always"),
+                ("program", "Run when", "match"),
+                ("post", "Send when", "match"),
+            ]
+        }
+        self._file, self._command = field("WAV file", "Optional: in place of the chime"), field("Command")
+        self._url = field("Address", "http://… or https://…")
+        self._file.setText(now.sound.file if now.sound else "")
+        self._command.setText(shlex.join(now.program.command) if now.program else "")
+        self._url.setText(now.post.url if now.post else "")
+        door = now.door
+        self._board = choice("Board", {each: LAMP_DRIVERS[each].label for each in _BOARDS}, door and door.driver)
+        self._port = choice("Port", {})
+        self._port.setEditable(True)
+        self._port.setEditText(door.port if door else "")
+        self._number = number("Relay or pin", door.number if door else 4, 0, 255)
+        self._seconds = number("Open for", door.seconds if door else 3, 0.1, LONGEST_PULSE_S, " s", 1)
+        self.note = Note()
+        self._cards = self._action_cards()
+        self._lay_out(now)
+        self._board.currentIndexChanged.connect(self._follow_board)
+        workspace.actions.reported.connect(self._show_test)
+        self.finished.connect(workspace.actions.revert)
+        self._follow_board()
+        _offer_ports(self._port)
+
+    def _action_cards(self) -> dict[str, _ActionCard]:
+        when, door = self._whens, [self._board, self._port, self._number, self._seconds]
+        described: dict[str, tuple[str, str, list[QWidget]]] = {
+            "sound": (
+                "Play a sound",
+                "A chime for someone who is let in, a low note for anyone else.",
+                [when["sound"], self._file],
+            ),
+            "door": ("Open a door", "Only for a member who is let in. It may share the lamps' board.", door),
+            "program": (
+                "Run a program",
+                "It reads the verdict as JSON from its standard input. No shell is used.",
+                [when["program"], self._command],
+            ),
+            "post": (
+                "POST to an address",
+                "The verdict goes as JSON, with the name. With http it is not encrypted.",
+                [when["post"], self._url],
+            ),
+        }
+        return {name: _ActionCard(name, *parts, self._test) for name, parts in described.items()}
+
+    def _lay_out(self, now: DeskSettings) -> None:
+        grid = QGridLayout()
+        grid.setSpacing(10)
+        for place, (name, each) in enumerate(self._cards.items()):
+            each.switch.setChecked(getattr(now, name) is not None)
+            grid.addWidget(each, *divmod(place, 2))
+            grid.setColumnStretch(place % 2, 1)
+        save = button("Save", self._save, "primary")
+        shown = card(form(*self._texts.values()), margin=12)
+        words = label("Actions follow verdicts at the rig. A file or a photo never sets one off.", "muted", wrap=True)
+        foot = row((self.note, 100), STRETCH, button("Cancel", self.reject), save)
+        self.setLayout(column(shown, words, (grid, 1), foot, spacing=10, margin=16))
+        save.setDefault(True)
+        self.resize(900, 600)
+
+    def _follow_board(self) -> None:
+        self._port.setEnabled(self._board.currentData() != "gpio")
+
+    def _table(self, name: str) -> dict[str, Any]:
+        if name == "door":
+            port = self._port.currentText().strip() if self._board.currentData() != "gpio" else ""
+            wiring = {"driver": self._board.currentData(), "port": port, "number": int(self._number.value())}
+            return {**wiring, "seconds": self._seconds.value()}
+        when = {"when": self._whens[name].currentData()}
+        if name == "program":
+            return {**when, "command": _words(self._command.text())}
+        return {
+            **when,
+            **({"url": self._url.text().strip()} if name == "post" else {"file": self._file.text().strip()}),
+        }
+
+    def _typed(self, actions: list[str]) -> DeskSettings:
+        profile = self._workspace.rig.profile
+        assert profile is not None
+        texts = {key: each.text().strip() for key, each in self._texts.items()}
+        return DeskSettings.of(replace(profile, desk={**texts, **{name: self._table(name) for name in actions}}))
+
+    def _test(self, name: str) -> None:
+        try:
+            self._workspace.actions.try_out(self._typed([name]), name)
+        except InputError as error:
+            self._complain(error)
+        else:
+            self._testing = name
+            self.note.say("Trying…")
+
+    def _show_test(self, name: str, error: Exception | None) -> None:
+        if name == self._testing:
+            self.note.say(*((explained(error), "bad") if error else (_WORKED[name], "good")))
+
+    def _save(self) -> None:
+        workspace = self._workspace
+        assert workspace.rig.profile is not None
+        try:
+            settings = self._typed([name for name, each in self._cards.items() if each.switch.isChecked()])
+            profile = settings.applied(workspace.rig.profile)
+            workspace.profiles.save(profile)
+        except (TrilumeError, OSError) as error:
+            self._complain(error)
+        else:
+            workspace.rig.recalibrate(profile)
+            self.accept()
+
+    def _complain(self, error: Exception) -> None:
+        """Without the entry's name in the profile, which the operator does not see."""
+        self._testing, words = "", str(error)
+        self.note.say(explained(InputError(words.partition(": ")[2]) if words.startswith("desk.") else error), "bad")
+
+
+def _offer_ports(box: QComboBox) -> None:
+    """Without choosing one: a door on a guessed port could be some other device."""
+    typed = box.currentText()
+    box.addItems(LAMP_DRIVERS["relay"].options[0].choices())
+    box.setCurrentIndex(-1)
+    box.setEditText(typed)
+
+
+def _words(command: str) -> list[str]:
+    """Quotes group words. A backslash is an ordinary character, as in a Windows path."""
+    words = shlex.shlex(command, posix=True)
+    words.whitespace_split, words.commenters, words.escape = True, "", ""
+    try:
+        return list(words)
+    except ValueError as error:
+        raise InputError("the command has a quotation mark that is not closed") from error

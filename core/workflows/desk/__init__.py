@@ -1,0 +1,1 @@
+"""The front desk: checking visitors in, and what follows from a verdict."""
