@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -12,6 +13,7 @@ REFUSED = 1
 """Exit status: some input did not match, or was refused."""
 UNUSABLE = 2
 """Exit status: unreadable input or wrong usage."""
+_PROGRESS_LINE_S = 10
 
 
 def result(line: str) -> None:
@@ -55,10 +57,13 @@ def describe(cause: Exception | str) -> str:
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Progress]:
-    """A progress callback that draws a bar on a terminal, from its first call with work left until the block ends."""
+def progress_bar(label: str, *, logged: bool = False) -> Iterator[Progress]:
+    """A progress callback that draws a bar on a terminal, from its first call with work left until the block ends.
+
+    With no terminal it is silent or, if `logged`, writes a line now and then.
+    """
     if not sys.stderr.isatty():
-        yield silent
+        yield _progress_lines(label) if logged else silent
         return
 
     from rich import console, progress
@@ -85,3 +90,15 @@ def progress_bar(label: str) -> Iterator[Progress]:
     finally:
         if bar.live.is_started:
             bar.stop()
+
+
+def _progress_lines(label: str) -> Progress:
+    due_s = 0.0
+
+    def advance(done: int, total: int) -> None:
+        nonlocal due_s
+        if done < total and time.monotonic() >= due_s:
+            due_s = time.monotonic() + _PROGRESS_LINE_S
+            note(f"{label}: {done} of {total}")
+
+    return advance

@@ -20,6 +20,8 @@ from trilume.core.recognition import Recogniser
 
 T = TypeVar("T")
 
+_PAUSED = "The gallery's update is paused"
+
 
 class Workspace(QObject):
     """One gallery and one rig. It closes both."""
@@ -73,8 +75,12 @@ class Workspace(QObject):
             self._set_loading(words)
 
         task = self.wait_for("Loading the gallery", work)
-        paused = "The update is paused. Nobody can be identified or enrolled before it has finished."
-        task.on_cancel = lambda: self.tell(paused, "warning", ("Go on", self.prepare))
+        task.on_cancel = lambda: self._set_loading(_PAUSED)
+
+    @property
+    def paused(self) -> bool:
+        """`prepare` was cancelled. What it had done is kept for the next call."""
+        return self.loading == _PAUSED
 
     def wait_for(self, words: str, work: Work[T]) -> Task[T]:
         """Do some work that identifying has to wait for, while all else goes on."""

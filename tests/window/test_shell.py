@@ -220,6 +220,32 @@ def test_the_first_start_compiles_behind_a_window_that_works_and_only_once(opera
     assert not is_first_start()
 
 
+def test_rebuilding_templates_shows_progress_can_be_paused_and_leaves_the_rest_usable(
+    operator, rig, enrol, monkeypatch
+):
+    enrol("Ada")
+    user, finish = operator.start(), threading.Event()
+    refresh = user.workspace.recogniser.refresh
+
+    def slow(progress=lambda *_: None):
+        while not finish.wait(0.01):
+            progress(32, 3000)
+        refresh(progress)
+
+    monkeypatch.setattr(user.workspace.recogniser, "refresh", slow)
+    user.workspace.prepare()
+    user.go("Attendance")
+    user.sees("Here today: 0")
+    user.go("Identify")
+    user.sees("32 of 3,000 captures")
+    assert not user.can_click("Identify")
+    user.click("Cancel")
+    user.sees("update is paused")
+    finish.set()
+    user.click("Go on")
+    assert user.identify("Ada") == "Ada"
+
+
 def test_a_page_is_built_only_when_it_is_opened(operator):
     user = operator.start()
     assert list(user.window.pages.built) == ["Calibrate"]

@@ -107,6 +107,7 @@ class IdentifyPage(Page):
         workspace.subject_changed.connect(self._greet_again)
         workspace.gallery_changed.connect(self._follow_gallery)
         workspace.loading_changed.connect(self._follow_rig)
+        workspace.loading_changed.connect(self._show_trouble)
         workspace.actions.changed.connect(self._show_trouble)
         self._follow_rig()
         self._show_trouble()
@@ -124,6 +125,8 @@ class IdentifyPage(Page):
     def open_desk(self, lock: DeskLock) -> None:
         """Show desk mode in place of the window, until the lock is opened."""
         lock.keep()
+        if self.workspace.paused:
+            self.workspace.prepare()
         self.workspace.in_desk_mode = True
         self.desk = Desk(self.workspace, self.attendant, lock)
         self.desk.ended.connect(lambda: self._close_desk(lock))
@@ -175,7 +178,13 @@ class IdentifyPage(Page):
             ask(self, self.workspace, self._unknown)
 
     def _show_trouble(self) -> None:
-        self._trouble.say("\n".join(self.workspace.actions.failures.values()), "bad")
+        workspace = self.workspace
+        if workspace.paused:
+            self._trouble.say(
+                "Nobody can be identified until the update is done.", "warning", ("Go on", workspace.prepare)
+            )
+        else:
+            self._trouble.say("\n".join(workspace.actions.failures.values()), "bad")
 
     def _follow_gallery(self) -> None:
         self._clear()
