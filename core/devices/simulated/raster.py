@@ -1,4 +1,4 @@
-"""The simulator's inner loops: drawing a grid of points, and lighting what was drawn."""
+"""The simulator's inner loops: drawing triangles, lighting what was drawn, and exposing a frame."""
 
 import math
 
@@ -7,103 +7,169 @@ import numpy as np
 from trilume.core.arrays import Array
 from trilume.core.kernels import kernel
 
-_SHADOW_BIAS_MM = 2.5
-_PENUMBRA_MM = 4.0
+SHADOW_TEXEL_MM = 1.2
+_SHADOW_BIAS_MM = np.float32(1.2)
+_PENUMBRA_MM = np.float32(2.5)
+_ZERO, _ONE, _TINY = np.float32(0), np.float32(1), np.float32(1e-12)
+_ON_EDGE = np.float32(-1e-3)
 
 
 @kernel
-def grid_normals(points: Array) -> Array:
-    """Unit normals of a grid of points, by central differences."""
-    rows, columns = points.shape[:2]
-    normals = np.empty_like(points)
-    for row in range(rows):
-        up, down = max(row - 1, 0), min(row + 1, rows - 1)
-        for column in range(columns):
-            left, right = max(column - 1, 0), min(column + 1, columns - 1)
-            ax, ay, az = _between(points, row, left, row, right)
-            bx, by, bz = _between(points, down, column, up, column)
-            x, y, z = ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx
-            scale = 1 / math.sqrt(x * x + y * y + z * z + 1e-20)
-            normals[row, column, 0], normals[row, column, 1], normals[row, column, 2] = x * scale, y * scale, z * scale
+def vertex_normals(points: Array, triangles: Array) -> Array:
+    """(vertices, 3) unit normals: the mean of the triangles round each vertex, weighted by area."""
+    normals = np.zeros(points.shape, np.float32)
+    for t in range(len(triangles)):
+        i, j, k = triangles[t, 0], triangles[t, 1], triangles[t, 2]
+        ax, ay, az = points[j, 0] - points[i, 0], points[j, 1] - points[i, 1], points[j, 2] - points[i, 2]
+        bx, by, bz = points[k, 0] - points[i, 0], points[k, 1] - points[i, 1], points[k, 2] - points[i, 2]
+        for vertex in i, j, k:
+            normals[vertex, 0] += ay * bz - az * by
+            normals[vertex, 1] += az * bx - ax * bz
+            normals[vertex, 2] += ax * by - ay * bx
+    for v in range(len(normals)):
+        normals[v, 0], normals[v, 1], normals[v, 2] = _unit(normals[v, 0], normals[v, 1], normals[v, 2])
     return normals
 
 
 @kernel
-def _between(points: Array, row: int, column: int, to_row: int, to_column: int) -> tuple[float, float, float]:
-    return (
-        points[to_row, to_column, 0] - points[row, column, 0],
-        points[to_row, to_column, 1] - points[row, column, 1],
-        points[to_row, to_column, 2] - points[row, column, 2],
-    )
+def _unit(x: float, y: float, z: float) -> tuple[float, float, float]:
+    scale = _ONE / np.sqrt(x * x + y * y + z * z + _TINY)
+    return x * scale, y * scale, z * scale
 
 
 @kernel
-def rasterise(projected: Array, height: int, width: int) -> Array:
-    """For a grid of (x, y, depth), the grid column, grid row and depth that each pixel sees; far outside where none."""
-    seen = np.empty((3, height, width), np.float32)
-    seen[:2], seen[2] = -9, 1e9
-    for row in range(projected.shape[0] - 1):
-        for column in range(projected.shape[1] - 1):
-            for half in range(2):
-                # Each half of a cell is a corner and its neighbours along the row and along the column.
-                r, c, step = row + half, column + half, 1 - 2 * half
-                x, y, z = projected[r, c, 0], projected[r, c, 1], projected[r, c, 2]
-                ax, ay, az = _between(projected, r, c, r, c + step)
-                bx, by, bz = _between(projected, r, c, r + step, c)
-                area = ax * by - ay * bx
-                if area <= 1e-9:
-                    continue
-                left, right = math.ceil(x + min(ax, bx, 0)), math.floor(x + max(ax, bx, 0))
-                top, bottom = math.ceil(y + min(ay, by, 0)), math.floor(y + max(ay, by, 0))
-                for py in range(max(top, 0), min(bottom + 1, height)):
-                    for px in range(max(left, 0), min(right + 1, width)):
-                        a, b = ((px - x) * by - (py - y) * bx) / area, ((py - y) * ax - (px - x) * ay) / area
-                        depth = z + a * az + b * bz
-                        if a > -1e-3 and b > -1e-3 and a + b < 1.001 and depth < seen[2, py, px]:
-                            seen[0, py, px], seen[1, py, px], seen[2, py, px] = c + step * a, r + step * b, depth
-    return seen
+def rasterise(projected: Array, triangles: Array, first: int, depth: Array, seen: Array) -> None:
+    """Draw the triangles that face the viewer, from vertices (column, row, depth), wherever they are the nearest.
+
+    `seen` gets each one's number, counted from `first`.
+    """
+    height, width = depth.shape
+    for t in range(len(triangles)):
+        i, j, k = triangles[t, 0], triangles[t, 1], triangles[t, 2]
+        x, y, z = projected[i, 0], projected[i, 1], projected[i, 2]
+        ax, ay, az = projected[j, 0] - x, projected[j, 1] - y, projected[j, 2] - z
+        bx, by, bz = projected[k, 0] - x, projected[k, 1] - y, projected[k, 2] - z
+        area = ax * by - ay * bx
+        if area > -_TINY:
+            continue
+        left, right = math.ceil(x + min(ax, bx, _ZERO)), math.floor(x + max(ax, bx, _ZERO))
+        top, bottom = math.ceil(y + min(ay, by, _ZERO)), math.floor(y + max(ay, by, _ZERO))
+        ax, ay, bx, by = ax / area, ay / area, bx / area, by / area
+        for row in range(max(top, 0), min(bottom + 1, height)):
+            dy = np.float32(row) - y
+            for column in range(max(left, 0), min(right + 1, width)):
+                dx = np.float32(column) - x
+                a, b = dx * by - dy * bx, dy * ax - dx * ay
+                at = np.uint32(row), np.uint32(column)
+                if min(a, b, _ONE - a - b) > _ON_EDGE and z + a * az + b * bz < depth[at]:
+                    depth[at], seen[at] = z + a * az + b * bz, first + t
 
 
 @kernel
-def unshadowed(projected: Array, nearest: Array) -> Array:
-    """How much of a lamp each point of a grid sees, from both as the lamp sees them: (x, y, depth) and a depth map."""
-    lit = np.ones(projected.shape[:2], np.float32)
-    for row in range(projected.shape[0]):
-        for column in range(projected.shape[1]):
-            x, y, z = projected[row, column, 0], projected[row, column, 1], projected[row, column, 2]
-            if 0 <= x < nearest.shape[1] - 1 and 0 <= y < nearest.shape[0] - 1:
-                for py in range(int(y), int(y) + 2):
-                    for px in range(int(x), int(x) + 2):
-                        hidden = min(max((z - nearest[py, px] - _SHADOW_BIAS_MM) / _PENUMBRA_MM, 0), 1)
-                        lit[row, column] -= hidden * (1 - abs(px - x)) * (1 - abs(py - y))
+def interpolate(
+    projected: Array, triangles: Array, first: int, seen: Array, vertices: Array, paint: Array, slopes: Array, out: Array
+) -> None:
+    """Fill in the pixels that see these triangles.
+
+    `vertices` holds a point, a normal, an openness and a texel's column and row. `out` (13, rows, columns) gets the
+    first seven of those, with the normal tilted by `slopes`, and then the six values of `paint`.
+    """
+    last_column, last_row = np.float32(paint.shape[1] - 1.001), np.float32(paint.shape[0] - 1.001)
+    for row in range(seen.shape[0]):
+        for column in range(seen.shape[1]):
+            t = np.uint32(seen[row, column] - first)
+            if t >= len(triangles):
+                continue
+            i, j, k = triangles[t, 0], triangles[t, 1], triangles[t, 2]
+            x, y = np.float32(column), np.float32(row)
+            ix, iy, jx, jy = projected[i, 0] - x, projected[i, 1] - y, projected[j, 0] - x, projected[j, 1] - y
+            kx, ky = projected[k, 0] - x, projected[k, 1] - y
+            a, b = (jx * ky - jy * kx) / projected[i, 2], (kx * iy - ky * ix) / projected[j, 2]
+            c = (ix * jy - iy * jx) / projected[k, 2]
+            scale = _ONE / (a + b + c)
+            a, b, c = a * scale, b * scale, c * scale
+            for n in range(7):
+                out[n, row, column] = a * vertices[i, n] + b * vertices[j, n] + c * vertices[k, n]
+
+            u = min(max(a * vertices[i, 7] + b * vertices[j, 7] + c * vertices[k, 7], _ZERO), last_column)
+            v = min(max(a * vertices[i, 8] + b * vertices[j, 8] + c * vertices[k, 8], _ZERO), last_row)
+            u0, v0, u1, v1 = np.uint32(u), np.uint32(v), np.uint32(u + _ONE), np.uint32(v + _ONE)
+            u, v = u - np.float32(u0), v - np.float32(v0)
+            a, b, c, d = (_ONE - u) * (_ONE - v), u * (_ONE - v), (_ONE - u) * v, u * v
+            for n in range(5):
+                upper = a * paint[v0, u0, n] + b * paint[v0, u1, n]
+                out[7 + n, row, column] = upper + c * paint[v1, u0, n] + d * paint[v1, u1, n]
+            out[12, row, column] = paint[v0, u0, 5]
+            if len(slopes):
+                right = a * slopes[v0, u0, 0] + b * slopes[v0, u1, 0] + c * slopes[v1, u0, 0] + d * slopes[v1, u1, 0]
+                down = a * slopes[v0, u0, 1] + b * slopes[v0, u1, 1] + c * slopes[v1, u0, 1] + d * slopes[v1, u1, 1]
+                # The paint's columns are taken to run level round the surface, and its rows straight down it.
+                nx, ny, nz = out[3, row, column], out[4, row, column], out[5, row, column]
+                out[3, row, column] = nx - right * nz - down * ny * nx
+                out[4, row, column] = ny + down * (nx * nx + nz * nz)
+                out[5, row, column] = nz + right * nx - down * ny * nz
+
+
+@kernel
+def unshadowed(surface: Array, to_lamp: Array, nearest: Array) -> Array:
+    """How much of a lamp each pixel of `surface` sees. `to_lamp` (3, 4) leads into its depth map, `nearest`."""
+    lit = np.empty(surface.shape[1], np.float32)
+    last, lift = np.float32(len(nearest) - 1), np.float32(SHADOW_TEXEL_MM)
+    for i in range(len(lit)):
+        # Lifting each point off the surface keeps a steep slope from shadowing itself.
+        px, py = surface[0, i] + lift * surface[3, i], surface[1, i] + lift * surface[4, i]
+        pz = surface[2, i] + lift * surface[5, i]
+        x = to_lamp[0, 0] * px + to_lamp[0, 1] * py + to_lamp[0, 2] * pz + to_lamp[0, 3]
+        y = to_lamp[1, 0] * px + to_lamp[1, 1] * py + to_lamp[1, 2] * pz + to_lamp[1, 3]
+        z = to_lamp[2, 0] * px + to_lamp[2, 1] * py + to_lamp[2, 2] * pz + to_lamp[2, 3] - _SHADOW_BIAS_MM
+        share = _ONE
+        if pz < 0 and 0 <= x < last and 0 <= y < last:
+            for row in np.uint32(y), np.uint32(y + _ONE):
+                for column in np.uint32(x), np.uint32(x + _ONE):
+                    hidden = min(max((z - nearest[row, column]) / _PENUMBRA_MM, _ZERO), _ONE)
+                    share -= hidden * (_ONE - abs(np.float32(column) - x)) * (_ONE - abs(np.float32(row) - y))
+        lit[i] = max(share, _ZERO)
     return lit
 
 
 @kernel
-def shade(
-    points: Array, normals: Array, colour: Array, lit: Array, lamp: Array, power: float, gloss: float, shininess: float
-) -> Array:
-    """The RGB light that pixels send to the lens from a point lamp, of which each sees the share `lit`."""
-    image = np.zeros_like(colour)
-    for row in range(lit.shape[0]):
-        for column in range(lit.shape[1]):
-            if lit[row, column] <= 0:
-                continue
-            px, py, pz = points[row, column, 0], points[row, column, 1], points[row, column, 2]
-            nx, ny, nz = normals[row, column, 0], normals[row, column, 1], normals[row, column, 2]
-            lx, ly, lz = lamp[0] - px, lamp[1] - py, lamp[2] - pz
-            to_lamp, to_lens = 1 / math.sqrt(lx * lx + ly * ly + lz * lz), 1 / math.sqrt(px * px + py * py + pz * pz)
-            to_unit = 1 / math.sqrt(nx * nx + ny * ny + nz * nz + 1e-12)
-            facing = (nx * lx + ny * ly + nz * lz) * to_lamp * to_unit
-            if facing <= 0:
-                continue
-            hx, hy, hz = lx * to_lamp - px * to_lens, ly * to_lamp - py * to_lens, lz * to_lamp - pz * to_lens
-            mirrored = (nx * hx + ny * hy + nz * hz) * to_unit / math.sqrt(hx * hx + hy * hy + hz * hz)
-            fade = shininess * (1 - mirrored)
-            highlight = gloss * math.exp(-fade) if fade < 12 else 0.0
-            light = facing * lit[row, column] * power * to_lamp * to_lamp
-            for channel in range(3):
-                image[row, column, channel] = light * (colour[row, column, channel] + highlight)
+def shade(surface: Array, shininess: Array, lit: Array, lamp: Array, sheen: float) -> tuple[Array, Array]:
+    """The light that falls on each pixel of `surface` from a lamp (x, y, z, power), and the light that it mirrors.
+
+    The highlight is a lobe about the half vector, with the share `sheen` of a second one twice as broad.
+    """
+    falling, mirrored = np.empty_like(lit), np.empty_like(lit)
+    lamp_x, lamp_y, lamp_z, power, broad = lamp[0], lamp[1], lamp[2], lamp[3], np.float32(sheen)
+    for i in range(len(lit)):
+        px, py, pz = surface[0, i], surface[1, i], surface[2, i]
+        nx, ny, nz = _unit(surface[3, i], surface[4, i], surface[5, i])
+        lx, ly, lz = lamp_x - px, lamp_y - py, lamp_z - pz
+        brightness = power / (lx * lx + ly * ly + lz * lz)
+        lx, ly, lz = _unit(lx, ly, lz)
+        px, py, pz = _unit(px, py, pz)
+        hx, hy, hz = _unit(lx - px, ly - py, lz - pz)
+        light = max(nx * lx + ny * ly + nz * lz, _ZERO) * lit[i] * brightness
+        # (1 - x / 16) ** 16 stands in for exp(-x), which would keep the loop from being vectorised.
+        lobe = max(_ONE - shininess[i] * (_ONE - nx * hx - ny * hy - nz * hz) / np.float32(64), np.float32(0.5))
+        lobe *= lobe
+        lobe *= lobe
+        lobe *= lobe
+        lobe *= lobe
+        falling[i] = light
+        mirrored[i] = light * surface[10, i] * lobe * ((_ONE - broad) * lobe * lobe * lobe + broad)
+    return falling, mirrored
+
+
+@kernel
+def reflect(surface: Array, falling: Array, scattered: Array, around: Array, mirrored: Array) -> Array:
+    """(pixels, RGB) light towards the lens. Red travels furthest under the skin; hollows are lit by what is `around`."""
+    image = np.empty((len(falling), 3), np.float32)
+    for i in range(len(falling)):
+        through, bounced = surface[11, i] * (scattered[i] - falling[i]), (_ONE - surface[6, i]) * around[i]
+        red, green, blue = surface[7, i], surface[8, i], surface[9, i]
+        image[i, 0] = red * (falling[i] + through + red * bounced) + mirrored[i]
+        image[i, 1] = green * (falling[i] + np.float32(0.55) * through + green * bounced) + mirrored[i]
+        image[i, 2] = blue * (falling[i] + np.float32(0.35) * through + blue * bounced) + mirrored[i]
     return image
 
 

@@ -11,7 +11,7 @@ from trilume.core.devices.profile import SIMULATED, Profile
 from trilume.core.devices.simulated.devices import FRAME_S, SimulatedLamps, SimulatedWebcam
 from trilume.core.devices.simulated.faults import NO_FAULTS, ORDINARY, Faults
 from trilume.core.devices.simulated.renderer import render
-from trilume.core.devices.simulated.scenes import Empty, Scene, Visitor
+from trilume.core.devices.simulated.scenes import Empty, Scene, Visitor, moment_of
 from trilume.core.devices.simulated.sheet import DISTANCE_MM
 from trilume.core.devices.simulated.stage import true_camera, true_lights, true_response, wired_lamps
 
@@ -56,10 +56,10 @@ class SimulatedRig:
         if self.queue:
             turn, seconds = divmod(self.clock.now() - self._started, _TURN_S)
             self.scene = Visitor(self.queue[int(turn) % len(self.queue)]) if seconds < _VISIT_S else Empty()
-        scene, faults = self.scene, self.faults
+        scene, faults = moment_of(self.scene, self.clock.now() - self._started), self.faults
         if self._drawn is None or self._drawn[:2] != (scene, faults):
             lamps = wired_lamps(self.lamps.count, faults)
-            self._drawn = scene, faults, render(scene.sheet(), true_camera(self.size, faults), self.size, lamps)
+            self._drawn = scene, faults, render(scene.meshes(), true_camera(self.size, faults), self.size, lamps)
         return self._drawn[2]
 
     def true_profile(self) -> Profile:

@@ -1,6 +1,6 @@
-"""The one kind of surface that the simulator draws: a grid of points."""
+"""Where things stand before the simulated camera."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -29,24 +29,3 @@ class Placement:
         turns = np.radians(np.diag([-self.pitch_deg, self.yaw_deg, self.roll_deg]))
         pitch, yaw, roll = (cv2.Rodrigues(turn)[0] for turn in turns)
         return roll @ yaw @ pitch
-
-
-@dataclass(frozen=True, eq=False)
-class Sheet:
-    """float32 maps of (rows, columns, 3). Seen from its outside, rows run down and columns to the right."""
-
-    points_mm: Array
-    colour: Array
-    """Linear RGB albedo or, for a sheet that glows, the light that it gives off."""
-    gloss: float = 0
-    """The height of a highlight, where matte white is 1."""
-    shininess: float = 30
-    """The Blinn-Phong exponent."""
-    glows: bool = False
-    casts_shadows: bool = False
-    oversampling: int = 1
-    """Samples across a pixel, for targets whose edges are measured."""
-
-    def placed(self, placement: Placement) -> "Sheet":
-        """The sheet turned about its origin, which is then moved to the placement's position."""
-        return replace(self, points_mm=cv2.transform(self.points_mm, np.c_[placement.rotation, placement.position_mm]))
