@@ -2,8 +2,8 @@
 
 Usage: python scripts/fit_head_model.py DATA/face_model.npz
 
-What no camera sees is dropped, short edges are collapsed, the neck is carried on into shoulders, and the origin is moved
-to between the eyes. ICT-FaceKit is MIT licensed, copyright 2020 USC Institute for Creative Technologies.
+What no camera sees is dropped, short edges are collapsed, the neck is carried on into shoulders, and the origin is put
+between the eyes. ICT-FaceKit is MIT licensed, copyright 2020 USC Institute for Creative Technologies.
 """
 
 import heapq

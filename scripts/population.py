@@ -104,7 +104,11 @@ def random_rig(number: int, calibration: str | None = None) -> RandomRig:
     tilts = (off_axis * np.exp(rng.normal(0, 0.1, 3))).clip(12, 45)
     strengths = np.exp(rng.normal(0, 0.16, 3))
     strengths /= strengths.mean()
-    reach = distance * np.exp(rng.normal(-0.05, 0.05, 3)) / np.cos(np.radians(tilts)) if near else np.full(3, _FAR * distance)
+    reach = (
+        distance * np.exp(rng.normal(-0.05, 0.05, 3)) / np.cos(np.radians(tilts))
+        if near
+        else np.full(3, _FAR * distance)
+    )
 
     def lights(around: Array, tilts: Array, strengths: Array | None, placed: bool) -> Lights:
         a, t = np.radians(around), np.radians(tilts)
@@ -116,9 +120,11 @@ def random_rig(number: int, calibration: str | None = None) -> RandomRig:
     lamps = [Lamp(at, power * reach.mean() ** 2, beam) for at, power in zip(positions, strengths, strict=True)]
     drawn = str(rng.choice(["good", "rough", "bad"], p=[0.55, 0.33, 0.12]))
     calibration = calibration or drawn
-    degrees, spread, gain, known = {"good": (0.8, 0.02, 0.02, 1), "rough": (3, 0.1, 0.07, 0.6), "bad": (6, 0.35, 0.15, 0.3)}[
-        calibration
-    ]
+    degrees, spread, gain, known = {
+        "good": (0.8, 0.02, 0.02, 1),
+        "rough": (3, 0.1, 0.07, 0.6),
+        "bad": (6, 0.35, 0.15, 0.3),
+    }[calibration]
     stated_tilts = (tilts * np.exp(rng.normal(0, spread)) + rng.normal(0, degrees / 2, 3)).clip(7, 65)
     stated_strengths = strengths * np.exp(rng.normal(0, gain, 3))
     has_strengths, has_positions = rng.uniform(size=2) < known
@@ -187,7 +193,9 @@ def visit(
     ambient, *frames = _recorded(rng, images, materials, setup)
     capture = Capture(np.stack(frames), setup.stated_lights, ambient, setup.camera, setup.response)
     placement = visitor.placement
-    return Sample(capture, visitor, setup, placement.rotation, eyes_position(placement), identity_of(seed).tone, materials)
+    return Sample(
+        capture, visitor, setup, placement.rotation, eyes_position(placement), identity_of(seed).tone, materials
+    )
 
 
 def either(given: T | None, drawn: T) -> T:
@@ -216,7 +224,9 @@ def _recorded(rng: np.random.Generator, images: Array, materials: Array, rig: Ra
     for light in lights:
         light = blurred(light, rig.blur_px) if rig.blur_px else light
         start = rng.integers(len(_grain()) - light.size)
-        root = cv2.scaleAdd(_grain()[start : start + light.size].reshape(light.shape), rig.noise / gain**0.5, cv2.sqrt(light))
+        root = cv2.scaleAdd(
+            _grain()[start : start + light.size].reshape(light.shape), rig.noise / gain**0.5, cv2.sqrt(light)
+        )
         frames.append(record((root * root)[None], np.array([gain]), rig.response, rng))
     return frames
 

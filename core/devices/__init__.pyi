@@ -30,6 +30,8 @@ from .simulated.captures import render_capture as render_capture
 from .simulated.captures import render_scene as render_scene
 from .simulated.faults import ORDINARY as ORDINARY
 from .simulated.faults import Faults as Faults
+from .simulated.people.expressions import EXPRESSIONS as EXPRESSIONS
+from .simulated.people.person import COVERINGS as COVERINGS
 from .simulated.rig import SimulatedRig as SimulatedRig
 from .simulated.scenes import Ball as Ball
 from .simulated.scenes import Empty as Empty

@@ -6,14 +6,19 @@ import cv2
 import numpy as np
 import pytest
 
+from trilume.core import InputError
 from trilume.core.arrays import degrees_between
 from trilume.core.captures.shading import shading_of
+from trilume.core.devices import EXPRESSIONS
 from trilume.core.devices.simulated.captures import render_capture, render_scene, true_surface
 from trilume.core.devices.simulated.faults import Faults
-from trilume.core.devices.simulated.people import generated_person
+from trilume.core.devices.simulated.mesh import Material
+from trilume.core.devices.simulated.people.person import eyes_position, figure_of, identity_of
+from trilume.core.devices.simulated.renderer import render_labelled
 from trilume.core.devices.simulated.rig import SimulatedRig
-from trilume.core.devices.simulated.scenes import Ball, Visitor, checkerboard
+from trilume.core.devices.simulated.scenes import Ball, Visitor, checkerboard, moment_of
 from trilume.core.devices.simulated.sheet import Placement
+from trilume.core.devices.simulated.stage import true_camera, wired_lamps
 
 
 def levels(rig, count):
@@ -31,13 +36,85 @@ def locked(**faults):
 
 def test_a_seed_is_one_person_and_people_differ_in_shape_and_tone():
     first = render_capture(7).frames
-    generated_person.cache_clear()
+    identity_of.cache_clear()
+    figure_of.cache_clear()
     assert np.array_equal(render_capture(7).frames, first)
-    people = [generated_person(seed) for seed in range(12)]
-    noses = [person.points_mm[..., 2][:200].max() for person in people]
-    tones = [np.median(person.colour[70:150, 60:140, 1]) for person in people]
+    people = [identity_of(seed) for seed in range(12)]
+    noses = [person.points_mm[abs(person.points_mm[:, 1] + 30) < 15, 2].max() for person in people]
+    tones = [np.median(person.paint[120:160, 120:200, 1]) for person in people]
     assert 1.5 < np.std(noses) < 6
     assert max(tones) > 3 * min(tones)
+
+
+def drawn(visitor):
+    """The first lamp's light, and the material of each pixel, at about 0.9 pixels to the mm."""
+    size, faults = (256, 256), Faults()
+    layers, materials = render_labelled(visitor.meshes(), true_camera(size, faults), size, wired_lamps(3, faults))
+    return layers[2, ..., 1], materials
+
+
+def pixel(visitor, *from_eyes_mm):
+    x, y, z = eyes_position(visitor.placement) + visitor.placement.rotation @ from_eyes_mm
+    return round(127.5 + 512 * y / z), round(127.5 - 512 * x / z)
+
+
+@pytest.mark.parametrize(
+    ("covering", "material", "hidden", "bare"),
+    [
+        ("glasses", Material.CLEAR_LENS, (32, -2, 15), (0, -68, 20)),
+        ("sunglasses", Material.DARK_LENS, (32, -2, 15), (0, -68, 20)),
+        ("mask", Material.MASK, (0, -68, 25), (32, 10, 0)),
+        ("fringe", Material.FRINGE, (0, 55, 15), (0, -30, 35)),
+        ("beard", Material.BEARD, (12, -53, 20), (0, -30, 35)),
+    ],
+)
+def test_each_covering_hides_its_part_of_a_turned_face(covering, material, hidden, bare):
+    for seed in range(4):
+        visitor = Visitor(seed, Placement(10 * seed - 15, 5, 8), wearing=(covering,), variant=seed)
+        materials = drawn(visitor)[1]
+        row, column = pixel(visitor, *hidden)
+        assert material in materials[row - 5 : row + 6, column - 5 : column + 6]
+        assert materials[pixel(visitor, *bare)] == Material.FACE
+
+
+def test_glasses_cast_shadows_on_bare_skin():
+    (plain, _), (light, materials) = drawn(Visitor(4)), drawn(Visitor(4, wearing=("glasses",), variant=15))
+    clear_of_them = cv2.erode((materials == Material.FACE).view(np.uint8), np.ones((3, 3))) > 0
+    assert (light < 0.7 * plain)[clear_of_them].sum() > 30
+
+
+@pytest.mark.parametrize("expression", EXPRESSIONS[1:])
+def test_an_expression_moves_the_face_and_not_the_skull(expression):
+    calm, moved = (Visitor(4, expression=each).meshes()[0].points_mm for each in ("calm", expression))
+    shifts = np.linalg.norm(moved - calm, axis=1)
+    assert (0.2 if expression == "everyday" else 3) < shifts.max() < 40
+    assert shifts[calm[:, 2] < -660].max() < 1
+
+
+def test_a_grin_shows_teeth():
+    calm, grin = (drawn(Visitor(3, expression=each))[0][160:185, 108:148] for each in ("calm", "grin"))
+    teeth = 1.5 * np.percentile(calm, 95)
+    assert (grin > teeth).sum() > 30 + (calm > teeth).sum()
+
+
+def test_a_swaying_visitor_starts_at_their_placement_then_shifts_and_turns():
+    still = Visitor(4, Placement(10))
+    swaying = replace(still, sway_mm=6, sway_deg=4)
+    assert moment_of(swaying, 0) == moment_of(still, 5) == still
+    later = moment_of(swaying, 1).placement
+    assert 0.5 < abs(later.yaw_deg - 10) + abs(later.pitch_deg) + abs(later.roll_deg) < 18
+    assert 0.5 < np.linalg.norm(np.subtract(later.position_mm, still.placement.position_mm)) < 16
+    gaps = np.abs(render_scene(swaying).frames.astype(int) - render_scene(still).frames).mean((1, 2, 3))
+    assert gaps[2] > 2 * gaps[0]
+    rig = SimulatedRig(size=(160, 120))
+    rig.scene, before = swaying, rig.layers()
+    rig.clock.sleep(1)
+    assert np.abs(rig.layers() - before).max() > 0.1
+
+
+def test_an_unknown_look_is_refused_with_the_choices():
+    with pytest.raises(InputError, match=r"'hat'.*sunglasses"):
+        Visitor(1, wearing=("hat",))
 
 
 def test_no_two_people_poses_or_takes_share_their_noise():
@@ -48,11 +125,8 @@ def test_no_two_people_poses_or_takes_share_their_noise():
 
 @pytest.mark.parametrize(("placement", "axis"), [(Placement(yaw_deg=30), 0), (Placement(pitch_deg=20), 1)])
 def test_a_positive_turn_faces_right_or_up(placement, axis):
-    tips = []
-    for place in Placement(), placement:
-        points = Visitor(1, place).sheet().points_mm
-        tips.append(points.reshape(-1, 3)[generated_person(1).points_mm[:200, :, 2].argmax()])
-    assert (tips[1] - tips[0])[axis] > 15
+    ahead, turned = (Visitor(1, place).meshes()[0].points_mm for place in (Placement(), placement))
+    assert (turned - ahead)[np.argmax(ahead[:, 2] - 1000 * (ahead[:, 1] < -30)), axis] > 15
 
 
 def test_a_matte_ball_obeys_lambert_through_the_tone_curve():
@@ -68,10 +142,10 @@ def test_a_matte_ball_obeys_lambert_through_the_tone_curve():
 def test_the_chin_casts_a_shadow_on_the_neck():
     capture = render_capture(4)
     normals, _ = true_surface(Visitor(4))
-    face = np.s_[180:230, 108:148]
+    face = np.s_[190:250, 108:148]
     facing = (normals @ capture.lights.directions[0])[face] > 0.3
     image = shading_of(capture).images[0][face]
-    assert 0.01 < (image[facing] < 0.05 * image.max()).mean() < 0.5
+    assert 0.01 < (image[facing] < 0.12 * image.max()).mean() < 0.5
 
 
 def test_a_boards_corners_fall_where_opencv_projects_them():

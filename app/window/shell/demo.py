@@ -25,8 +25,8 @@ def demo_window(preferences: Preferences | None = None) -> MainWindow:
     workspace = Workspace(Gallery.in_memory(), PassingProfiles(profile), preferences)
     window = MainWindow(workspace, "Trilume demo: nothing here is kept")
     welcome = (
-        "Press Identify. Then choose someone else at the simulated rig, on the left: a stranger, a printed photo, "
-        f"or {NEWCOMERS[0]}, whom you can enrol."
+        "Press Identify. Then change who is at the simulated rig, on the left: try a grin, glasses or a mask, "
+        f"a stranger, a printed photo, or {NEWCOMERS[0]}, whom you can enrol."
     )
     workspace.tell("Some generated people are being enrolled…", "info")
     task = workspace.workers.run(

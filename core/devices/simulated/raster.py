@@ -67,7 +67,14 @@ def rasterise(projected: Array, triangles: Array, first: int, depth: Array, seen
 
 @kernel
 def interpolate(
-    projected: Array, triangles: Array, first: int, seen: Array, vertices: Array, paint: Array, slopes: Array, out: Array
+    projected: Array,
+    triangles: Array,
+    first: int,
+    seen: Array,
+    vertices: Array,
+    paint: Array,
+    slopes: Array,
+    out: Array,
 ) -> None:
     """Fill in the pixels that see these triangles.
 
@@ -162,7 +169,7 @@ def shade(surface: Array, shininess: Array, lit: Array, lamp: Array, sheen: floa
 
 @kernel
 def reflect(surface: Array, falling: Array, scattered: Array, around: Array, mirrored: Array) -> Array:
-    """(pixels, RGB) light towards the lens. Red travels furthest under the skin; hollows are lit by what is `around`."""
+    """(pixels, RGB) light towards the lens. Red goes furthest under the skin; hollows are lit from `around`."""
     image = np.empty((len(falling), 3), np.float32)
     for i in range(len(falling)):
         through, bounced = surface[11, i] * (scattered[i] - falling[i]), (_ONE - surface[6, i]) * around[i]

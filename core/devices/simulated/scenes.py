@@ -68,7 +68,7 @@ class Visitor:
 
 
 def moment_of(scene: Scene, seconds: float) -> Scene:
-    """The scene after this much time. Only a visitor who sways is any different, and talks if that is their expression."""
+    """The scene after this much time. Only a visitor who sways changes, and moves their mouth if they talk."""
     if not isinstance(scene, Visitor) or not (scene.sway_mm or scene.sway_deg):
         return scene
     rng, start = np.random.default_rng([scene.seed, scene.variant, 3]), scene.placement

@@ -75,7 +75,7 @@ def skin_texels() -> Array:
 
 def at_vertices(picture: Array) -> Array:
     """A map over the whole canvas, at each vertex of the skin."""
-    return cv2.remap(picture, *skin_texels().T[:, None], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0]
+    return cv2.remap(picture, skin_texels()[None], None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0]
 
 
 def slopes_of(relief_mm: Array) -> Array:

@@ -11,7 +11,15 @@ from trilume.core.devices.simulated.people.drape import draped, wire
 from trilume.core.devices.simulated.people.skin import skin_colour
 
 _FRAME_COLOURS = np.array(
-    [(0.012,) * 3, (0.02,) * 3, (0.07, 0.03, 0.012), (0.3, 0.3, 0.32), (0.4, 0.28, 0.1), (0.25, 0.02, 0.02), (0.5, 0.4, 0.35)]
+    [
+        (0.012,) * 3,
+        (0.02,) * 3,
+        (0.07, 0.03, 0.012),
+        (0.3, 0.3, 0.32),
+        (0.4, 0.28, 0.1),
+        (0.25, 0.02, 0.02),
+        (0.5, 0.4, 0.35),
+    ]
 )
 _SURGICAL_COLOURS = np.array([(0.3, 0.52, 0.68), (0.75, 0.75, 0.75), (0.3, 0.58, 0.48), (0.7, 0.45, 0.5), (0.025,) * 3])
 _MASK_CENTRE_MM = np.array([0, -45, -75], np.float32)
@@ -92,6 +100,9 @@ def _pair(grids: list[Array], paint: Array, **properties: float) -> Mesh:
     """Grids on the image's right, with their mirror images."""
     right, mirror = joined([grid_mesh(grid, paint, **properties) for grid in grids]), np.array([-1, 1, 1], np.float32)
     left = replace(
-        right, points_mm=right.points_mm * mirror, normals=right.normals * mirror, triangles=right.triangles[:, ::-1].copy()
+        right,
+        points_mm=right.points_mm * mirror,
+        normals=right.normals * mirror,
+        triangles=right.triangles[:, ::-1].copy(),
     )
     return joined([right, left])

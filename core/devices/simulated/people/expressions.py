@@ -47,7 +47,12 @@ _RECIPES: dict[str, dict[str, tuple[float, float]]] = {
         "browDown": (0.2, 0.7),
         "noseSneer": (0, 0.3),
     },
-    "raised brows": {"browInnerUp": (0.5, 1.1), "browOuterUp": (0.5, 1.1), "eyeWide": (0.1, 0.9), "jawOpen": (-0.2, 0.2)},
+    "raised brows": {
+        "browInnerUp": (0.5, 1.1),
+        "browOuterUp": (0.5, 1.1),
+        "eyeWide": (0.1, 0.9),
+        "jawOpen": (-0.2, 0.2),
+    },
     "mixed": {},
 }
 EXPRESSIONS = tuple(_RECIPES)

@@ -67,7 +67,9 @@ def grow_beard(rng: np.random.Generator, canvas: Array, relief_mm: Array, colour
     style = rng.choice(["stubble", "full", "goatee", "moustache"], p=[0.25, 0.5, 0.15, 0.1])
     if style in ("goatee", "moustache"):
         region *= ramp(x, 38, 28) * (ramp(y, -74, -66) if style == "moustache" else 1)
-    density, length = (rng.uniform(0.35, 0.65), 0.3) if style == "stubble" else (rng.uniform(0.8, 1.2), rng.uniform(1, 9))
+    density, length = (
+        (rng.uniform(0.35, 0.65), 0.3) if style == "stubble" else (rng.uniform(0.8, 1.2), rng.uniform(1, 9))
+    )
     curls, tufts = noise(rng, _JAW.shape, 0.7, 1 if length < 4 else 2), noise(rng, _JAW.shape, 1.5)
     cover = region * (density + 0.14 * curls + rng.uniform(0.03, 0.2) * tufts)
     _paint_hair(_JAW, canvas, cover, curls, colour, Material.BEARD)
@@ -88,7 +90,9 @@ def _long_hair(rng: np.random.Generator, skin_mm: Array, colour: Array) -> Mesh:
     y = np.linspace(70, -rng.uniform(70, 210), 16)[:, None]
     front = np.radians(rng.uniform(62, 92) + 25 * ramp(y, 10, 70))
     angle = np.pi + (np.pi - front) * np.r_[np.linspace(-1, 1, 24), np.linspace(0.97, -0.97, 12), -1]
-    radius = half_width + rng.uniform(2, 12) * ramp(y, 40, -40) - 24 * ramp(y, 15, 85) - 10 * ramp(y, y[-3, 0], y[-1, 0])
+    radius = (
+        half_width + rng.uniform(2, 12) * ramp(y, 40, -40) - 24 * ramp(y, 15, 85) - 10 * ramp(y, y[-3, 0], y[-1, 0])
+    )
     radius = radius * np.r_[0.96, np.ones(22), 0.96, np.full(12, 0.72), 0.96]
     radius += rng.uniform(0, 2) * noise(rng, radius.shape, 0.7, 2)
     points = np.dstack(np.broadcast_arrays(radius * np.sin(angle), y, 1.15 * radius * np.cos(angle) - 85))

@@ -59,7 +59,9 @@ def identity_of(seed: int) -> Identity:
     cloth = np.exp(rng.uniform(-3.6, -1.3) + rng.normal((-0.15, 0, 0.2), 0.3))
     _COLLAR.paint(paint, ramp(_COLLAR.y - neckline, 1, -1), [*cloth, 0, 0, Material.CLOTHES])
     eye = skin.painted_eye(rng, tone)
-    return Identity(tone, points, paint, relief, eye, hair_colour, loose_hair, rng.uniform(25, 70), rng.uniform(0.1, 0.5))
+    return Identity(
+        tone, points, paint, relief, eye, hair_colour, loose_hair, rng.uniform(25, 70), rng.uniform(0.1, 0.5)
+    )
 
 
 @lru_cache(maxsize=4)
