@@ -9,7 +9,7 @@ import pytest
 from trilume.core import InputError
 from trilume.core.arrays import degrees_between
 from trilume.core.captures.shading import shading_of
-from trilume.core.devices import EXPRESSIONS
+from trilume.core.devices import COVERINGS, EXPRESSIONS
 from trilume.core.devices.simulated.captures import render_capture, render_scene, true_surface
 from trilume.core.devices.simulated.faults import Faults
 from trilume.core.devices.simulated.mesh import Material
@@ -89,6 +89,14 @@ def test_an_expression_moves_the_face_and_not_the_skull(expression):
     shifts = np.linalg.norm(moved - calm, axis=1)
     assert (0.2 if expression == "everyday" else 3) < shifts.max() < 40
     assert shifts[calm[:, 2] < -660].max() < 1
+
+
+def test_light_is_never_negative_whatever_is_worn_and_however_it_is_turned():
+    rng = np.random.default_rng(0)
+    for seed in range(40):
+        wearing = tuple(name for name in COVERINGS if rng.uniform() < 0.4)
+        visitor = Visitor(seed, Placement(*rng.uniform(-50, 50, 3)), rng.choice(EXPRESSIONS), wearing, seed)
+        assert 0 <= drawn(visitor)[0].min() < drawn(visitor)[0].max() < 10
 
 
 def test_a_grin_shows_teeth():

@@ -93,6 +93,8 @@ def interpolate(
             kx, ky = projected[k, 0] - x, projected[k, 1] - y
             a, b = (jx * ky - jy * kx) / projected[i, 2], (kx * iy - ky * ix) / projected[j, 2]
             c = (ix * jy - iy * jx) / projected[k, 2]
+            # All three are negative inside a triangle. Just outside a sliver they would reach far beyond its corners.
+            a, b, c = min(a, -_TINY), min(b, -_TINY), min(c, -_TINY)
             scale = _ONE / (a + b + c)
             a, b, c = a * scale, b * scale, c * scale
             for n in range(7):
@@ -172,7 +174,7 @@ def reflect(surface: Array, falling: Array, scattered: Array, around: Array, mir
     """(pixels, RGB) light towards the lens. Red goes furthest under the skin; hollows are lit from `around`."""
     image = np.empty((len(falling), 3), np.float32)
     for i in range(len(falling)):
-        through, bounced = surface[11, i] * (scattered[i] - falling[i]), (_ONE - surface[6, i]) * around[i]
+        through, bounced = surface[11, i] * (scattered[i] - falling[i]), max(_ONE - surface[6, i], _ZERO) * around[i]
         red, green, blue = surface[7, i], surface[8, i], surface[9, i]
         image[i, 0] = red * (falling[i] + through + red * bounced) + mirrored[i]
         image[i, 1] = green * (falling[i] + np.float32(0.55) * through + green * bounced) + mirrored[i]
@@ -198,7 +200,7 @@ def expose(layers: Array, weights: Array, noise: Array, starts: Array, table: Ar
                     light[i] += weight * values[i]
         grain, line = noise[starts[row] :], pixels[row]
         for i in range(count):
-            index[i] = np.int32(min(max((np.sqrt(light[i]) + grain[i]) * top + np.float32(0.5), np.float32(0)), top))
+            index[i] = np.int32(min(max((np.sqrt(abs(light[i])) + grain[i]) * top + np.float32(0.5), _ZERO), top))
         for i in range(count):
             line[i] = table[np.uint32(index[i])]
     return pixels
