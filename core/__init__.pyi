@@ -30,7 +30,7 @@ from .errors import GalleryError as GalleryError
 from .errors import InputError as InputError
 from .errors import RetakeError as RetakeError
 from .errors import TrilumeError as TrilumeError
-from .evaluation.evaluation import evaluate as evaluate
+from .evaluation.bench import evaluate as evaluate
 from .evaluation.export import export_report as export_report
 from .evaluation.items import gallery_items as gallery_items
 from .evaluation.items import tree_items as tree_items

@@ -4,32 +4,36 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from trilume.app.cli import options, output
-from trilume.core import terminal_text
 from trilume.core.recognition import METHODS, Settings
 
 if TYPE_CHECKING:
     from trilume.app.cli.inputs import Reader
-    from trilume.core.evaluation import Report, Trial
+    from trilume.core.evaluation import Item, Report
 
-_CONFUSIONS_SHOWN = 5
-
-
-def _names(ctx: click.Context, param: click.Parameter, value: str | None) -> tuple[str, ...]:
-    return tuple(name.strip() for name in (value or "").split(",") if name.strip())
+_CONFUSIONS_SHOWN, _KINDS_SHOWN = 5, 60
 
 
 @click.command()
 @click.argument("tree", type=options.PATH, required=False)
-@click.option("--train", callback=_names, metavar="A,B", help="The inputs to enrol, by name; * and ? are patterns.")
-@click.option("--test", callback=_names, metavar="C,D", help="The inputs to search for.")
-@click.option("--people", callback=_names, metavar="A,B..C", help="Only these people: names, patterns or ranges.")
-@click.option("--method", "methods", type=click.Choice(METHODS), multiple=True, help="May be given several times.")
+@click.option("--train", default="", metavar="A,B", help="The inputs to enrol, by name; * and ? are patterns.")
+@click.option("--test", default="", metavar="C,D", help="The inputs to search for.")
+@click.option("--people", default="", metavar="A,B..C", help="Only these people: names, patterns or ranges.")
+@click.option(
+    "--method",
+    "methods",
+    multiple=True,
+    metavar="M",
+    help=f"{', '.join(METHODS)}; or your own method or classifier, as FILE.py:NAME or MODULE:NAME, whose code is run. "
+    "May be given several times.",
+)
+@click.option("--option", "own_options", multiple=True, metavar="NAME=VALUE", help="An option of such a method.")
 @click.option(
     "--study",
     type=click.Choice(["sweep", "experiments", "lighting", "ablation"]),
@@ -37,25 +41,30 @@ def _names(ctx: click.Context, param: click.Parameter, value: str | None) -> tup
     "Yale B's lighting subsets; or what each part of the default method adds.",
 )
 @click.option("-o", "--output", "folder", type=options.PATH, metavar="DIR", help="Write JSON, CSV and plots here.")
+@click.option("--pieces", is_flag=True, help="With -o: also the aligned faces, subbands, features and eigenfaces.")
+@click.option("--follow", metavar="PERSON/NAME", help="With -o: also draw each step of the first trial for this input.")
 @options.json_option
 @click.option(
     "--gallery",
     "gallery_path",
     type=options.PATH,
     metavar="FILE",
-    help="In place of TREE: a gallery, whose samples are named 1, 2, 3...",
+    help="In place of TREE: a gallery, whose samples are called by their poses, or 1, 2, 3...",
 )
 @options.photo_option
 @options.reader_options
 @options.settings_options
 def evaluate(
     tree: Path | None,
-    train: tuple[str, ...],
-    test: tuple[str, ...],
-    people: tuple[str, ...],
+    train: str,
+    test: str,
+    people: str,
     methods: tuple[str, ...],
+    own_options: tuple[str, ...],
     study: str | None,
     folder: Path | None,
+    pieces: bool,
+    follow: str | None,
     as_json: bool,
     gallery_path: Path | None,
     photo: bool,
@@ -64,78 +73,74 @@ def evaluate(
 ) -> None:
     """Measure recognition on TREE/PERSON/CAPTURE, or with --photo on TREE/PERSON/IMAGE. No gallery is changed."""
     from trilume.core.evaluation import (
-        evaluation,
+        Bench,
+        Protocol,
+        export_pieces,
         export_report,
+        export_walkthrough,
         gallery_items,
-        item_names,
+        names_in,
         of_people,
+        options_in,
         report_as_json,
+        study_trials,
         tree_items,
     )
 
     if (tree is None) == (gallery_path is None):
         raise click.UsageError("Give either TREE or --gallery.")
+    if (pieces or follow) and not folder:
+        raise click.UsageError("--pieces and --follow write files; say where with -o DIR.")
     photo |= study == "lighting"
+    settings = replace(settings, options=options_in(own_options))
     with ExitStack() as stack:
         if tree is None:
-            items = gallery_items(stack.enter_context(options.open_gallery(gallery_path)))
+            items = gallery_items(stack.enter_context(options.open_gallery(gallery_path, read_only=True)))
         else:
             items = tree_items(tree, photo=photo, read=reader.photo if photo else reader.capture)
-        items = of_people(items, people) if people else items
-        trials = _trials(study, train, test, methods, settings, item_names(items))
-        report = evaluation.evaluate(items, trials, stack.enter_context(output.progress_bar("Evaluating")))
-    for problem in report.problems:
-        output.warn(problem)
-    if as_json:
-        output.json_line(report_as_json(report))
-    else:
-        _show(report)
-    if folder:
-        export_report(report, folder)
-        output.note(f"Wrote the tables and plots to {folder}.")
+        bench = Bench(of_people(items, names_in(people)) if names_in(people) else items)
+        followed = _item(follow, bench.items) if follow else None
+        protocol = Protocol(names_in(train), names_in(test))
+        trials = study_trials(study or "comparison", bench.items, protocol, methods, settings)
+        with output.progress_bar("Evaluating") as progress:
+            report = bench.evaluate(trials, progress)
+        for problem in report.problems:
+            output.warn(problem)
+        if as_json:
+            output.json_line(report_as_json(report))
+        else:
+            _show(report)
+        if folder:
+            first = report.results[0].trial
+            with output.progress_bar("Writing") as progress:
+                export_report(report, folder, progress)
+                if pieces:
+                    export_pieces(bench, first, folder / "pieces", progress)
+                if followed:
+                    export_walkthrough(bench, first, followed, folder / "steps", progress)
+            output.note(f"Wrote the tables and plots to {folder}.")
     click.get_current_context().exit(output.REFUSED if report.problems else 0)
 
 
-def _trials(
-    study: str | None,
-    train: tuple[str, ...],
-    test: tuple[str, ...],
-    methods: Sequence[str],
-    settings: Settings,
-    names: Sequence[str],
-) -> list[Trial]:
-    from trilume.core.evaluation import Protocol, studies
+def _item(label: str, items: Sequence[Item]) -> Item:
+    from trilume.core import normal_name
 
-    if study in ("experiments", "lighting") and (train or test):
-        raise click.UsageError(f"--study {study} has its own split; leave out --train and --test.")
-    if study in ("lighting", "ablation") and methods:
-        raise click.UsageError(f"--study {study} has its own method; leave out --method.")
-    if study == "experiments":
-        return studies.experiments(methods or studies.CLASSIFIERS, settings)
-    if study == "lighting":
-        return studies.lighting(names, settings)
-    if study == "sweep" and not (train or test):
-        train, test = studies.EXPERIMENTS[0].train, studies.EXPERIMENTS[0].test
-    if not (train and test):
-        raise click.UsageError(
-            f"Give --train and --test; the inputs have names such as {terminal_text(', '.join(names[:6]))}."
-        )
-    protocol = Protocol(train, test)
-    if study == "sweep":
-        return studies.stage_sweep(protocol, methods or ["wpn"], settings)
-    if study == "ablation":
-        return studies.ablation(protocol, settings)
-    return studies.comparison(protocol, methods or ["default"], settings)
+    for item in items:
+        if normal_name(label) in [f"{item.person}/{name}" for name in (item.name, *item.aliases)]:
+            return item
+    raise click.BadParameter(f"no input is called {label!r}; one is {items[0].label!r}.", param_hint="--follow")
 
 
 def _show(report: Report) -> None:
-    from trilume.core.evaluation import tables
+    from trilume.core.evaluation import albedo_table, confusion_table, grid_table, kind_table, summary_table
 
-    shown = [tables.summary_table(report), tables.albedo_table(report)]
+    shown = [summary_table(report), albedo_table(report)]
     if any(result.trial.condition for result in report.results):
-        shown.append(tables.grid_table(report))
+        shown.append(grid_table(report))
     else:
-        shown.append(tables.confusion_table(report, _CONFUSIONS_SHOWN))
+        kinds = kind_table(report)
+        shown += [kinds] if len(report.results) + 1 < len(kinds) <= _KINDS_SHOWN else []
+        shown.append(confusion_table(report, _CONFUSIONS_SHOWN))
     for table in shown:
         if len(table) > 1:
             output.table(table)

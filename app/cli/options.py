@@ -43,7 +43,10 @@ profile_option = click.option("--profile", metavar="NAME|FILE", help="The rig pr
 live_option = click.option("--live", is_flag=True, help="Take the capture with the rig.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print results as JSON.")
 method_option = click.option(
-    "--method", type=click.Choice(METHODS), default="default", help="How to match; none needs a new enrolment."
+    "--method",
+    default="default",
+    metavar="M",
+    help=f"{', '.join(METHODS)}, or your own as FILE.py:NAME, whose code is run. None needs a new enrolment.",
 )
 
 
@@ -133,17 +136,17 @@ def wait_for_enter(instruction: str) -> None:
     click.prompt(f"{instruction} Then press Enter", default="", show_default=False, prompt_suffix=".", err=True)
 
 
-def open_gallery(path: Path | None, *, create: bool = False) -> Gallery:
+def open_gallery(path: Path | None, *, create: bool = False, read_only: bool = False) -> Gallery:
     """Open the gallery, asking for its passphrase if neither TRILUME_PASSPHRASE nor the keyring has it."""
     from trilume.core.gallery import Gallery, PassphraseNeededError
 
     try:
-        return Gallery.open(path, create=create)
+        return Gallery.open(path, create=create, read_only=read_only)
     except PassphraseNeededError as needed:
         if not interactive():
             raise
         output.note(str(needed))
-        return Gallery.open(path, ask_passphrase("Passphrase", new=needed.new), create=create)
+        return Gallery.open(path, ask_passphrase("Passphrase", new=needed.new), create=create, read_only=read_only)
 
 
 def open_recogniser(gallery: Gallery) -> Recogniser:

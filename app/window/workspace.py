@@ -1,6 +1,7 @@
 """What the pages share, and how they speak to one another."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
@@ -46,6 +47,8 @@ class Workspace(QObject):
         self.gallery, self.profiles, self.preferences = gallery, profiles, preferences
         self.recogniser = Recogniser(gallery)
         self.reading = Reading()
+        self.tree_to_evaluate: Path | None = None
+        """A data set that the Evaluate page should turn to when it is next opened."""
         self.workers = Workers()
         self.rig = RigLink(self.workers)
         self.actions = ActionsLink(self.rig, self.workers)

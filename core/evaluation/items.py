@@ -1,5 +1,8 @@
 """Labelled inputs to evaluate on, from a tree of files or from a gallery."""
 
+import math
+import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,7 +14,11 @@ from trilume.core.captures.files.folder import read_capture
 from trilume.core.captures.files.images import read_photo
 from trilume.core.captures.files.tree import read_tree
 from trilume.core.gallery.gallery import Gallery
+from trilume.core.gallery.records import Sample
 from trilume.core.text import normal_name
+
+# Yale B's subsets (Georghiades, Belhumeur and Kriegman 2001), by the light's angle off the camera's axis.
+_SUBSET_EDGES_DEG = (12.5, 25.5, 52, 78)
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,35 +27,75 @@ class Item:
 
     person: str
     name: str
-    """What protocols call it, such as `front`."""
+    """What protocols call it, such as `front`, or `front@2` in a later sitting."""
     load: Callable[[], Source]
+    aliases: tuple[str, ...] = ()
+    """What else they may call it: its whole file name, or its number among the person's inputs."""
+
+    @property
+    def label(self) -> str:
+        """`PERSON/NAME`."""
+        return f"{self.person}/{self.name}"
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        """The groups that it is counted in: its lighting subset, or else its pose and any later sitting."""
+        if subset := lighting_subset(self.name):
+            return (f"subset {subset}",)
+        pose, _, sitting = self.name.partition("@")
+        return (pose, f"sitting {sitting}") if pose and sitting else (self.name,)
 
 
 def tree_items(tree: Path | str, *, photo: bool = False, read: Callable[[Path], Source] | None = None) -> list[Item]:
-    """The items of `TREE/PERSON/NAME`, a file's name being taken without its suffix."""
+    """The items of `TREE/PERSON/NAME`. A name is taken without a file's suffix, and without a leading `PERSON_`."""
     reader: Callable[[Path], Source] = read or (read_photo if photo else read_capture)
-    return [
-        Item(person, normal_name(path.name if path.is_dir() else path.stem), partial(reader, path))
+    found = [
+        (person, str(number), normal_name(path.name if path.is_dir() else path.stem), path)
         for person, paths in read_tree(tree, photo).items()
-        for path in paths
+        for number, path in enumerate(paths, 1)
+    ]
+    names = [re.sub(f"^{re.escape(person)}[-_. ]+(?=.)", "", whole) for person, _, whole, _ in found]
+    numbered = {number for _, number, _, _ in found}.isdisjoint(names)
+    return [
+        Item(person, name, partial(reader, path), (whole, number) if numbered else (whole,))
+        for name, (person, number, whole, path) in zip(names, found, strict=True)
     ]
 
 
 def gallery_items(gallery: Gallery) -> list[Item]:
-    """Each person's samples, named 1, 2, 3... in the order they were enrolled. The gallery is only read."""
-    people = gallery.people()
+    """Each person's samples, called by their poses and also 1, 2, 3... as enrolled. The gallery is only read."""
+    people, items = gallery.people(), []
     bearers = Counter(person.name for person in people)
-    return [
-        Item(
-            person.name if bearers[person.name] == 1 else f"{person.name} #{person.id}",
-            str(number),
-            partial(gallery.source, sample.id),
-        )
-        for person in people
-        for number, sample in enumerate(gallery.samples(person.id), 1)
-    ]
+    for person in people:
+        who, samples = person.name + (f" #{person.id}" if bearers[person.name] > 1 else ""), gallery.samples(person.id)
+        for number, (sample, name) in enumerate(zip(samples, _sample_names(samples), strict=True), 1):
+            called = name if sample.pose and not name.isdecimal() else str(number)
+            items.append(Item(who, called, partial(gallery.source, sample.id), (str(number),)))
+    return items
 
 
 def item_names(items: Sequence[Item]) -> list[str]:
-    """The names that a protocol can choose from."""
-    return list(dict.fromkeys(item.name for item in items))
+    """The names to choose a protocol from; numbers where people share no names, as with a camera's own."""
+    holders, inputs = Counter(item.name for item in items), Counter(item.person for item in items)
+    if len(inputs) > 1 and max(holders.values()) < max(len(inputs) / 2, 2):
+        numbers = [str(number + 1) for number in range(max(inputs.values()))]
+        if any(numbers[-1] in item.aliases for item in items):
+            return numbers
+    return list(holders)
+
+
+def lighting_subset(name: str) -> int | None:
+    """Yale B's subset, 1 to 5, by how far off the camera's axis the light in a photo's name is."""
+    found = re.search(r"A([+-]\d+)E([+-]\d+)$", name)
+    if not found:
+        return None
+    azimuth, elevation = (math.radians(int(angle)) for angle in found.groups())
+    return 1 + bisect_left(_SUBSET_EDGES_DEG, math.degrees(math.acos(math.cos(azimuth) * math.cos(elevation))))
+
+
+def _sample_names(samples: Sequence[Sample]) -> list[str]:
+    names: list[str] = []
+    for sample in samples:
+        name = f"{sample.pose}@{sample.sitting or len(names) + 1}" if sample.pose in names else str(sample.pose)
+        names.append(name)
+    return names

@@ -1,4 +1,4 @@
-"""The standard figures of closed-set and open-set identification (ISO/IEC 19795-1). Rates run from 0 to 1."""
+"""The standard figures of identification and verification (ISO/IEC 19795-1). Rates run from 0 to 1."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -39,6 +39,22 @@ class Det:
         return float(self.fnir[self.fpir <= fpir].min())
 
 
+@dataclass(frozen=True, eq=False)
+class Roc:
+    """The two errors of one-to-one comparisons as the threshold falls, at the corners of their curve."""
+
+    fmr: Array
+    """False match rate: comparisons with another person that pass."""
+    fnmr: Array
+    """False non-match rate: comparisons with the right person that fail."""
+    eer: float
+    """The equal error rate, where the two cross."""
+
+    def fnmr_at(self, fmr: float) -> float:
+        """The fewest right comparisons failed by any threshold that passes at most `fmr` of the wrong ones."""
+        return float(self.fnmr[self.fmr <= fmr].min())
+
+
 def rate(events: Sequence[bool], people: Sequence[str]) -> Rate:
     """How often an event happened, with Wilson's interval.
 
@@ -59,10 +75,18 @@ def cmc(ranks: Sequence[int | None], length: int) -> Array:
     return np.bincount(found, minlength=length + 1)[1 : length + 1].cumsum() / len(ranks)
 
 
-def det(members: Sequence[float], strangers: Sequence[float]) -> Det:
+def det(members: Sequence[float] | Array, strangers: Sequence[float] | Array) -> Det:
     """From each search's best score; -inf where no threshold gives a member their name, or a stranger any."""
     mated, others = np.sort(members), np.sort(strangers)
     scores = np.unique(np.r_[mated, others, np.inf])
     thresholds = scores[scores > -np.inf][::-1]
     accepted = len(others) - np.searchsorted(others, thresholds)
     return Det(accepted / len(others), np.searchsorted(mated, thresholds) / len(mated))
+
+
+def roc(genuine: Array, impostor: Array) -> Roc:
+    """From the scores of right and of wrong pairs, each (pairs,); -inf passes no threshold."""
+    curve = det(genuine, impostor)
+    fmr, fnmr = curve.fpir, curve.fnir
+    corner = np.r_[True, (fnmr[1:-1] != fnmr[:-2]) | (fnmr[1:-1] != fnmr[2:]), True][: len(fmr)]
+    return Roc(fmr[corner], fnmr[corner], float(np.interp(0, fmr - fnmr, fnmr)))

@@ -1,9 +1,14 @@
 """What an evaluation found."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from importlib import metadata
+from typing import Any, NamedTuple
 
 from trilume.core.arrays import Array
-from trilume.core.evaluation.metrics import Det, Rate
+from trilume.core.captures.response import Response
+from trilume.core.evaluation.items import Item
+from trilume.core.evaluation.metrics import Det, Rate, Roc
 from trilume.core.evaluation.protocol import Trial
 
 
@@ -37,36 +42,97 @@ class Confusion:
     probes: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class ProbeResult:
+    """How one probe fared. Each value is None where there was nothing to measure."""
+
+    item: Item
+    rank: int | None
+    """Of its own person, from 1. A tie counts against it."""
+    first: str | None
+    own_score: float | None
+    best_other_score: float | None
+    named: bool | None
+    """Whether it got its own name, as a member."""
+    accepted: bool | None
+    """Whether it got any name, as a stranger."""
+    reason: str | None
+    """What was wrong with the input."""
+
+
+@dataclass(frozen=True, eq=False)
+class Eigenfaces:
+    """What a wavelet PCA method learnt, taken back to image size."""
+
+    mean: Array
+    """(256, 256)."""
+    faces: Array
+    """(components, 256, 256): the first few."""
+    shares: Array
+    """Of the variance, for every component."""
+
+
 @dataclass(frozen=True, eq=False)
 class Result:
     """The figures of one trial. A probe that is unreadable, refused or not enrolled counts as a miss."""
 
     trial: Trial
-    people: int
+    enrolled: tuple[str, ...]
+    """The people, in the order of the columns of `scores`."""
+    probes: tuple[ProbeResult, ...]
+    scores: Array
+    """(probes, people); NaN where the two were not compared."""
     rank1: Rate
     cmc: Array
     """Element k is the share of probes whose person is among the first k + 1 candidates."""
     open_set: OpenSet | None
     """None where the trial only ranks, or half of the people are too few for the method."""
+    verification: Roc | None
+    """From every pair in `scores`; None with one person."""
+    by_kind: Mapping[str, Rate]
+    """Rank-1 for each kind of probe: a pose, a sitting or a lighting subset."""
     confusions: tuple[Confusion, ...]
     """The most frequent first."""
     search_ms: float
     """The median for one examined probe against everyone."""
+    method_options: Mapping[str, Any] = field(default_factory=dict)
+    """As the method ran, with its defaults filled in."""
+    portraits: Mapping[str | Item, Array] = field(default_factory=dict)
+    """8-bit pictures for the confusions: of each missed probe, and by name of each enrolled person."""
+
+    @property
+    def people(self) -> int:
+        """How many were enrolled."""
+        return len(self.enrolled)
+
+
+class InputKind(NamedTuple):
+    """How an input was read, as far as that bears on the figures."""
+
+    photo: bool
+    response: Response
+    """The tone curve."""
+    camera_matrix: tuple[float, ...] | None
+    """Row by row; None for an orthographic view."""
+    near_lamps: bool
 
 
 @dataclass(frozen=True, eq=False)
 class Report:
-    """One result for each trial that could run. `tables` turns it into text and `export` into files."""
+    """One result for each trial that could run. `tables` turns it into text, `figures` draws it, `export` saves it."""
 
     results: tuple[Result, ...]
     examine_ms: float
     """The median from frames to an aligned face, which all methods share."""
     problems: tuple[str, ...] = ()
     """One line for each input that could not be read or enrolled, and for each trial that could not run."""
-    eigenfaces: Array | None = None
-    """(components, rows, columns) of the first trial with a wavelet PCA method."""
+    eigenfaces: Eigenfaces | None = None
+    """Of the first trial with a wavelet PCA method."""
     subbands: dict[str, Array] = field(default_factory=dict)
     """LL, LH, HL and HH of the first enrolled face: its depth, or for a photo its picture."""
+    readings: Mapping[InputKind, int] = field(default_factory=dict)
+    """How many inputs were read in each way."""
+    version: str = field(default_factory=lambda: metadata.version("trilume"))
 
     @property
     def stage_sweep(self) -> dict[str, dict[int, float]]:

@@ -1,13 +1,14 @@
 """The trials that make up each study, with the figures that the methods' authors published."""
 
-import math
-import re
-from bisect import bisect_left
+import ast
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from trilume.core.errors import InputError
+from trilume.core.evaluation.items import Item, item_names, lighting_subset
 from trilume.core.evaluation.protocol import Protocol, Trial
+from trilume.core.recognition.methods.registry import METHODS, method_options, method_title
 from trilume.core.recognition.settings import PARTS, Settings
 
 # Chen, Tseng and Chen: wavelet PCA on the depth images of 101 people.
@@ -32,31 +33,116 @@ CLASSIFIERS = tuple(_ON_DEPTH)
 _WPN_BY_STAGE = {2: 0.703, 3: 0.743, 4: 0.809, 5: 0.865, 6: 0.799}
 
 # Lee, Chen and Lin: weighted subbands on ten people of Yale B.
-_SUBSET_EDGES_DEG = (12.5, 25.5, 52, 78)
 _TRAINING_LIGHTS = ("010E+00", "025E+00", "035E+15", "070E+00")
 _BY_SUBSET = {True: (1, 1, 0.971, 1), False: (1, 1, 0.902, 0.864)}
 _BANDS_ON_SUBSET_3 = {"HH": 0.892, "LH": 0.864, "HL": 0.814, "LL": 0.786}
 
 
+class Study(NamedTuple):
+    """What a study is, and which choices it leaves to the user."""
+
+    title: str
+    purpose: str
+    methods: tuple[str, ...]
+    """Those that it runs unless others are chosen; empty where it has its own."""
+    own_split: bool = False
+
+
+STUDIES = {
+    "comparison": Study("Compare methods", "Each method on a split of your choice.", ("default",)),
+    "experiments": Study(
+        "The three published experiments",
+        "Depth against plain pictures, on captures named front, up, left15, right15, left30 and right30.",
+        CLASSIFIERS,
+        own_split=True,
+    ),
+    "sweep": Study("Wavelet stages 2 to 6", "How coarse a wavelet band still tells people apart.", ("wpn",)),
+    "lighting": Study(
+        "The published lighting subsets",
+        "Weighted subbands on photos whose names end as Yale B's do, such as A+035E+15.",
+        (),
+        own_split=True,
+    ),
+    "ablation": Study("What each part adds", "The default method with each of its parts left out in turn.", ()),
+}
+
+
+def study_trials(
+    study: str, items: Sequence[Item], protocol: Protocol, methods: Sequence[str], settings: Settings
+) -> list[Trial]:
+    """The trials of one of `STUDIES`. An empty protocol, or no methods, leaves that choice to the study."""
+    about, names, split = STUDIES[study], item_names(items), protocol.train or protocol.test
+    if about.own_split and split:
+        raise InputError(f"--study {study} has its own split; leave out --train and --test")
+    if methods and not about.methods:
+        raise InputError(f"--study {study} has its own method; leave out --method")
+    methods = methods or about.methods
+    if study == "sweep" and not split:
+        protocol = EXPERIMENTS[0]
+    if not (about.own_split or (protocol.train and protocol.test)):
+        raise InputError(f"give --train and --test; the inputs have names such as {', '.join(names[:6])}")
+    trials = {
+        "comparison": lambda: comparison(protocol, methods, settings),
+        "experiments": lambda: experiments(methods, settings),
+        "sweep": lambda: stage_sweep(protocol, methods, settings),
+        "lighting": lambda: lighting(list(dict.fromkeys(item.name for item in items)), settings),
+        "ablation": lambda: ablation(protocol, settings),
+    }[study]()
+    return _with_own_options(trials, settings)
+
+
+def _with_own_options(trials: Sequence[Trial], settings: Settings) -> list[Trial]:
+    """Each option goes to the methods that take it."""
+    if not settings.options:
+        return list(trials)
+    taken = {trial.settings.method: method_options(trial.settings.method) for trial in trials}
+    for option in settings.options:
+        if not any(option in known for known in taken.values()):
+            raise InputError(f"none of these methods has an option called {option}")
+    own = {method: {k: v for k, v in settings.options.items() if k in known} for method, known in taken.items()}
+    return [replace(each, settings=replace(each.settings, options=own[each.settings.method])) for each in trials]
+
+
+def options_in(entries: Sequence[str]) -> dict[str, object]:
+    """A method's own options from `NAME=VALUE` entries. A value is a Python literal, or else text."""
+    options: dict[str, object] = {}
+    for entry in entries:
+        name, equals, value = (part.strip() for part in entry.partition("="))
+        if not (equals and name.isidentifier()):
+            raise InputError(f"an option is written NAME=VALUE, not {entry}")
+        try:
+            options[name] = ast.literal_eval({"true": "True", "false": "False"}.get(value, value))
+        except (ValueError, SyntaxError, TypeError):
+            options[name] = value
+    return options
+
+
+def _names(methods: Sequence[str]) -> dict[str, str]:
+    """What each method's trials are called: a file's without its folder, unless two would then be alike."""
+    short = {method: method if method in METHODS else method_title(method) for method in methods}
+    return short if len(set(short.values())) == len(short) else {method: method for method in short}
+
+
 def comparison(protocol: Protocol, methods: Sequence[str], settings: Settings) -> list[Trial]:
     """Several methods under one protocol."""
-    return [Trial(method, protocol, replace(settings, method=method)) for method in dict.fromkeys(methods)]
+    return [Trial(name, protocol, replace(settings, method=method)) for method, name in _names(methods).items()]
 
 
 def stage_sweep(protocol: Protocol, methods: Sequence[str], settings: Settings) -> list[Trial]:
     """Each method at wavelet stages 2 to 6."""
-    if "default" in methods:
-        raise InputError("the method default has no wavelet stage to sweep; choose another")
+    for method in methods:
+        if method == "default" or "stage" not in method_options(method):
+            raise InputError(f"the method {method} has no wavelet stage to sweep; choose another")
     return [
         Trial(
-            method,
+            name,
             protocol,
             replace(settings, method=method, stage=stage),
             f"stage {stage}",
             published if method == "wpn" else None,
             open_set=False,
         )
-        for method in dict.fromkeys(methods)
+        for method, name in _names(methods).items()
         for stage, published in _WPN_BY_STAGE.items()
     ]
 
@@ -64,13 +150,13 @@ def stage_sweep(protocol: Protocol, methods: Sequence[str], settings: Settings) 
 def experiments(methods: Sequence[str], settings: Settings) -> list[Trial]:
     """The three published experiments; the wavelet PCA methods run on depth and again on plain pictures."""
     rows: list[tuple[str, Settings, Sequence[float | None]]] = []
-    for method in dict.fromkeys(methods):
+    for method, name in _names(methods).items():
         chosen = replace(settings, method=method)
         if method in _ON_DEPTH:
             rows.append((f"{method} on depth", chosen, _ON_DEPTH[method]))
             rows.append((f"{method} on photos", replace(chosen, cues="photo"), _ON_PHOTOS[method]))
         else:
-            rows.append((method, chosen, [None] * len(EXPERIMENTS)))
+            rows.append((name, chosen, [None] * len(EXPERIMENTS)))
     return [
         Trial(name, protocol, chosen, f"experiment {index + 1}", published[index], open_set=chosen.method == "default")
         for name, chosen, published in rows
@@ -84,6 +170,8 @@ def lighting(names: Sequence[str], settings: Settings) -> list[Trial]:
     Each subset is trained on two of its own photos, lit from the left and from the right.
     """
     subsets = {name: lighting_subset(name) for name in names}
+    if not any(subsets.values()):
+        raise InputError("the lighting study needs photos whose names end as Yale B's do, such as A+035E+15")
     settings = replace(settings, method="subbands")
     trials = []
     for subset, light in enumerate(_TRAINING_LIGHTS, 1):
@@ -98,15 +186,6 @@ def lighting(names: Sequence[str], settings: Settings) -> list[Trial]:
             alone, published = replace(settings, band=band), rate if subset == 3 else None
             trials.append(Trial(f"{band} alone", protocol, alone, condition, published, open_set=False))
     return trials
-
-
-def lighting_subset(name: str) -> int | None:
-    """Yale B's subset, 1 to 5, by how far off the camera's axis the light in a photo's name is."""
-    found = re.search(r"A([+-]\d+)E([+-]\d+)$", name)
-    if not found:
-        return None
-    azimuth, elevation = (math.radians(int(angle)) for angle in found.groups())
-    return 1 + bisect_left(_SUBSET_EDGES_DEG, math.degrees(math.acos(math.cos(azimuth) * math.cos(elevation))))
 
 
 def ablation(protocol: Protocol, settings: Settings) -> list[Trial]:

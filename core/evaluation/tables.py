@@ -1,5 +1,8 @@
 """A report as tables of text, each a header and its rows. Rates are in percent."""
 
+import math
+from collections.abc import Iterator
+
 from trilume.core.evaluation.metrics import Rate
 from trilume.core.evaluation.report import Errors, Report, Result
 
@@ -7,15 +10,71 @@ Table = list[list[str]]
 
 QUOTED_FPIR = 0.01
 """Where the DET curve is read off to compare methods whatever their thresholds."""
+QUOTED_FMRS = 0.01, 0.001
 _NONE = "-"
 
 
 def summary_table(report: Report) -> Table:
     """One row per trial, without the columns that none of them fills."""
     header = ["Trial", "People", "Probes", "Rank-1 %", "95% interval", "Strangers accepted %", "Members missed %"]
-    rows = [[*header, f"Missed at {QUOTED_FPIR:.0%} accepted", "Search ms"], *map(_summary, report.results)]
-    filled = [column for column in zip(*rows, strict=True) if set(column[1:]) != {_NONE}]
-    return [list(row) for row in zip(*filled, strict=True)]
+    rows = [[*header, f"Missed at {QUOTED_FPIR:.0%} accepted", "EER %", "Search ms"]]
+    return _filled([*rows, *map(_summary, report.results)])
+
+
+def verification_table(report: Report) -> Table:
+    """The errors of one-to-one comparisons."""
+    rows = [
+        [result.trial.label, _percent(curve.eer, 2), *(_percent(curve.fnmr_at(fmr), 2) for fmr in QUOTED_FMRS)]
+        for result in report.results
+        if (curve := result.verification)
+    ]
+    return [["Trial", "EER %", *(f"FNMR % at FMR {100 * fmr:g}%" for fmr in QUOTED_FMRS)], *rows]
+
+
+def published_table(report: Report) -> Table:
+    """`grid_table` with one number in a cell, for a spreadsheet or a plot."""
+    rows = [
+        [
+            *(result.trial.name, result.trial.condition),
+            *(_percent(share) for share in (result.rank1.value, result.rank1.low, result.rank1.high)),
+            "" if result.trial.published is None else _percent(result.trial.published),
+        ]
+        for result in report.results
+    ]
+    return [["Trial", "Condition", "Measured %", "Low %", "High %", "Published %"], *rows]
+
+
+def kind_table(report: Report) -> Table:
+    """Rank-1 for each kind of probe."""
+    rows = [
+        [result.trial.label, kind, str(rate.count), str(rate.total), _percent(rate.value), _interval(rate)]
+        for result in report.results
+        for kind, rate in result.by_kind.items()
+    ]
+    return [["Trial", "Kind of probe", "Right", "Probes", "Rank-1 %", "95% interval"], *rows]
+
+
+def probe_table(*results: Result, digits: int = 9) -> Table:
+    """One row for each probe of each trial, with scores to so many significant digits."""
+    header = ["Trial", "Person", "Probe", "Rank", "First", "Own score", "Best other score"]
+    rows = [
+        [
+            *(result.trial.label, probe.item.person, probe.item.name, str(probe.rank or ""), probe.first or ""),
+            *("" if score is None else f"{score:.{digits}g}" for score in (probe.own_score, probe.best_other_score)),
+            *({None: "", True: "yes", False: "no"}[answer] for answer in (probe.named, probe.accepted)),
+            probe.reason or "",
+        ]
+        for result in results
+        for probe in result.probes
+    ]
+    return [[*header, "Named as member", "Named as stranger", "Remark"], *rows]
+
+
+def score_rows(result: Result) -> Iterator[list[str]]:
+    """The score matrix: a row for each probe and a column for each person. A pair that was not compared is empty."""
+    yield ["Person", "Probe", *result.enrolled]
+    for probe, scores in zip(result.probes, result.scores, strict=True):
+        yield [probe.item.person, probe.item.name, *("" if math.isnan(s) else f"{s:.9g}" for s in scores.tolist())]
 
 
 def grid_table(report: Report) -> Table:
@@ -71,6 +130,26 @@ def det_table(report: Report) -> Table:
     return [["Trial", "Strangers accepted %", "Members missed %"], *rows]
 
 
+def roc_table(report: Report) -> Table:
+    """The corners of each verification curve."""
+    rows = [
+        [result.trial.label, _percent(fmr, 5), _percent(fnmr, 3)]
+        for result in report.results
+        if result.verification
+        for fmr, fnmr in zip(result.verification.fmr, result.verification.fnmr, strict=True)
+    ]
+    return [["Trial", "FMR %", "FNMR %"], *rows]
+
+
+def _filled(rows: Table) -> Table:
+    filled = [column for column in zip(*rows, strict=True) if set(column[1:]) != {_NONE}]
+    return [list(row) for row in zip(*filled, strict=True)]
+
+
+def _interval(rate: Rate) -> str:
+    return f"{_percent(rate.low)}-{_percent(rate.high)}"
+
+
 def _summary(result: Result) -> list[str]:
     rank1, open_set = result.rank1, result.open_set
     errors = [_NONE] * 3
@@ -82,8 +161,9 @@ def _summary(result: Result) -> list[str]:
         str(result.people),
         str(rank1.total),
         _percent(rank1.value),
-        f"{_percent(rank1.low)}-{_percent(rank1.high)}",
+        _interval(rank1),
         *errors,
+        _percent(result.verification.eer, 2) if result.verification else _NONE,
         f"{result.search_ms:.1f}",
     ]
 

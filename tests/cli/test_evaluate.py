@@ -1,11 +1,15 @@
+import csv
+import json
 import shutil
 from collections import Counter
+from importlib import metadata
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from trilume.core.errors import CancelledError
-from trilume.core.evaluation import evaluation, studies
+from trilume.core.evaluation import bench, studies
 from trilume.core.evaluation.items import tree_items
 from trilume.core.evaluation.protocol import Protocol
 from trilume.core.gallery.gallery import default_path
@@ -14,11 +18,46 @@ from trilume.core.recognition.settings import PARTS, Settings
 SPLIT = ["--train", "front,left", "--test", "right"]
 
 
+def table(path):
+    return list(csv.reader(Path(path).read_text("utf-8-sig").splitlines()))
+
+
+def test_the_pieces_give_the_features_and_the_features_the_scores(files, run):
+    result = run("evaluate", "tree", *SPLIT, "--method", "wp", "-o", "out", "--pieces", "--follow", "Bo/right")
+    assert result.exit_code == 0
+    rows = table("out/pieces/features.csv")[1:]
+    features, space = np.array([row[4:] for row in rows], float), np.load("out/pieces/eigenfaces/pca.npz")
+    bands = np.array([np.load(f"out/pieces/subbands/{row[3]}.npz")["LL"].ravel() for row in rows])
+    projected = (bands - space["mean"]) @ space["axes"].T
+    np.testing.assert_allclose(features, projected / projected[:8].std(), atol=1e-4)
+    distances = np.linalg.norm(features[8:, None] - features[:8].reshape(4, 2, -1).mean(1), axis=2)
+    scores = np.array([row[2:] for row in table("out/scores/wp.csv")[1:]], float)
+    np.testing.assert_allclose(scores, 1 / (1 + distances / features.shape[1] ** 0.5), atol=1e-6)
+    assert np.load("out/pieces/faces/Bo_right.npz")["normals"].shape[2] == 3
+    assert "Bo, the right person" in Path("out/steps/step4-feature-line.svg").read_text("utf-8")
+
+
+def test_an_option_goes_to_the_methods_that_have_it(files, run):
+    methods = ["evaluate", "tree", *SPLIT, "--method", "wp", "--method", "sklearn.svm:SVC"]
+    wp, svm = run(*methods, "--option", "kernel=linear", "--option", "C=10", "--json").answers[0]["results"]
+    assert (wp["settings"]["options"], svm["settings"]["options"]) == ({}, {"kernel": "linear", "C": 10})
+    assert svm["rank1"]["value"] == 1
+    assert "called Cc" in run(*methods, "--option", "Cc=1").stderr
+
+
 def test_a_table_and_its_files(files, run):
     result = run("evaluate", "tree", *SPLIT, "--method", "default", "--method", "wpn", "-o", "out")
     assert result.exit_code == 0
     assert result.stdout.splitlines()[1].split()[:4] == ["default", "4", "4", "100.0"]
-    assert {path.stem for path in Path("out").glob("*.png")} == {"cmc", "det", "eigenfaces", "subbands"}
+    for suffix in "png", "svg", "pdf":
+        drawn = {path.stem for path in Path("out").glob(f"*.{suffix}")}
+        assert drawn == {"cmc", "det", "roc", "scores", "eigenfaces", "subbands"}
+    report = json.loads(Path("out/report.json").read_text())
+    assert report["version"] == metadata.version("trilume")
+    assert [(each["response"]["name"], each["count"]) for each in report["inputs"]] == [("srgb", 12)]
+    assert report["results"][1]["method_options"].items() >= {"wavelet": "db4", "stage": 5}.items()
+    header, *rows = table("out/scores/wpn.csv")
+    assert [header[2 + np.argmax(np.array(row[2:], float))] for row in rows] == ["Ada", "Bo", "Cy", "Dee"]
     assert not default_path().exists()
 
 
@@ -72,16 +111,14 @@ def test_the_sweep_and_the_ablation_change_one_thing_at_a_time(files, run):
 
 
 def test_each_input_is_examined_once_whatever_the_trials(files, monkeypatch):
-    examined, examine = Counter(), evaluation.examine
-    monkeypatch.setattr(
-        evaluation, "examine", lambda source: examined.update([source.frames.tobytes()]) or examine(source)
-    )
+    examined, examine = Counter(), bench.examine
+    monkeypatch.setattr(bench, "examine", lambda source: examined.update([source.frames.tobytes()]) or examine(source))
     trials = [
         *studies.comparison(Protocol(("front",), ("*",)), ["default", "wp"], Settings()),
         *studies.comparison(Protocol(("left",), ("*",)), ["wp"], Settings()),
     ]
     steps = []
-    report = evaluation.evaluate(tree_items(Path("tree")), trials, lambda *step: steps.append(step))
+    report = bench.evaluate(tree_items(Path("tree")), trials, lambda *step: steps.append(step))
     assert (len(report.results), list(examined.values())) == (3, [1] * 12)
     assert steps == sorted(steps) and steps[-1][0] == steps[-1][1]
 
@@ -91,9 +128,7 @@ def test_the_progress_callback_can_cancel(files):
         raise CancelledError
 
     with pytest.raises(CancelledError):
-        evaluation.evaluate(
-            tree_items(Path("tree")), studies.ablation(Protocol(("front",), ("*",)), Settings()), cancel
-        )
+        bench.evaluate(tree_items(Path("tree")), studies.ablation(Protocol(("front",), ("*",)), Settings()), cancel)
 
 
 def test_the_published_experiments_on_rendered_heads(data, run):

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
+from sklearn.metrics import roc_auc_score
 
-from trilume.core.evaluation.metrics import cmc, det, rate
+from trilume.core.evaluation.metrics import cmc, det, rate, roc
 
 scores = st.lists(st.integers(-5, 5).map(float) | st.just(-math.inf), min_size=1, max_size=20)
 
@@ -45,3 +46,13 @@ def test_det_has_the_errors_of_every_threshold_and_no_others(members, strangers)
     }
     assert set(zip(curve.fpir, curve.fnir, strict=True)) == expected
     assert (np.diff(curve.fpir) >= 0).all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_verification_curve_is_scikit_learns(seed):
+    rng = np.random.default_rng(seed)
+    genuine, impostor = rng.normal(2, 1, 2000).round(2), rng.normal(0, 1, 20000).round(2)
+    curve = roc(genuine, impostor)
+    area = roc_auc_score(np.r_[np.ones(2000), np.zeros(20000)], np.r_[genuine, impostor])
+    assert np.trapezoid(1 - curve.fnmr, curve.fmr) == pytest.approx(area)
+    assert curve.eer == pytest.approx(0.1587, abs=0.015)  # Two unit normals, two apart.

@@ -2,8 +2,8 @@ import pytest
 
 from trilume.core.errors import InputError
 from trilume.core.evaluation import studies
-from trilume.core.evaluation.items import Item, tree_items
-from trilume.core.evaluation.protocol import Protocol, of_people
+from trilume.core.evaluation.items import Item, item_names, lighting_subset, tree_items
+from trilume.core.evaluation.protocol import Protocol, as_typed, names_in, of_people, suggested_protocol
 from trilume.core.recognition.settings import Settings
 
 
@@ -52,7 +52,7 @@ def test_people_are_chosen_by_name_pattern_or_range(choice, expected):
     [("x_A+010E+00", 1), ("A-025E+00", 2), ("A+035E+40", 3), ("A+070E+45", 4), ("A-130E+20", 5), ("Ambient", None)],
 )
 def test_lighting_subsets_go_by_the_angle_off_axis(name, subset):
-    assert studies.lighting_subset(name) == subset
+    assert lighting_subset(name) == subset
 
 
 def test_the_experiments_pair_depth_with_photos_and_keep_the_other_settings():
@@ -67,3 +67,36 @@ def test_names_are_the_same_in_either_unicode_form(tmp_path):
     items = of_people(tree_items(tmp_path), ["Zoe\u0308"])
     split = Protocol(("d\u00e9but",), ("fine\u0301",)).split(items)
     assert [item.name for item in split.enrolled + split.probes] == ["d\u00e9but", "fin\u00e9"]
+
+
+def photos(folder, *paths):
+    for path in paths:
+        (folder / path).parent.mkdir(exist_ok=True)
+        (folder / f"{path}.png").touch()
+    return tree_items(folder, photo=True)
+
+
+@pytest.mark.parametrize("train", [("A+000",), ("*_A+000",), ("b1_A+000", "b2_A+000"), ("1",)])
+def test_a_name_that_begins_with_its_person_is_shared_by_all(tmp_path, train):
+    found = photos(tmp_path, "b1/b1_A+000", "b1/b1_A+010", "b2/b2_A+000", "b2/b2_A+010")
+    assert item_names(found) == ["A+000", "A+010"]
+    assert labels(Protocol(train, ("*",)).split(found).probes) == ["b1/A+010", "b2/A+010"]
+
+
+@pytest.mark.parametrize(
+    ("paths", "probes"),
+    [
+        ("a/IMG_1 a/IMG_2 b/IMG_3 b/IMG_4 b/IMG_5", "a/IMG_2 b/IMG_4 b/IMG_5"),
+        ("a/0 a/1 b/0 b/1", "a/1 b/1"),
+        ("a/day a/enrol1 a/enrol2 b/day b/enrol1", "a/day b/day"),
+        ("a/extra a/x a/y b/x b/y", "a/extra a/y b/y"),
+    ],
+)
+def test_the_suggested_split_tests_everyone(tmp_path, paths, probes):
+    found = photos(tmp_path, *paths.split())
+    assert labels(suggested_protocol(found).split(found).probes) == probes.split()
+
+
+def test_typed_lists_keep_commas_inside_quotes():
+    assert names_in(' a, "Lovelace, Ada" ,,b*') == ("a", "Lovelace, Ada", "b*")
+    assert names_in(as_typed(['say "x"', "a,b"])) == ('say "x"', "a,b")

@@ -1,6 +1,7 @@
 import csv
 import json
 
+import numpy as np
 import pytest
 
 from trilume.core.evaluation import tables
@@ -9,7 +10,7 @@ from trilume.core.evaluation.items import Item
 from trilume.core.evaluation.protocol import Protocol, Trial
 from trilume.core.evaluation.report import Confusion, Report
 from trilume.core.evaluation.scoring import result_of
-from trilume.core.evaluation.searches import Answer, Outcome, Ranking
+from trilume.core.evaluation.searches import Answer, Ranking, Search
 
 TRIAL = Trial("wp", Protocol(("a",), ("b", "c")), condition="experiment 1", published=0.753)
 
@@ -21,21 +22,45 @@ def probe(person, name="b"):
 @pytest.fixture
 def result():
     """Light is always right; mid is once unreadable; =dark is taken for mid, and passes for mid as a stranger."""
-    outcomes = [
-        Outcome(probe("light"), Ranking(("light",)), Answer("light", 9, named=True), Answer("mid", 1)),
-        Outcome(probe("mid"), Ranking(("mid",)), Answer("mid", 4), Answer("light", 2)),
-        Outcome(probe("mid", "c")),
-        Outcome(
-            probe("=dark"), Ranking(("mid", "=dark")), Answer("light", 8, named=True), Answer("mid", 6, named=True)
-        ),
+    searches = [
+        Search(probe("light"), scored(9, 1, 2), Answer("light", 9, named=True), Answer("mid", 1)),
+        Search(probe("mid"), scored(2, 4, np.nan), Answer("mid", 4), Answer("light", 2)),
+        Search(probe("mid", "c@2")),
+        Search(probe("=dark"), scored(1, 6, 5), Answer("light", 8, named=True), Answer("mid", 6, named=True)),
     ]
-    return result_of(TRIAL, 3, outcomes, {"light": 0.8, "=dark": 0.1, "mid": 0.4})
+    return result_of(TRIAL, ["light", "mid", "=dark"], searches, {"light": 0.8, "=dark": 0.1, "mid": 0.4})
+
+
+def scored(*scores):
+    return Ranking(np.array(scores, float))
+
+
+def test_each_probe_and_each_kind(result):
+    assert [(p.rank, p.first, p.own_score, p.best_other_score) for p in result.probes] == [
+        (1, "light", 9, 2),
+        (1, "mid", 4, 2),
+        (None, None, None, None),
+        (2, "mid", 5, 6),
+    ]
+    counts = {kind: (rate.count, rate.total) for kind, rate in result.by_kind.items()}
+    assert counts == {"b": (2, 3), "c": (0, 1), "sitting 2": (0, 1)}
+
+
+def test_verification_counts_an_unusable_probe_as_a_false_non_match(result):
+    curve = result.verification
+    assert (curve.fnmr_at(0), curve.fnmr_at(1 / 6), curve.eer) == (0.75, 0.25, 0.25)
+
+
+def test_a_method_that_scores_everyone_alike_finds_nobody():
+    searches = [Search(probe(person), scored(1, 1)) for person in "ab"]
+    tied = result_of(TRIAL, "ab", searches, {})
+    assert (tied.rank1.value, tied.verification.eer) == (0, 0.5)
 
 
 def test_closed_set_figures(result):
     assert (result.rank1.count, result.rank1.total) == (2, 4)
     assert result.cmc.tolist() == [0.5, 0.75, 0.75]
-    assert set(result.confusions) == {Confusion("mid", None, ("c",)), Confusion("=dark", "mid", ("b",))}
+    assert set(result.confusions) == {Confusion("mid", None, ("c@2",)), Confusion("=dark", "mid", ("b",))}
 
 
 def test_a_member_given_the_wrong_name_is_missed(result):
@@ -49,8 +74,8 @@ def test_errors_are_split_by_albedo(result):
 
 
 def test_no_open_set_figures_where_half_the_people_are_too_few():
-    outcome = Outcome(probe("a"), Ranking(("a", "b")), member=None)
-    assert result_of(TRIAL, 2, [outcome], {}).open_set is None
+    outcome = Search(probe("a"), scored(2, 1), member=None)
+    assert result_of(TRIAL, "ab", [outcome], {}).open_set is None
 
 
 def test_the_grid_sets_the_published_rate_beside_ours(result):
@@ -63,4 +88,5 @@ def test_exported_files_hold_the_figures_and_keep_names_as_text(result, tmp_path
     assert (saved["rank1"]["value"], saved["open_set"]["darkest"]["fpir"]["count"]) == (0.5, 1)
     rows = list(csv.DictReader((tmp_path / "out/confusions.csv").read_text("utf-8-sig").splitlines()))
     assert {row["Person"] for row in rows} == {"mid", "'=dark"}
-    assert sorted(path.name for path in tmp_path.glob("out/*.png")) == ["cmc.png", "det.png"]
+    assert (tmp_path / "out/published.csv").read_text("utf-8-sig").splitlines()[1].startswith("wp,experiment 1,50.0,")
+    assert ">=dark<" in (tmp_path / "out/scores.svg").read_text("utf-8")

@@ -1,50 +1,123 @@
 import json
 import time
 
+import pytest
+
 from trilume.app.window.rig.simulation import CAST
-from trilume.core.captures.files.folder import save_capture
-from trilume.core.devices.simulated.captures import render_capture
-from trilume.core.evaluation import studies, tables
-from trilume.core.evaluation.evaluation import evaluate
-from trilume.core.evaluation.items import tree_items
-from trilume.core.evaluation.protocol import Protocol
-from trilume.core.recognition.settings import Settings
+from trilume.core import Protocol, Settings, Trial, evaluate, render_capture, save_capture, tree_items
+from trilume.core.evaluation import Bench, summary_table
+
+BACKWARDS = """
+from pathlib import Path
+from trilume.core.recognition import WaveletPca
+
+Path(__file__).with_name("ran").touch()
+
+class Backwards(WaveletPca):
+    def score(self, template):
+        return -super().score(template)
+"""
 
 
-def test_a_tree_gives_the_figures_of_the_core_and_they_export(operator, picks, tmp_path):
+@pytest.fixture(scope="module")
+def tree(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("data") / "tree"
     for name in list(CAST)[:4]:
         for view, yaw in ("a", 0), ("b", 15), ("c", -15):
-            save_capture(render_capture(CAST[name], yaw), tmp_path / "tree" / name / view)
+            save_capture(render_capture(CAST[name], yaw), folder / name / view)
+    return folder
+
+
+def on_tree(operator, picks, tree, kind="captures"):
     user = operator.start()
-    results = user.go("Evaluate").results
-    picks += [tmp_path / "tree", tmp_path / "report"]
-    user.choose("Data", "A folder of captures")
-    user.sees("tree: 4 people")
-    user.click("Sweep the wavelet stage")
+    user.go("Evaluate")
+    picks.append(tree)
+    user.choose("Data", f"A folder of {kind}")
+    return user
+
+
+def test_a_tree_gives_the_figures_of_the_core_with_the_options_chosen(operator, picks, tree, tmp_path):
+    user = on_tree(operator, picks, tree)
+    results = user.page.results
+    user.sees("4 people: 8 to enrol, 4 to test")
+    user.click("Options…")
+    user.choose("Cues", "Shape alone")
+    user.type("Wavelet", "haar")
+    user.click("Use these")
     user.click("Evaluate")
-    user.until(lambda: results.summary.rows)
+    rows = user.until(lambda: results.tables["Searching"].rows)
 
-    trials = studies.comparison(Protocol(("a", "b"), ("c",)), ["default", "wp"], Settings())
-    expected = tables.summary_table(evaluate(tree_items(tmp_path / "tree"), trials))[1:]
-    assert [row[:-1] for row in results.summary.rows[:2]] == [row[:-1] for row in expected]
-    assert [len(plot.listDataItems()) for plot in (results.cmc, results.det, results.sweep)] == [2, 2, 1]
-    user.tab("Eigenfaces")
-    assert user.find("Component 1").image
-    user.tab("Subbands")
-    assert user.find("HH").image
+    protocol = Protocol(("a", "b"), ("c",))
+    trials = [Trial(method, protocol, Settings(method, "shape", wavelet="haar")) for method in ("default", "wp")]
+    expected = summary_table(evaluate(tree_items(tree), trials))[1:]
+    assert [row[1:-1] for row in rows] == [row[1:-1] for row in expected]
+    assert rows[1][0] == "Wavelet PCA, nearest centre (wp)"
+    assert len(user.find("By skin tone: the darkest and the lightest third of the people").rows) == 2
+    user.tab("Figures")
+    user.choose("Which figure", "Search errors")
+    user.until(lambda: results.figures.image)
 
-    user.click("Export…")
+    picks.append(tmp_path / "report")
+    user.menu("Export", "Tables and figures…")
     user.sees("Saved the report")
-    assert json.loads((tmp_path / "report" / "report.json").read_text())["results"][0]["people"] == 4
+    saved = json.loads((tmp_path / "report" / "report.json").read_text())["results"][1]
+    assert (saved["settings"]["cues"], saved["method_options"]["wavelet"]) == ("shape", "haar")
+
+
+def test_a_method_file_runs_when_asked_and_its_confusions_can_be_followed(operator, picks, tree, tmp_path, home):
+    (tmp_path / "mine.py").write_text(BACKWARDS)
+    user = on_tree(operator, picks, tree)
+    results = user.page.results
+    user.click("Add a method…")
+    picks.append(tmp_path / "mine.py")
+    user.click("Choose…")
+    user.type("Class", "Backwards")
+    user.click("Add")
+    user.click("Best available")
+    assert not (tmp_path / "ran").exists()
+    user.click("Evaluate")
+    rows = user.until(lambda: results.tables["Searching"].rows)
+    assert [(row[0], row[3]) for row in rows][1] == ("mine.py:Backwards", "0.0")
+
+    user.tab("Confusions")
+    user.sees("No confusions")
+    user.choose("Trial", "mine.py")
+    assert len(results.confusions.rows) == 4
+    user.until(lambda: results.faces.image)
+    user.tab("See the method")
+    user.tab("Nearest feature line")
+    user.until(lambda: results.steps.view.image)
+    user.quit()
+    assert not [path for path in home.rglob("*.ini") if "mine" in path.read_text()]
+
+
+def test_a_tree_of_many_photos_offers_each_light_once(operator, picks, tmp_path):
+    for person in range(24):
+        (tmp_path / f"b{person}").mkdir()
+        for azimuth in range(60):
+            (tmp_path / f"b{person}" / f"b{person}_P00A+{azimuth:03}E+00.png").touch()
+    user = on_tree(operator, picks, tmp_path, "photos")
+    user.sees("24 people: 72 to enrol, 1,368 to test")
+    user.click("Pick: Enrol from")
+    assert user.find("Inputs").count() == 60
+    user.click("Untick those shown")
+    user.type("Search the inputs", "+05")
+    user.click("Tick those shown")
+    user.click("Use these")
+    user.type("People", "b0..b1")
+    user.sees("2 people: 20 to enrol, 100 to test")
+    user.choose("Study", "The three published experiments")
+    user.sees("Nothing is called 'left30'")
+    assert not user.can_click("Evaluate")
 
 
 def test_a_long_evaluation_shows_progress_and_can_be_cancelled(operator, enrol, monkeypatch):
-    def endless(items, trials, progress):
+    def endless(bench, trials, progress):
         while True:
             progress(1, 4)
             time.sleep(0.01)
 
-    monkeypatch.setattr("trilume.app.window.evaluate.page.evaluate", endless)
+    monkeypatch.setattr(Bench, "evaluate", endless)
     enrol("Ada", poses=(0, 15))
     user = operator.start()
     user.go("Evaluate")

@@ -1,19 +1,150 @@
-"""An evaluation's report, as tables, curves and pictures."""
+"""An evaluation's report, as tables, figures and faces."""
 
-import numpy as np
+from collections.abc import Sequence
+
+from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
-from trilume.app.window.widgets.controls import column, label, named, panel, row
+from trilume.app.window.evaluate.charts import ChartView
+from trilume.app.window.evaluate.steps import Steps
+from trilume.app.window.widgets.controls import (
+    STRETCH,
+    Item,
+    choice,
+    column,
+    label,
+    named,
+    panel,
+    refill,
+    row,
+    scrolling,
+)
 from trilume.app.window.widgets.notes import Placeholder
-from trilume.app.window.widgets.plots import Plot
 from trilume.app.window.widgets.table import Table
-from trilume.app.window.widgets.tiles import Tiles
-from trilume.core import Array
-from trilume.core.evaluation import Report, tables
+from trilume.app.window.workers import Workers
+from trilume.core.evaluation import (
+    Bench,
+    ProbeResult,
+    Report,
+    Result,
+    albedo_table,
+    confusion_chart,
+    grid_table,
+    kind_table,
+    probe_table,
+    report_charts,
+    score_chart,
+    summary_table,
+    verification_table,
+)
 
-_EIGENFACES_SHOWN = 12
-_LOWEST_PERCENT = 0.1
-_PERCENT_TICKS = [[(np.log10(_LOWEST_PERCENT), f"≤ {_LOWEST_PERCENT}"), (0, "1"), (1, "10"), (2, "100")]]
+_WIDEST_COLUMN = 380
+_TABLES = {
+    "Rank-1, with the published rate in brackets": grid_table,
+    "Searching": summary_table,
+    "By skin tone: the darkest and the lightest third of the people": albedo_table,
+    "Verifying, one to one": verification_table,
+    "By kind of probe": kind_table,
+}
+
+
+class Results(QTabWidget):
+    """The first two tabs hold every trial; the next ones hold one, which they choose together."""
+
+    def __init__(self, workers: Workers) -> None:
+        super().__init__()
+        named(self, "Results")
+        self._report: Report | None = None
+        self._listed: list[ProbeResult] = []
+        self._missed: list[ProbeResult] = []
+        self.tables = {title: Table(title, _WIDEST_COLUMN) for title in _TABLES}
+        self._sections = [panel(column(label(t, "heading"), each, spacing=0)) for t, each in self.tables.items()]
+        self.figures, self.scores = ChartView("Figure", workers), ChartView("Scores", workers)
+        self.faces, self.steps = ChartView("Faces", workers), Steps(workers)
+        self.probes, self.confusions = Table("Probes"), Table("Confusions")
+        self._problems = Table("Problems")
+        self._trials = [choice("Trial", {}) for _ in range(4)]
+        for box in self._trials:
+            box.currentIndexChanged.connect(self._choose_trial)
+        self._any_confusion = _Optional(
+            panel(row((self.confusions, 2), (self.faces, 3))),
+            "No confusions",
+            "Every probe ranked its own person first.",
+        )
+        self._any_problem = _Optional(self._problems, "No problems", "Every input was read and every trial ran.")
+        self.steps.tools.insertWidget(0, self._trials[3], 3)
+        hint = label("Double-click a probe to follow it through the method.", "muted")
+        self._add("Tables", scrolling(panel(column(*self._sections, STRETCH, spacing=10))))
+        self._add("Figures", row((self.figures.list, 1), STRETCH), self.figures)
+        self._add("Probes", row((self._trials[0], 1), hint), self.probes)
+        self._add("Scores", row((self._trials[1], 2), STRETCH), self.scores)
+        self._add("Confusions", row((self._trials[2], 2), STRETCH), self._any_confusion)
+        self._add("See the method", self.steps)
+        self._add("Problems", self._any_problem)
+        self.probes.activated.connect(lambda index: self._follow(self._listed[index.row()]))
+        self.confusions.activated.connect(lambda index: self._follow(self._missed[index.row()]))
+        self.confusions.selectionModel().currentRowChanged.connect(self._show_confusion)
+
+    @property
+    def result(self) -> Result | None:
+        """Of the chosen trial."""
+        return self._report.results[self._trials[0].currentIndex()] if self._report else None
+
+    def set(self, bench: Bench, report: Report) -> None:
+        """Show another report."""
+        self._report, self.steps.bench = report, bench
+        captions = {result.trial.label: result.trial.caption for result in report.results}
+        titles = {result.trial.name: result.trial.title for result in report.results} | captions
+        for (title, table_of), section in zip(_TABLES.items(), self._sections, strict=True):
+            header, *rows = table_of(report)
+            self.tables[title].set(_on_two_lines(header), [[titles[first], *rest] for first, *rest in rows])
+            self.tables[title].show_whole()
+            section.setVisible(bool(rows) and all(header))
+        self.figures.set(report_charts(report))
+        self._problems.set(["What could not be used"], [[problem] for problem in report.problems])
+        self._any_problem.has(report.problems)
+        self.setTabText(self.count() - 1, f"Problems ({len(report.problems)})" if report.problems else "Problems")
+        for box in self._trials:
+            refill(box, dict(enumerate(result.trial.caption for result in report.results)))
+        self._choose_trial(0)
+
+    def forget(self) -> None:
+        """Let go of every face."""
+        self._report = None
+        self.steps.forget()
+        for view in self.figures, self.scores, self.faces:
+            view.set([])
+
+    def _add(self, title: str, *parts: Item) -> None:
+        tab = panel(column(*parts))
+        tab.setContentsMargins(4, 10, 4, 0)
+        self.addTab(tab, title)
+
+    def _choose_trial(self, index: int) -> None:
+        for box in self._trials:
+            box.blockSignals(True)
+            box.setCurrentIndex(index)
+            box.blockSignals(False)
+        result = self.result
+        assert result
+        header, *rows = (cells[1:] for cells in probe_table(result, digits=3))
+        filled = [at for at in range(len(header)) if any(cells[at] for cells in rows)]
+        self.probes.set(_on_two_lines([header[at] for at in filled]), [[each[at] for at in filled] for each in rows])
+        self._listed, self._missed = list(result.probes), [probe for probe in result.probes if probe.rank != 1]
+        missed = [[probe.item.person, probe.item.name, probe.first or "(no candidate)"] for probe in self._missed]
+        self.confusions.set(["Person", "Probe", "Taken for"], missed)
+        self.confusions.selectRow(0)
+        self._any_confusion.has(missed)
+        self.scores.set([score_chart(result)])
+        self.steps.set(result)
+
+    def _show_confusion(self, index: QModelIndex) -> None:
+        if (result := self.result) and index.isValid():
+            self.faces.set([confusion_chart(result, self._missed[index.row()])])
+
+    def _follow(self, probe: ProbeResult) -> None:
+        self.steps.follow(probe.item)
+        self.setCurrentIndex(self.count() - 2)
 
 
 class _Optional(QStackedWidget):
@@ -21,88 +152,19 @@ class _Optional(QStackedWidget):
 
     def __init__(self, content: QWidget, title: str, advice: str) -> None:
         super().__init__()
-        self.addWidget(Placeholder("evaluate", title, advice))
+        self.addWidget(Placeholder("good", title, advice))
         self.addWidget(content)
 
     def has(self, content: object) -> None:
         self.setCurrentIndex(int(bool(content)))
 
 
-class Results(QTabWidget):
-    """One tab for each part of a `Report`."""
+def _on_two_lines(header: Sequence[str]) -> list[str]:
+    def broken(heading: str) -> str:
+        spaces = [place for place, letter in enumerate(heading) if letter == " "]
+        if len(heading) < 9 or not spaces:
+            return heading
+        middle = min(spaces, key=lambda place: abs(place - len(heading) / 2))
+        return f"{heading[:middle]}\n{heading[middle + 1 :]}"
 
-    def __init__(self) -> None:
-        super().__init__()
-        named(self, "Results")
-        self.summary, self._albedo = Table("Results by trial"), Table("Errors by skin albedo")
-        self._confusions, self._problems = Table("Confusions"), Table("Problems")
-        self.cmc = Plot("Cumulative match characteristic", "Rank", "Probes identified (%)", (-10, -10))
-        self.det = Plot("Detection error trade-off", "Strangers accepted (%)", "Members missed (%)", (-10, 10))
-        self.sweep = Plot("Wavelet stage sweep", "Wavelet stage", "Rank-1 (%)", (-10, -10))
-        for side in "bottom", "left":
-            self.det.getAxis(side).setTicks(_PERCENT_TICKS)
-        self._eigenfaces, self._subbands = Tiles(), Tiles()
-        self._optional = {
-            "Confusions": _Optional(self._confusions, "No confusions", "Every probe ranked its own person first."),
-            "Stages": _Optional(self.sweep, "No sweep", "Tick “Sweep the wavelet stage” and evaluate again."),
-            "Eigenfaces": _Optional(self._eigenfaces, "No eigenfaces", "Tick wp, wpn, wpl or wpln and evaluate again."),
-            "Subbands": _Optional(self._subbands, "No subbands", "No face was found in the enrolled inputs."),
-            "Problems": _Optional(self._problems, "No problems", "Every input was read and every trial ran."),
-        }
-        by_albedo = label("The darkest and the lightest third of the people", "heading")
-        self.addTab(panel(column((self.summary, 3), by_albedo, (self._albedo, 2), margin=4)), "Table")
-        curves = [column(label(plot.accessibleName(), "heading"), plot) for plot in (self.cmc, self.det)]
-        self.addTab(panel(row(*((each, 1) for each in curves), margin=8, spacing=16)), "CMC and DET")
-        for name, tab in self._optional.items():
-            tab.setContentsMargins(0, 10, 0, 0)
-            self.addTab(tab, name)
-
-    def set(self, report: Report) -> None:
-        """Show another report."""
-        for view, (header, *rows) in (
-            (self.summary, tables.summary_table(report)),
-            (self._albedo, tables.albedo_table(report)),
-            (self._confusions, tables.confusion_table(report)),
-        ):
-            view.set([_on_two_lines(name) for name in header], rows)
-        self._problems.set(["What could not be used"], [[problem] for problem in report.problems])
-        faces: Array = np.empty(0) if report.eigenfaces is None else report.eigenfaces[:_EIGENFACES_SHOWN]
-        self._eigenfaces.set({f"Component {number}": _stretched(face) for number, face in enumerate(faces, 1)})
-        self._subbands.set({name: _stretched(band) for name, band in report.subbands.items()})
-        self._plot(report)
-        contents = self._confusions.rows, report.stage_sweep, len(faces), report.subbands, report.problems
-        for tab, content in zip(self._optional.values(), contents, strict=True):
-            tab.has(content)
-        self.setTabText(self.count() - 1, f"Problems ({len(report.problems)})" if report.problems else "Problems")
-
-    def _plot(self, report: Report) -> None:
-        for plot in self.cmc, self.det, self.sweep:
-            plot.clear()
-        for result in report.results:
-            if result.trial.settings.stage is not None:
-                continue
-            self.cmc.curve(np.arange(len(result.cmc)) + 1, 100 * result.cmc, result.trial.label)
-            rates = (result.open_set.det.fpir, result.open_set.det.fnir) if result.open_set else ([], [])
-            x, y = (np.log10(np.maximum(100 * np.asarray(rate), _LOWEST_PERCENT)) for rate in rates)
-            self.det.curve(x, y, result.trial.label, marked=False)
-        for name, by_stage in report.stage_sweep.items():
-            self.sweep.curve(np.array(list(by_stage)), 100 * np.array(list(by_stage.values())), name)
-        span = np.log10(_LOWEST_PERCENT) - 0.1, 2.1
-        self.det.setRange(xRange=span, yRange=span)
-        for plot in self.cmc, self.sweep:
-            plot.getAxis("bottom").setTickSpacing(levels=[(5, 0), (1, 0)])
-            plot.getViewBox().setLimits(yMax=100.6, yMin=-2, minYRange=10)
-            plot.enableAutoRange()
-
-
-def _stretched(values: Array) -> Array:
-    # A detail band is all but flat beside the values at its border.
-    return np.interp(values, np.nanpercentile(values, [4, 96]), [0, 255]).round().astype(np.uint8)
-
-
-def _on_two_lines(heading: str) -> str:
-    spaces = [place for place, letter in enumerate(heading) if letter == " "]
-    if len(heading) < 10 or not spaces:
-        return heading
-    middle = min(spaces, key=lambda place: abs(place - len(heading) / 2))
-    return f"{heading[:middle]}\n{heading[middle + 1 :]}"
+    return [header[0], *map(broken, header[1:])]

@@ -179,7 +179,7 @@ def form(*fields: QWidget) -> QFormLayout:
 
 def add_field(layout: QFormLayout, widget: QWidget) -> None:
     """One more row of a `form`."""
-    if isinstance(widget, QCheckBox):
+    if isinstance(widget, QCheckBox) or not widget.accessibleName():
         layout.addRow(widget)
         return
     caption = label(widget.accessibleName(), "muted")

@@ -39,10 +39,11 @@ class _Rows(QAbstractTableModel):
 
 
 class Table(QTableView):
-    """A table to read, not to edit."""
+    """A table to read, not to edit. No column is wider than `widest`."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, widest: int = _WIDEST_COLUMN) -> None:
         super().__init__()
+        self._widest = widest
         self.setAccessibleName(name)
         self._model = _Rows(self)
         self.setModel(self._model)
@@ -71,4 +72,9 @@ class Table(QTableView):
         self._model.endResetModel()
         for column in range(len(header)):
             width = max(self.sizeHintForColumn(column) + 8, self.horizontalHeader().sectionSizeHint(column))
-            self.setColumnWidth(column, min(width, _WIDEST_COLUMN if column < len(header) - 1 else _LEAST_LAST_COLUMN))
+            self.setColumnWidth(column, min(width, self._widest if column < len(header) - 1 else _LEAST_LAST_COLUMN))
+
+    def show_whole(self) -> None:
+        """Be as high as the rows, for a place in a column that scrolls."""
+        scroll_bar = self.horizontalScrollBar().sizeHint().height()
+        self.setFixedHeight(self.horizontalHeader().sizeHint().height() + self.verticalHeader().length() + scroll_bar)

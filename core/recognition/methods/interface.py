@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from trilume.core.arrays import Array
@@ -23,24 +23,24 @@ class Method(ABC):
     """What the user asked for it by; the registry sets it, for messages."""
 
     @abstractmethod
-    def template(self, sample: Examination) -> Array:
-        """What is compared of one sample, which always has a `face`. It does not depend on the fit.
+    def template(self, sample: Examination) -> Any:
+        """What is compared of one sample, which always has a `face`: an array, or any object. No fit bears on it.
 
         Raises `InputError` for a sample that the method cannot use; an enrolled one is then left out of the fit.
         """
 
     @abstractmethod
-    def fit(self, templates: Sequence[Array], labels: Array) -> None:
+    def fit(self, templates: Sequence[Any], labels: Array) -> None:
         """Learn the enrolled people. `labels` (samples,) numbers each template's person, from 0 and without gaps."""
 
     @abstractmethod
-    def score(self, template: Array) -> Array:
+    def score(self, template: Any) -> Array:
         """(people,) in the order of the labels; higher is more alike."""
 
-    def sample_scores(self, template: Array) -> Array | None:
+    def sample_scores(self, template: Any) -> Array | None:
         """Optional: (samples,) in the order of the fit, to show which of a person's samples came closest."""
         return None
 
     def stored_as(self) -> str | None:
-        """Optional: a name to keep slow templates under in the gallery. They come back flat, in half precision."""
+        """Optional: a name to keep slow arrays under in the gallery. They come back flat, in half precision."""
         return None

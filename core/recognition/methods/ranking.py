@@ -1,10 +1,10 @@
 """Rank the people of a gallery by any method, refitting it whenever the gallery changes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from threading import Lock
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -44,15 +44,37 @@ class Fitted:
     person_ids: Array
     """Of each sample."""
 
-    def rank(self, probe: Examination, count: int) -> list[Ranked]:
-        """The best `count` people, best first."""
-        people, name = np.unique(self.person_ids), self.model.name
+    @classmethod
+    def to(cls, method: Method, rows: Iterable[tuple[int, int, Any]]) -> Self:
+        """Fit a new method to rows of (sample id, person id, template)."""
+        with blamed_on(method.name):
+            columns = list(zip(*rows, strict=True))
+            if not columns:
+                raise InputError(f"{method.name} needs enrolled samples that it can use, such as captures")
+            sample_ids, person_ids, templates = columns
+            method.fit(templates, np.unique(person_ids, return_inverse=True)[1])
+        return cls(method, np.array(sample_ids), np.array(person_ids))
+
+    @cached_property
+    def people(self) -> Array:
+        """The person ids in the order of the labels."""
+        return np.unique(self.person_ids)
+
+    def scores(self, template: Any) -> Array:
+        """(people,), checked: a user's method may give anything."""
+        name, people = self.model.name, self.people
         with blamed_on(name):
-            template = self.model.template(probe)
-            scores, nearness = np.asarray(self.model.score(template), float), self.model.sample_scores(template)
+            scores = np.asarray(self.model.score(template), float)
         if scores.shape != people.shape or not np.isfinite(scores).all():
             got = "NaN or infinity" if scores.shape == people.shape else f"shape {scores.shape}"
             raise InputError(f"{name} must give one finite score for each of the {len(people)} people, not {got}")
+        return scores
+
+    def rank(self, probe: Examination, count: int) -> list[Ranked]:
+        """The best `count` people, best first."""
+        with blamed_on(self.model.name):
+            template = self.model.template(probe)
+            people, scores, nearness = self.people, self.scores(template), self.model.sample_scores(template)
         found = []
         for label in np.argsort(-scores, kind="stable")[:count]:
             own = np.flatnonzero(self.person_ids == people[label])
@@ -88,28 +110,23 @@ class Ranker:
 
     def _fit(self, settings: Settings) -> Fitted:
         method = new_method(settings)
-        with blamed_on(method.name):
-            rows = list(self._stored(method, name) if (name := method.stored_as()) else self._made(method))
-            if not rows:
-                raise InputError(f"{method.name} needs enrolled samples that it can use, such as captures")
-            sample_ids, person_ids, templates = zip(*rows, strict=True)
-            method.fit(templates, np.unique(person_ids, return_inverse=True)[1])
-        return Fitted(method, np.array(sample_ids), np.array(person_ids))
+        name = method.stored_as()
+        return Fitted.to(method, self._stored(method, name) if name else self._made(method))
 
-    def _made(self, method: Method) -> Iterator[tuple[int, int, Array]]:
+    def _made(self, method: Method) -> Iterator[tuple[int, int, Any]]:
         gallery = self._index.gallery
         for sample_id, person_id, face in gallery.templates(kind("face")):
             template = _template(method, _Enrolled(gallery, sample_id, unpacked_face(face))) if face else None
             if template is not None:
                 yield sample_id, person_id, template
 
-    def _stored(self, method: Method, name: str) -> Iterator[tuple[int, int, Array]]:
+    def _stored(self, method: Method, name: str) -> Iterator[tuple[int, int, Any]]:
         def made(examined: Examination) -> dict[str, bytes]:
             template = _template(method, examined) if examined.face else None
-            return {kind(name): b"" if template is None else packed(template)}
+            return {kind(name): b"" if template is None else packed(np.asarray(template))}
 
         self._index.rebuild(name, made)
-        return ((s, p, unpacked(stored)) for s, p, stored in self._index.gallery.templates(kind(name)) if stored)
+        yield from ((s, p, unpacked(stored)) for s, p, stored in self._index.gallery.templates(kind(name)) if stored)
 
 
 class Published(Ranker):
@@ -134,8 +151,8 @@ class _Enrolled(Examination):
         return self._gallery.source(self._sample_id)
 
 
-def _template(method: Method, sample: Examination) -> Array | None:
+def _template(method: Method, sample: Examination) -> Any:
     try:
-        return np.asarray(method.template(sample))
+        return method.template(sample)
     except InputError:
         return None

@@ -79,6 +79,11 @@ def new_method(settings: Settings) -> Method:
     return method
 
 
+def options_of(method: Method) -> dict[str, Any]:
+    """The options that a method was made with, defaults included, as far as it keeps them under their names."""
+    return {name: getattr(method, name) for name in _parameters(type(method)) if hasattr(method, name)}
+
+
 def _found(name: str) -> Any:
     check_method_name(name)
     if name in _BUILT_IN:

@@ -16,7 +16,7 @@ from trilume.core.recognition.methods.interface import Method
 from trilume.core.recognition.methods.published.classifiers import NearestCentre, NearestFeatureLine, class_scores
 from trilume.core.recognition.methods.published.images import SIDE, grey_image, stored_name
 from trilume.core.recognition.methods.published.subspaces import lda, pca
-from trilume.core.recognition.methods.wavelets import subbands
+from trilume.core.recognition.methods.wavelets import wavelet_stages
 
 PUBLISHED_SIDE = 256
 """The paper's depth image, in pixels; its stages count from this size."""
@@ -81,9 +81,13 @@ class WaveletPca(Method):
             image = (image - image.mean()) / (image.std() + 1e-9)
         return resized(image, (PUBLISHED_SIDE, PUBLISHED_SIDE))
 
+    def stages(self, template: Array) -> list[dict[str, Array]]:
+        """The four bands after each stage."""
+        return wavelet_stages(self.image(template), self.wavelet, self.stage)
+
     def band(self, template: Array) -> Array:
         """The approximation band of the last stage, flat: (256 / 2**stage)**2 values."""
-        return subbands(self.image(template), self.wavelet, self.stage)["LL"].ravel().astype(float)
+        return self.stages(template)[-1]["LL"].ravel().astype(float)
 
     def features(self, template: Array) -> Array:
         """(features,): what the classifier sees."""

@@ -11,7 +11,7 @@ from trilume.core.faces.examination import Examination
 from trilume.core.recognition.methods.interface import Method
 from trilume.core.recognition.methods.published.images import SIDE, grey_image, stored_name
 from trilume.core.recognition.methods.published.subspaces import pca
-from trilume.core.recognition.methods.wavelets import subbands
+from trilume.core.recognition.methods.wavelets import wavelet_stages
 
 
 @dataclass(frozen=True)
@@ -82,10 +82,13 @@ class WeightedSubbands(Method):
         point, variances = space(bands)[..., self._first :], space.variances[self._first :]
         return point / variances**0.25 if self.distance == "printed" else unit(point / np.sqrt(variances))
 
-    def _bands(self, template: Array) -> dict[str, Array]:
+    def stages(self, template: Array) -> list[dict[str, Array]]:
+        """The four bands after each stage."""
         image = template.reshape(SIDE, SIDE)
         if self.equalise:
             _, level, counts = np.unique(image, return_inverse=True, return_counts=True)
             image = ((np.cumsum(counts) - counts / 2) / image.size)[level].reshape(image.shape)
-        bands = subbands(image, self.wavelet, self.stage, "symmetric")
-        return {name: band.ravel().astype(float) for name, band in bands.items()}
+        return wavelet_stages(image, self.wavelet, self.stage, "symmetric")
+
+    def _bands(self, template: Array) -> dict[str, Array]:
+        return {name: band.ravel().astype(float) for name, band in self.stages(template)[-1].items()}
