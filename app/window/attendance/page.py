@@ -1,7 +1,7 @@
 """The Attendance page."""
 
-from collections.abc import Callable, Sequence
-from datetime import date
+from collections.abc import Iterator, Sequence
+from datetime import date, timedelta
 
 from PySide6.QtCore import QDate, QTimer
 from PySide6.QtWidgets import QDateEdit, QStackedWidget
@@ -15,7 +15,8 @@ from trilume.app.window.widgets.notes import Placeholder
 from trilume.app.window.widgets.table import Table
 from trilume.app.window.workers import Latest
 from trilume.app.window.workspace import Workspace
-from trilume.core.gallery import Presence, export_attendance
+from trilume.core import Progress
+from trilume.core.gallery import Gallery, Presence, export_attendance
 
 _SHOWN = 1000
 _FIRST_SPAN_DAYS = 7
@@ -83,20 +84,20 @@ class AttendancePage(Page):
         if self._timer.isActive():
             self.enter()
 
-    def _query(self) -> Callable[[int | None], list[Presence]]:
+    def _filters(self) -> tuple[date, date, int | None]:
         since, until = sorted(date(*_parts(each.date())) for each in (self._since, self._until))
-        gallery, person = self.workspace.gallery, self._picker.person
-        return lambda limit: gallery.attendance(since, until, person_id=person.id if person else None, limit=limit)
+        return since, until, self._picker.person.id if self._picker.person else None
 
     def _refresh(self) -> None:
         yesterday, self._today = self._today, QDate.currentDate()
         if yesterday != self._today and self._until.date() == yesterday:
             self._until.setDate(self._today)
-        gallery, query = self.workspace.gallery, self._query()
+        gallery, (since, until, person_id) = self.workspace.gallery, self._filters()
 
         def work(_: object) -> tuple[_Rows, _Rows, int]:
             here = [[each.person, *_times(each)] for each in gallery.present()]
-            return here, list(map(_cells, query(_SHOWN + 1))), gallery.retention_days()
+            days = gallery.attendance(since, until, person_id=person_id, limit=_SHOWN + 1)
+            return here, list(map(_cells, days)), gallery.retention_days()
 
         self._loads.load(work, lambda found: self._show(*found))
 
@@ -111,8 +112,24 @@ class AttendancePage(Page):
 
     def _export(self) -> None:
         if path := file_to_save(self, "Export the attendance", "attendance.csv", "CSV (*.csv)"):
-            gallery, query = self.workspace.gallery, self._query()
-            self.workspace.do("Exporting", lambda _: export_attendance(gallery, query(None), path), f"Saved {path}")
+            gallery, filters = self.workspace.gallery, self._filters()
+
+            def work(progress: Progress) -> None:
+                export_attendance(gallery, _day_by_day(gallery, *filters, progress), path)
+
+            self.workspace.do("Exporting the attendance", work, f"Saved {path}")
+
+
+def _day_by_day(
+    gallery: Gallery, since: date, until: date, person_id: int | None, progress: Progress
+) -> Iterator[Presence]:
+    """So that a year is never in memory at once, and its export can be cancelled."""
+    until = min(until, date.today())
+    days = min((until - since).days, gallery.retention_days() + 1) + 1
+    for done in range(days):
+        progress(done, days)
+        day = until - timedelta(done)
+        yield from gallery.attendance(day, day, person_id=person_id)
 
 
 def _day_field(name: str, day: QDate) -> QDateEdit:
