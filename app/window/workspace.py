@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from trilume.app.window.actions import ActionsLink
@@ -21,6 +21,7 @@ from trilume.core.recognition import Recogniser
 
 T = TypeVar("T")
 
+_POLL_MS = 50
 _PAUSED = "The gallery's update is paused"
 
 
@@ -91,6 +92,10 @@ class Workspace(QObject):
         task.at_end(lambda: self._set_loading(""))
         self._set_loading(words)
         return task
+
+    def after_loading(self, call: Callable[[], object]) -> None:
+        """Have `call()` made once the window is open and has nothing to wait for."""
+        QTimer.singleShot(_POLL_MS, self, lambda: self.after_loading(call) if self.loading else call())
 
     def tell(self, text: str, tone: Tone = "good", action: Action | None = None) -> None:
         """Show a message over whichever page is in front."""

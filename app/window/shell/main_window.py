@@ -87,6 +87,7 @@ class MainWindow(QMainWindow):
             self.pages[self.current].leave()
             self.current = ""
             self.workspace.preferences.set("geometry", self.saveGeometry())
+            self.hide()  # Work that cannot be cancelled may take a while to end.
             self.workspace.close()
 
     def _resume(self) -> None:
