@@ -6,7 +6,6 @@ import click
 
 from trilume.app.cli import output
 from trilume.app.cli.options import PATH, profile_option
-from trilume.core import RetakeError
 
 
 @click.command()
@@ -17,13 +16,15 @@ def capture(folder: Path, profile: str | None) -> None:
 
     A poor capture is not saved: the reason is printed and the exit status is 1.
     """
-    from trilume.app.cli.live import live_captures
+    from trilume.app.cli.live import terminal_rig
     from trilume.core.captures import check_vacant, save_capture
     from trilume.core.devices import find_profile
 
-    check_vacant(folder, find_profile(profile).lamp_count)
-    (taken,) = live_captures(profile, watch=False)
-    if isinstance(taken, RetakeError):
-        raise taken
+    chosen = find_profile(profile)
+    check_vacant(folder, chosen.lamp_count)
+    with terminal_rig(chosen) as rig:
+        if chosen.rough:
+            output.warn("the lights are only roughly calibrated; a ball gives better results")
+        taken = rig.capture()
     save_capture(taken, folder)
     output.result(f"Saved {len(taken.frames)} lit frames and the ambient frame in {folder}")

@@ -9,7 +9,7 @@ from trilume.app.lamp_drivers import all_drivers
 from trilume.core import DeviceError, RetakeError
 from trilume.core.captures import Capture
 from trilume.core.devices import FLASH_NOTICE, Profile, Rig, find_profile
-from trilume.core.workflows import open_rig, watched
+from trilume.core.workflows import open_rig
 
 
 @contextmanager
@@ -21,17 +21,13 @@ def terminal_rig(profile: Profile) -> Iterator[Rig]:
         yield rig
 
 
-def live_captures(profile: str | None, watch: bool) -> Generator[Capture | RetakeError, None, None]:
-    """One capture now or, with `watch`, one for each visitor until interrupted. A poor one is given as its reason."""
+def live_captures(profile: str | None, watch: bool = False) -> Generator[Capture | RetakeError, None, None]:
+    """One capture now. A poor one is given as its reason."""
     chosen = find_profile(profile)
     with terminal_rig(chosen) as rig:
         rig.check_profile()
         if chosen.rough:
             output.warn("the lights are only roughly calibrated; a ball gives better results")
-        if watch:
-            output.note("Watching for visitors; press Ctrl-C to stop.")
-            yield from watched(rig)
-            return
         try:
             yield rig.capture()
         except RetakeError as retake:

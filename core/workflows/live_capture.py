@@ -26,12 +26,15 @@ from trilume.core.workflows.visitors import middle_of
 _REGISTERED_WIDTH = 128
 
 
-def examine_live(rig: Rig, progress: Progress = silent) -> Examination:
+def examine_live(rig: Rig, progress: Progress = silent, seen: Pose | None = None) -> Examination:
     """Capture whoever is at the rig. Recognition takes the result as it is; its `source` is the capture.
 
+    `seen` is the face in the rig's latest preview, if known: it saves a second try at the exposure.
     Frames that are of no use for anything raise `RetakeError`, and a faulty rig `DeviceError` or `CalibrationError`.
     Sound frames of an object, a print or a head turned away come back with the verdict `retake` or `spoof`.
     """
+    if seen:
+        rig.expect(quality.inner(seen.box, rig.profile.size[::-1]))
     subject = _Subject()
     capture = rig.capture_of(subject.locate, progress)
     examination, pose, box = subject.examination, subject.pose, subject.box

@@ -1,7 +1,6 @@
 """From simulated devices to a judged capture."""
 
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 import pytest
@@ -9,10 +8,12 @@ import pytest
 from trilume.core.arrays import Box
 from trilume.core.captures.quality import answers_lamps
 from trilume.core.captures.shading import shading_of
-from trilume.core.devices.simulated.scenes import Ball, Empty, Print, Screen, Visitor
+from trilume.core.devices import ORDINARY, Rig, SimulatedRig, read_profile, save_profile
+from trilume.core.devices.simulated.scenes import Ball, Print, Screen, Visitor
 from trilume.core.devices.simulated.sheet import Placement
 from trilume.core.errors import CalibrationError, CancelledError, DeviceError, RetakeError
-from trilume.core.workflows.watching import watched
+from trilume.core.faces import detect_face, examine
+from trilume.core.workflows import FaceRig, examine_live, live_capture, open_rig
 
 FACE = Box(100, 70, 40, 45)
 DARK_SKIN, LIGHT_SKIN = 3, 4
@@ -170,14 +171,88 @@ def test_an_exposure_is_held_across_recordings_or_said_not_to_be(bench, stubborn
     assert (first + second - dark == pytest.approx(both, rel=0.02)) == locked
 
 
-def test_watching_flashes_once_for_each_visitor_and_never_for_an_empty_room(bench):
-    simulation, rig = bench()
-    simulation.queue = [DARK_SKIN, LIGHT_SKIN]
-    served = [simulation.scene.seed for taken in islice(watched(rig), 2) if not isinstance(taken, RetakeError)]
-    assert served == [DARK_SKIN, LIGHT_SKIN]
-
-    simulation, rig = bench(unplugged_at_s=3)
-    simulation.scene = Empty()
+def test_a_preview_that_shows_nothing_new_is_a_fault(bench):
+    _, rig = bench(unplugged_at_s=1)
     with pytest.raises(DeviceError, match="nothing new"):
-        next(watched(rig))
-    assert len(simulation.lamps.switches) == 1
+        for _ in range(300):
+            rig.preview()
+
+
+def seconds_for(simulation, capture):
+    """What `capture` gives after two seconds of preview, and how long it took by the rig's clock."""
+    for _ in range(60):
+        simulation.webcam.read()
+    started = simulation.clock.now()
+    return capture(), simulation.clock.now() - started
+
+
+@pytest.mark.parametrize("lag_s", np.arange(0, 0.034, 0.003))
+@pytest.mark.parametrize("seed", [DARK_SKIN, LIGHT_SKIN])
+def test_a_burst_picks_unmixed_frames_wherever_the_switch_falls_in_a_frame(bench, seed, lag_s):
+    simulation, rig = bench(seed, (160, 120), delay_frames=4, lamp_lag_s=lag_s)
+    read, lighting = simulation.webcam.read, {}
+
+    def witnessed():
+        frame = read()
+        lighting[frame.tobytes()] = simulation.webcam.lighting
+        return frame
+
+    simulation.webcam.read = witnessed
+    for _ in range(3):
+        (lit, dark), seconds = seconds_for(simulation, lambda: rig.take(Box(68, 48, 24, 30)))
+        for frame, wanted in zip([dark, *lit], np.eye(4, 3, -1), strict=True):
+            assert np.abs(lighting[frame.tobytes()] - wanted).max() < 0.01
+    assert seconds < (17.5 if lag_s == 0 else 23.5) / 30
+
+
+def test_the_exposure_for_a_darker_or_paler_visitor_is_foreseen(bench):
+    simulation, rig = bench(LIGHT_SKIN, (320, 240))
+    rig.capture()
+    for seed in DARK_SKIN, LIGHT_SKIN:
+        simulation.scene, stops = Visitor(seed), rig.pace.stops
+        for _ in range(60):
+            frame = rig.preview()
+        pose = detect_face(rig.profile.response.linearise(frame), rig.profile.camera)
+        switches = len(simulation.lamps.switches)
+        examine_live(rig, seen=pose)
+        assert rig.pace.stops != stops
+        assert len(simulation.lamps.switches) - switches == 4
+
+
+def test_what_was_learnt_of_the_camera_serves_the_next_program():
+    true = SimulatedRig(ORDINARY, size=(240, 180)).true_profile()
+    path, taken = save_profile(replace(true, lamp_options={"realtime": False})), []
+    for _ in range(2):
+        with open_rig(read_profile(path)) as rig:
+            taken.append(seconds_for(rig.simulation, rig.capture)[1])
+    assert taken[1] < 0.6 < 2 < taken[0]
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"lag_frames": 0}, {"lag_frames": 6}, {"lag_frames": 40}, {"stops": -7}, {"hold_frames": "x"}], ids=str
+)
+@pytest.mark.parametrize("stubborn", [False, True])
+def test_what_was_learnt_wrongly_only_costs_time(bench, wrong, stubborn):
+    simulation, rig = bench(LIGHT_SKIN, ignores_exposure=stubborn)
+    learnt = {"stops": 0, "lag_frames": 3, "lead_frames": 2, "hold_frames": 3, "spare_frames": 0, **wrong}
+    rig = FaceRig(simulation.webcam, simulation.lamps, replace(rig.profile, learnt=learnt))
+    assert error_of(seconds_for(simulation, rig.capture)[0], simulation).max() < 0.04
+
+
+def test_a_live_capture_is_examined_once(bench, monkeypatch):
+    _, rig = bench(LIGHT_SKIN, (480, 360))
+    rig.capture()
+    examined = []
+    monkeypatch.setattr(live_capture, "examine", lambda capture: examined.append(examine(capture)) or examined[-1])
+    monkeypatch.delattr(live_capture, "detect_face")
+    assert [examine(examine_live(rig))] == examined
+    assert examined[0].verdict is None
+
+
+def test_a_rig_that_knows_no_faces_captures_and_refuses_too(bench):
+    simulation, rig = bench(LIGHT_SKIN)
+    rig = Rig(simulation.webcam, simulation.lamps, rig.profile)
+    assert error_of(rig.capture(), simulation).max() < 0.04
+    simulation.faults = replace(simulation.faults, daylight=6)
+    with pytest.raises(RetakeError, match="too much daylight"):
+        rig.capture()

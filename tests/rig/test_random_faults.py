@@ -91,6 +91,7 @@ def outcomes_of(seed):
         simulation.faults = faults = passing_faults(rng, lasting, simulation.clock.now())
         witness.frames, witness.deadline = [], simulation.clock.now() + LONGEST_S
         witness.failing_switch = len(witness.switches) + rng.integers(6) if rng.uniform() < 0.04 else None
+        started = simulation.clock.now()
         try:
             capture = rig.capture()
         except TrilumeError as error:
@@ -100,6 +101,8 @@ def outcomes_of(seed):
             for frame, wanted in zip([capture.ambient, *capture.frames], np.eye(4, 3, -1), strict=True):
                 assert np.abs(witness.lighting_of(frame) - wanted).max() < 0.01, faults
             yield "accepted"
+            if simulation.clock.now() - started < 1:
+                yield "in a burst"
         assert not simulation.lamps.lit
     onsets = np.array([time for time, onset in witness.switches if onset])
     assert (onsets[3:] - onsets[:-3]).min() > 1
@@ -109,3 +112,4 @@ def test_no_mislit_frame_is_accepted_nothing_hangs_and_no_lamp_stays_on():
     outcomes = Counter(outcome for seed in range(CAPTURES // PER_RIG) for outcome in outcomes_of(seed))
     print(outcomes)
     assert outcomes["accepted"] > 0.65 * CAPTURES
+    assert outcomes["in a burst"] > 0.15 * CAPTURES

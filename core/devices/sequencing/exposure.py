@@ -1,21 +1,22 @@
 """Choose an exposure, check that a camera keeps it, and undo the changes of one that does not."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from trilume.core.arrays import Array, Box
 from trilume.core.captures.response import Response
-from trilume.core.devices.sequencing.sequencer import Shot, UnsettledError, rms
+from trilume.core.devices.sequencing.metering import MeteredFrame, UnsettledError, rms
+from trilume.core.devices.sequencing.parameters import SEQUENCING
 from trilume.core.filters import blurred, resized
 
 SHORTEST, LONGEST = -7, 3
 """In stops from 1/64 s. Only whole stops are used, since Windows offers nothing finer."""
 
-_WELL_EXPOSED = (0.3, 0.88)
-_AIM = 0.55
-_MISFIT = 0.05
+_LEAST_LIGHT = 0.002
+"""Below it, a ratio of lights is mostly noise."""
 
 
 def highlights(frames: Sequence[Array], box: Box, response: Response) -> Array:
@@ -30,23 +31,54 @@ def stops_to_add(light: Array) -> int:
     middle, level = np.percentile(light, (50, 98))
     if level > 0.98:  # How far over is unknown.
         return -3 if middle > 0.98 else -1 - int(middle > 0.75)
-    return 0 if _WELL_EXPOSED[0] <= level <= _WELL_EXPOSED[1] else round(np.log2(_AIM / max(level, 0.01)))
+    return _stops_for(level)
 
 
-def gain_between(first: Shot, second: Shot) -> float:
+def _stops_for(level: float) -> int:
+    least, most = SEQUENCING.well_exposed
+    return 0 if least <= level <= most else round(np.log2(SEQUENCING.aim / max(level, 0.01)))
+
+
+@dataclass(frozen=True, eq=False)
+class Precedent:
+    """A well exposed subject, from which to foresee the exposure for the next, who may be much darker or paler."""
+
+    stops: int
+    lit: Sequence[Array]
+    dark: Array
+    box: Box
+
+    def stops_for(self, preview: Array, box: Box, response: Response) -> int:
+        """For the subject in `box` of a frame by the room's light, whose exposure the unchanged background gives."""
+        if preview.shape != self.dark.shape or not (box.width and box.height):
+            return self.stops
+        then, now = (MeteredFrame.of(frame, response) for frame in (self.dark, preview))
+        usable = ~now.clipped & (np.minimum(then.cells, now.cells) > _LEAST_LIGHT)
+        before = np.median(highlights([self.dark], self.box, response))
+        if usable.mean() < 0.5 or before < _LEAST_LIGHT:
+            return self.stops
+        gain = np.median(now.cells[usable] / then.cells[usable])
+        paler = np.median(highlights([preview], box, response)) / gain / before
+        level = paler * np.percentile(highlights(self.lit, self.box, response), 98)
+        return int(np.clip(self.stops + _stops_for(level), SHORTEST, LONGEST))
+
+
+def gain_between(first: MeteredFrame, second: MeteredFrame) -> float:
     """How many times brighter the second is than the first; NaN if they are too dark or too bright to tell."""
-    usable = ~(first.clipped | second.clipped) & (np.minimum(first.cells, second.cells) > 0.002)
+    usable = ~(first.clipped | second.clipped) & (np.minimum(first.cells, second.cells) > _LEAST_LIGHT)
     return float(second.cells[usable].sum() / first.cells[usable].sum()) if usable.sum() >= 6 else np.nan
 
 
-def at_one_exposure(lit: Sequence[Shot], dark: Shot, together: Shot, response: Response) -> list[Array]:
+def at_one_exposure(
+    lit: Sequence[MeteredFrame], dark: MeteredFrame, together: MeteredFrame, response: Response
+) -> list[Array]:
     """The lit frames and then the dark one, from a camera that exposed each as it pleased, as if it had not.
 
     Light adds up: the frame with all lamps on together is the sum of the lit frames, less the surplus room light. The
     one way of making that sum come out gives each frame's gain, and shows that no frame was mislit.
     """
-    shots = [*lit, dark]
-    (*images, total), clipped = zip(*(_softened(shot.frame, response) for shot in (*shots, together)), strict=True)
+    metered = [*lit, dark]
+    (*images, total), clipped = zip(*(_softened(each.frame, response) for each in (*metered, together)), strict=True)
     usable = np.max(clipped, 0) < 0.03
     if usable.mean() < 0.5:
         raise UnsettledError("The camera sets its own exposure and it is too bright. Brighten the wall behind you.")
@@ -56,12 +88,12 @@ def at_one_exposure(lit: Sequence[Shot], dark: Shot, together: Shot, response: R
     weight = 1 / np.sqrt(total[usable] + 0.01)
     design, target = (np.stack(terms)[:, usable] * weight).T.astype(float), total[usable] * weight
     solution = np.linalg.lstsq(design, target, rcond=None)[0]
-    gains = solution[: len(shots)]
+    gains = solution[: len(metered)]
     if dark.brightness < 0.02 * together.brightness:  # Too little room light to measure its gain, or to need it.
         gains[-1] = gains[-2]
-    if gains.min() <= 0 or rms(design @ solution - target) > _MISFIT * rms(target):
+    if gains.min() <= 0 or rms(design @ solution - target) > SEQUENCING.misfit * rms(target):
         raise UnsettledError("The camera sets its own exposure, and the frames do not add up. Hold very still.")
-    return [_dimmed(shot.frame, gain / gains.max(), response) for shot, gain in zip(shots, gains, strict=True)]
+    return [_dimmed(each.frame, gain / gains.max(), response) for each, gain in zip(metered, gains, strict=True)]
 
 
 def _softened(frame: Array, response: Response) -> tuple[Array, Array]:

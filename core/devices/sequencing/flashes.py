@@ -34,6 +34,10 @@ class FlashLimiter:
         """Whether showing these lamps now would begin a flash."""
         return not self._lit.issuperset(lit)
 
+    def unbroken(self, flashes: int) -> bool:
+        """Whether this many flashes may ever follow each other without a pause."""
+        return self.infrared or flashes <= _FLASHES
+
     def wait_s(self, flashes: int = 1) -> float:
         """How long until this many flashes, or three if it is more, may follow each other without a pause."""
         if self.infrared or not flashes:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,21 +11,22 @@ from trilume.core.captures.quality import dead_lamp
 from trilume.core.devices.interfaces import Lamps, Webcam
 from trilume.core.devices.profile import Profile
 from trilume.core.devices.sequencing import exposure
+from trilume.core.devices.sequencing.burst import Burst, Pace
 from trilume.core.devices.sequencing.flashes import FlashLimiter
-from trilume.core.devices.sequencing.sequencer import Sequencer, Shot, UnsettledError, rms
+from trilume.core.devices.sequencing.metering import MeteredFrame, UnsettledError, rms, same_darkness
+from trilume.core.devices.sequencing.parameters import SEQUENCING
+from trilume.core.devices.sequencing.sequencer import Sequencer, Transition
 from trilume.core.errors import DeviceError, RetakeError
 from trilume.core.progress import Progress, silent
 
 Patterns = Sequence[Collection[int]]
 """For each frame, the lamps that are on."""
+Metered = Box | Callable[[Array, Array], Box] | None
+"""What to expose for: a box, a function that finds one in the lit frames and the dark one, or the whole frame."""
 
-_UNMEASURED_DELAY = 10
-_SLOWER_BY_FRAMES = 15
 _EXPOSURE_TRIES = 5
 _STUCK_S = 5.0
-_NOTICEABLE = 0.03
-_FLICKER = 0.15
-"""Of a lamp's light."""
+_FRESH_S = 0.5
 
 
 class Recorder:
@@ -33,7 +35,13 @@ class Recorder:
     def __init__(self, webcam: Webcam, lamps: Lamps, profile: Profile) -> None:
         self.webcam, self.profile = webcam, profile
         self.lamps = lamps if isinstance(lamps, FlashLimiter) else FlashLimiter(lamps, webcam.clock, profile.infrared)
-        self._stops = 0
+        self.pace = Pace.recalled(profile.learnt)
+        """Known once a capture has been taken one switch at a time; the next ones are bursts."""
+        self._stops = self.pace.stops if self.pace else 0
+        self._exposure_transition: Transition | None = None
+        self._precedent: exposure.Precedent | None = None
+        self._paused_for = 0
+        self._latest: tuple[Array, float] | None = None
         self._obeys: bool | None = None
         self._holding = self._locked = False
         self._slower_by = self._lag_frames = 0
@@ -42,6 +50,7 @@ class Recorder:
     def preview(self) -> Array:
         """The next frame, for a live picture. A camera that has shown nothing new for seconds raises `DeviceError`."""
         frame, now = self.webcam.read(), self.webcam.clock.now()
+        self._latest = frame, now
         self.lamps.check()
         sample = frame[::4, ::4]
         if self._previewed is None or not np.array_equal(sample, self._previewed[0]):
@@ -56,7 +65,7 @@ class Recorder:
     def record(self, patterns: Patterns, progress: Progress = silent) -> list[Array]:
         """One frame under each pattern, at the exposure as it is."""
         with self._sequence(sum(map(bool, patterns))) as sequencer:
-            return [shot.frame for shot in _shots(sequencer, patterns, progress)]
+            return [each.frame for each in _under_each(sequencer, patterns, progress)]
 
     @contextmanager
     def exposed_for(self, patterns: Patterns, box: Box | None = None) -> Iterator[bool]:
@@ -68,51 +77,81 @@ class Recorder:
                     break
             yield self._locked
 
-    def take(
-        self, box: Box | Callable[[Array, Array], Box] | None = None, progress: Progress = silent
-    ) -> tuple[Array, Array]:
-        """The frames under each lamp, stacked, and the frame under none, all at one exposure that suits `box`.
+    def expect(self, box: Box) -> None:
+        """Begin the next `take` at an exposure that should suit what is in `box` of the latest preview."""
+        if self._precedent and self._latest and self.webcam.clock.now() - self._latest[1] < _FRESH_S:
+            self._stops = self._precedent.stops_for(self._latest[0], box, self.profile.response)
 
-        `box` may be a function that finds it in those frames; by default it is the whole frame.
-        """
+    def take(self, box: Metered = None, progress: Progress = silent) -> tuple[Array, Array]:
+        """The frames under each lamp, stacked, and the frame under none, all at one exposure that suits `box`."""
+        self.lamps.infrared = self.profile.infrared
+        spare = self.pace.spare_frames if self.pace else 0
+        self._paused_for = max(self._paused_for - 1, 0)
+        # A fourth visible flash has to wait a second, so there would be nothing to gain.
+        if self.pace and self.lamps.unbroken(self.lamps.count) and not (self._holding or self._paused_for):
+            try:
+                return self._burst_take(self.pace, box, progress)
+            except UnsettledError:
+                self._paused_for = SEQUENCING.pause_captures * (spare == SEQUENCING.most_spare_frames)
+                spare = min(spare + 1, SEQUENCING.most_spare_frames)
+        self.pace = None
         try:
-            return self._exposed_take(box, progress)
+            return self._stepwise_take(box, progress)
         except UnsettledError:
             # The camera may be slower than it was, or may no longer hold its exposure.
-            self._obeys, self._slower_by = self._obeys if self._holding else None, _SLOWER_BY_FRAMES
-            return self._exposed_take(box, progress)
+            self._obeys, self._slower_by = self._obeys if self._holding else None, SEQUENCING.slower_by_frames
+            return self._stepwise_take(box, progress)
         finally:
             self._slower_by = 0
+            self.pace = self.pace and replace(self.pace, stops=self._stops, spare_frames=spare)
 
-    def _exposed_take(self, box: Box | Callable[[Array, Array], Box] | None, progress: Progress) -> tuple[Array, Array]:
+    def _burst_take(self, pace: Pace, box: Metered, progress: Progress) -> tuple[Array, Array]:
+        with self._holding_exposure(trusting=True):
+            for tries_left in reversed(range(_EXPOSURE_TRIES)):
+                burst = Burst(self.webcam, self.lamps, self.profile.response, pace)
+                *frames, dark = (each.frame for each in burst.run(progress))
+                lit = np.stack(frames)
+                found = _found(box, lit, dark)  # Meanwhile the last dark frame is on its way.
+                roomy = burst.confirm()
+                if not (tries_left and self._adjusted(frames, found)):
+                    break
+        progress(len(lit) + 1, len(lit) + 1)
+        self.pace = replace(pace, stops=self._stops, spare_frames=max(pace.spare_frames - roomy, 0))
+        self._precedent = exposure.Precedent(self._stops, frames, dark, found)
+        return lit, dark
+
+    def _stepwise_take(self, box: Metered, progress: Progress) -> tuple[Array, Array]:
         held_already = self._holding
         with self._holding_exposure():
             for tries_left in reversed(range(_EXPOSURE_TRIES)):
                 *frames, dark = self._locked_take(progress) if self._locked else self._drifting_take(progress)
                 lit = np.stack(frames)
-                found = box(lit, dark) if callable(box) else box or Box(0, 0, *dark.shape[1::-1])
+                found = _found(box, lit, dark)
                 if held_already or not (self._locked and tries_left and self._adjusted(frames, found)):
                     break
+            self._precedent = exposure.Precedent(self._stops, frames, dark, found) if self._locked else None
             return lit, dark
 
     def _locked_take(self, progress: Progress) -> list[Array]:
         with self._sequence(self.lamps.count) as sequencer:
             before = sequencer.dark
-            *lit, after = _shots(sequencer, [*self._one_by_one(), ()], progress)
+            *lit, after = _under_each(sequencer, [*self._one_by_one(), ()], progress)
         added = _check_answers(lit, before, sequencer.unrest)
-        allowed = 0.03 * added + (0.02 + sequencer.unrest) * before.cells.mean()
-        if abs(after.cells.mean() - before.cells.mean()) > allowed:
+        if not same_darkness(before, after, added, sequencer.unrest):
             if not after.frame.any():
                 raise DeviceError(f"the camera '{self.webcam.name}' has gone black; unplug it and plug it in again")
             raise UnsettledError("The room's light changed, or a lamp stayed on. Hold still and try again.")
-        return [shot.frame for shot in (*lit, before)]
+        seen = [transition for transition in sequencer.transitions if transition]
+        if len(seen) == len(sequencer.transitions) and sequencer.slowest_switch_s < SEQUENCING.slowest_switch_s:
+            self.pace = Pace.of(self._stops, seen, self._exposure_transition)
+        return [each.frame for each in (*lit, before)]
 
     def _drifting_take(self, progress: Progress) -> list[Array]:
         # All lamps come first, so that the camera is set for more light than any one of them gives and nothing clips.
         with self._sequence(self.lamps.count) as sequencer:
             sequencer.under(range(self.lamps.count))
             together = sequencer.adapted()
-            *lit, dark = _shots(sequencer, [*self._one_by_one(), ()], progress)
+            *lit, dark = _under_each(sequencer, [*self._one_by_one(), ()], progress)
         dark = dark if dark.frame.any() else sequencer.dark
         _check_answers(lit, dark, sequencer.unrest, drifting=True)
         return exposure.at_one_exposure(lit, dark, together, self.profile.response)
@@ -123,7 +162,7 @@ class Recorder:
     @contextmanager
     def _sequence(self, flashes: int) -> Iterator[Sequencer]:
         profile = self.profile
-        measured = _UNMEASURED_DELAY if profile.delay_frames is None else profile.delay_frames
+        measured = SEQUENCING.unmeasured_delay_frames if profile.delay_frames is None else profile.delay_frames
         delay = max(measured + self._slower_by, self._lag_frames)
         self.lamps.infrared = profile.infrared
         try:
@@ -138,24 +177,25 @@ class Recorder:
                 darken()
 
     @contextmanager
-    def _holding_exposure(self) -> Iterator[None]:
-        """Afterwards the exposure is automatic again, which suits a preview by the room's light."""
+    def _holding_exposure(self, trusting: bool = False) -> Iterator[None]:
+        """Afterwards the camera has its own settings again, which suit a preview by the room's light."""
         if self._holding:
             yield
             return
         try:
             self._holding = True
-            if self._obeys is None:
+            if self._obeys is None and not trusting:
                 self._locked = True
                 self._obeys = self._follows_requests()
-            self._locked = bool(self._obeys)
+            self._locked = trusting or bool(self._obeys)
             self.webcam.request_exposure(self._stops if self._locked else None)
             yield
         finally:
             self._holding = self._locked = False
-            with suppress(DeviceError):
-                self.lamps.rest()
-                self.webcam.request_exposure(None)
+            # A board may miss one command, and the camera is owed its settings even if the lamps are gone.
+            for undo in self.lamps.rest, self.lamps.rest, lambda: self.webcam.request_exposure(None):
+                with suppress(DeviceError):
+                    undo()
 
     def _follows_requests(self) -> bool | None:
         """Ask for half the exposure and the whole again, and see if the picture does just that; None if unclear."""
@@ -171,6 +211,7 @@ class Recorder:
             halved = sequencer.settled()
             self.webcam.request_exposure(stops)
             again = sequencer.settled()
+        self._exposure_transition = sequencer.transitions[-1]
         # One lamp gives about half of what they all do, and the subject is likely to be in the middle.
         height, width = halved.frame.shape[:2]
         middle = Box(width // 3, height // 4, width // 3, height // 2)
@@ -189,26 +230,30 @@ class Recorder:
         return self._stops != before
 
 
-def _shots(sequencer: Sequencer, patterns: Patterns, progress: Progress) -> list[Shot]:
-    shots = []
+def _found(box: Metered, lit: Array, dark: Array) -> Box:
+    return box(lit, dark) if callable(box) else box or Box(0, 0, *dark.shape[1::-1])
+
+
+def _under_each(sequencer: Sequencer, patterns: Patterns, progress: Progress) -> list[MeteredFrame]:
+    frames = []
     for done, lit in enumerate(patterns):
         progress(done, len(patterns))
-        shots.append(sequencer.under(lit))
+        frames.append(sequencer.under(lit))
     progress(len(patterns), len(patterns))
-    return shots
+    return frames
 
 
-def _check_answers(lit: Sequence[Shot], dark: Shot, unrest: float, drifting: bool = False) -> float:
+def _check_answers(lit: Sequence[MeteredFrame], dark: MeteredFrame, unrest: float, drifting: bool = False) -> float:
     """Refuse frames in which a lamp is not seen above the room's light; the mean light that a lamp adds."""
     if drifting:
-        added = np.array([rms(shot.cells / shot.brightness - dark.cells / (dark.brightness + 1e-9)) for shot in lit])
+        added = np.array([rms(each.cells / each.brightness - dark.cells / (dark.brightness + 1e-9)) for each in lit])
     else:
-        added = np.array([(shot.cells - dark.cells).mean() for shot in lit])
+        added = np.array([(each.cells - dark.cells).mean() for each in lit])
     restless = unrest * (1 if drifting else dark.cells.mean())
-    if unrest > _NOTICEABLE and restless > _FLICKER * added.max():
+    if unrest > SEQUENCING.restless and restless > SEQUENCING.flicker * added.max():
         raise RetakeError("The picture flickers with the lamps off. Hold still, and switch off the room's light.")
-    if added.max() < 0.004 * (1 if drifting else dark.cells.mean()) + restless:
+    if added.max() < SEQUENCING.unseen * (1 if drifting else dark.cells.mean()) + restless:
         raise UnsettledError("The lamps made no difference to the picture. Check their power, and dim the room.")
-    if added.min() < 0.04 * added.max() + restless:
+    if added.min() < SEQUENCING.dead * added.max() + restless:
         raise UnsettledError(dead_lamp(int(added.argmin())))
     return float(added.mean())

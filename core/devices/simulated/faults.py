@@ -22,6 +22,8 @@ class Faults:
     """From this time on the camera still reports success, but shows nothing new."""
     unplugged_shows: Literal["stale", "black"] = "stale"
 
+    lamps_mm: tuple[tuple[float, float, float], ...] = ()
+    """Where the lamps are, if not on the ring; a laptop's are below the lens and close together."""
     near_lamps: bool = False
     unequal_lamps: bool = False
     narrow_beams: bool = False

@@ -42,6 +42,8 @@ def true_lights(count: int, faults: Faults) -> Lights:
     """Lamps on a ring round the lens, anticlockwise from the top, as they were before any was moved or swapped."""
     angles = np.pi / 2 + 2 * np.pi * np.arange(count) / count
     positions = _RING_MM * np.c_[np.cos(angles), np.sin(angles), np.zeros(count)]
+    if faults.lamps_mm:
+        positions = np.array(faults.lamps_mm, float)
     strengths = np.resize(_UNEQUAL, count) if faults.unequal_lamps else np.ones(count)
     return Lights(unit(positions - _SUBJECT_MM), strengths / strengths.mean(), positions if faults.near_lamps else None)
 
@@ -50,8 +52,10 @@ def wired_lamps(count: int, faults: Faults) -> list[Lamp]:
     """The lamp that each switch really lights."""
     lights = true_lights(count, faults)
     assert lights.strengths is not None
-    distance = np.hypot(_RING_MM, DISTANCE_MM) * (1 if faults.near_lamps else _FAR)
-    positions = _SUBJECT_MM + distance * lights.directions
+    distance = np.full(count, np.hypot(_RING_MM, DISTANCE_MM) * _FAR)
+    if lights.positions_mm is not None:
+        distance = np.linalg.norm(lights.positions_mm - _SUBJECT_MM, axis=1)
+    positions = _SUBJECT_MM + distance[:, None] * lights.directions
     positions[0] = Placement(roll_deg=faults.moved_lamp_deg).rotation @ positions[0]
     powers = _LAMP_LIGHT * lights.strengths * distance**2 * (np.arange(count) != faults.dead_lamp)
     lamps = [Lamp(*lamp, beam=6 * faults.narrow_beams) for lamp in zip(positions, powers.tolist(), strict=True)]

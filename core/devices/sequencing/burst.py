@@ -1,0 +1,165 @@
+"""Switch the lamps every few frames without waiting for the camera, and pick the frames out afterwards.
+
+With a delay of four frames, one column for each frame that arrives:
+
+    switched   . . 1 1 1 2 2 2 3 3 3 . . . . . .
+    shown      a a a a . . 1 1 1 2 2 2 3 3 3 . .      a: still at the automatic exposure
+    picked             ^     ^     ^     ^     ^
+
+Timing only proposes the picks. A frame is trusted if those on both sides of it are mostly under the same lamp, since a
+switch spoils two frames at most; and the run is trusted if it begins and ends in the same darkness.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from trilume.core.captures.response import Response
+from trilume.core.devices.cameras.frames import QUEUED_FRAMES
+from trilume.core.devices.interfaces import Webcam
+from trilume.core.devices.sequencing.exposure import LONGEST, SHORTEST
+from trilume.core.devices.sequencing.flashes import FlashLimiter
+from trilume.core.devices.sequencing.metering import Meter, MeteredFrame, UnsettledError, rms, same_darkness
+from trilume.core.devices.sequencing.parameters import SEQUENCING
+from trilume.core.devices.sequencing.sequencer import Transition
+from trilume.core.progress import Progress
+
+_LEAST_HOLD, _LEAST_LEAD = 3, 2
+_MOST_FRAMES = 60
+
+
+@dataclass(frozen=True)
+class Pace:
+    """What has been learnt of a camera that holds its exposure, and of its lamps."""
+
+    stops: int
+    """The exposure that suited the last subject."""
+    lag_frames: int
+    """From a switch until it begins to show."""
+    lead_frames: int
+    """From asking for the exposure until the first lamp, so that a dark frame comes between."""
+    hold_frames: int
+    """For each lamp."""
+    spare_frames: int = 0
+    """Added to both, after a burst has failed."""
+
+    @staticmethod
+    def of(stops: int, switches: Sequence[Transition], exposure: Transition | None) -> "Pace":
+        """From how lamps and a change of exposure were seen to show, one at a time."""
+        lag = int(np.median([switch.first for switch in switches]))
+        hold = int(np.median([switch.last - switch.first for switch in switches]) + 0.5) + 2
+        late = max(exposure.last - lag, 0) if exposure else 0
+        return Pace(stops, lag, _LEAST_LEAD + late, max(hold, _LEAST_HOLD))
+
+    @staticmethod
+    def recalled(learnt: Mapping[str, Any]) -> "Pace | None":
+        """From a profile; None unless all of it is there and makes sense."""
+        values = [learnt.get(field.name) for field in fields(Pace)]
+        least = SHORTEST, 0, _LEAST_LEAD, _LEAST_HOLD, 0
+        most = LONGEST, _MOST_FRAMES, _MOST_FRAMES, _MOST_FRAMES, SEQUENCING.most_spare_frames
+        sound = [v for v, a, b in zip(values, least, most, strict=True) if isinstance(v, int) and a <= v <= b]
+        return Pace(*sound) if len(sound) == len(values) else None
+
+
+class Burst:
+    """One run through the lamps, begun as soon as the exposure has been asked for. It may raise `UnsettledError`."""
+
+    def __init__(self, webcam: Webcam, lamps: FlashLimiter, response: Response, pace: Pace) -> None:
+        self._clock, self._lamps, self._meter, self._pace = webcam.clock, lamps, Meter(webcam, response), pace
+        self._period = pace.hold_frames + pace.spare_frames
+        self._frames: list[MeteredFrame] = []
+        self._picks: list[int] = []
+        """Of the dark frame, and then each lamp's."""
+        self._added = 0.0
+
+    def run(self, progress: Progress) -> list[MeteredFrame]:
+        """The frame under each lamp and then the dark one, as soon as they are in. They count once `confirm`ed."""
+        count, pace = self._lamps.count, self._pace
+        self._lamps.show(())
+        self._catch_up()
+        self._read_to(pace.lead_frames + pace.spare_frames)
+        while self._lamps.wait_s(count):
+            self._read_to(len(self._frames) + 1)
+        start = len(self._frames)
+        for lamp in range(count):
+            progress(lamp, count + 1)
+            self._lamps.show((lamp,))
+            self._read_to(len(self._frames) + self._period)
+        self._lamps.show(())
+        progress(count, count + 1)
+        earliest = start + pace.lag_frames + pace.hold_frames - 3
+        for first in range(earliest, earliest + self._period + 1):
+            lit = list(range(first, first + count * self._period, self._period))
+            self._read_to(lit[-1] + 2)
+            for dark in range(first - pace.hold_frames, max(first - self._period, 0) - 1, -1):
+                if self._clean(dark, lit):
+                    self._picks = [dark, *lit]
+                    return self._answering()
+        raise UnsettledError("The frames did not follow the lamps.")
+
+    def confirm(self) -> bool:
+        """Check that the darkness came back as it was. True if a frame less for each lamp would have done."""
+        frames, (dark, *lit) = self._frames, self._picks
+        self._read_to(lit[-1] + self._period + 1)
+        if not same_darkness(frames[dark], frames[lit[-1] + self._period], self._added):
+            raise UnsettledError("The room's light or the exposure changed.")
+        roomy = (self._agree(pick + 1, pick, dark) and self._agree(pick + 2, pick, dark) for pick in lit)
+        return dark > 0 and same_darkness(frames[dark], frames[dark - 1], self._added) and all(roomy)
+
+    def _catch_up(self) -> None:
+        """Pass over what the camera had queued, up to the first frame that had to be waited for."""
+        for _ in range(QUEUED_FRAMES + 2):
+            asked_s = self._clock.now()
+            self._frames = [self._meter.read()]
+            if self._clock.now() - asked_s > SEQUENCING.frame_s / 2:
+                return
+
+    def _read_to(self, count: int) -> None:
+        while len(self._frames) < count:
+            frame = self._meter.read()
+            if not self._meter.repeated:
+                self._frames.append(frame)
+
+    def _clean(self, dark: int, lit: list[int]) -> bool:
+        """Whether these frames show one light after another, each unmixed with those before and after."""
+        frames = self._frames
+        for before, after in pairwise([dark, *lit, dark]):
+            a, b = frames[before], frames[after]
+            if rms(a.cells - b.cells) < SEQUENCING.jump * max(a.brightness, b.brightness) + 4 * SEQUENCING.noise:
+                return False
+            if _share(frames[before + 1], a, b) < SEQUENCING.mostly:
+                return False
+            if after == dark:
+                continue
+            if _share(frames[after - self._pace.hold_frames + 2], b, a) < SEQUENCING.mostly:
+                return False
+            if not (self._agree(after - 1, after, before) or self._agree(after + 1, after, before)):
+                return False
+        return True
+
+    def _agree(self, index: int, pick: int, other: int) -> bool:
+        """Whether a frame is like a picked one, by the measure of the jump to that from another."""
+        frame, picked, unlike = (self._frames[each].cells for each in (index, pick, other))
+        return rms(frame - picked) < SEQUENCING.agreement * rms(unlike - picked)
+
+    def _answering(self) -> list[MeteredFrame]:
+        dark, *lit = (self._frames[pick] for pick in self._picks)
+        added = np.array([(frame.cells - dark.cells).mean() for frame in lit])
+        if added.min() <= SEQUENCING.faint * abs(added.max()):
+            raise UnsettledError("A lamp gave little light.")
+        self._added = float(added.mean())
+        return [*lit, dark]
+
+
+def _share(frame: MeteredFrame, own: MeteredFrame, other: MeteredFrame) -> float:
+    """How much of a frame that mixes two lights is `own`, from 0 to 1.
+
+    A rolling shutter mixes each row differently, so all rows in which the two differ count alike, however bright.
+    """
+    difference = own.cells - other.cells
+    energy = (difference**2).sum(1)
+    softened = energy + 0.02 * energy.max()
+    return float((((frame.cells - other.cells) * difference).sum(1) / softened).sum() / (energy / softened).sum())
