@@ -3,9 +3,10 @@
 import os
 import sys
 import threading
+import time
 from collections.abc import Collection
 
-from PySide6.QtCore import QCoreApplication, QObject, QRectF, Qt, QThread, Signal, Slot
+from PySide6.QtCore import QCoreApplication, QObject, QRectF, Qt, QThread, QTimer, Signal, Slot
 from PySide6.QtGui import QCloseEvent, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -16,6 +17,8 @@ from trilume.core.devices import Lamps
 # The camera faces the other way, so it sees the usual order: top, left, right.
 PATCHES = (QRectF(0.2, 0, 0.6, 0.3), QRectF(0.7, 0.4, 0.3, 0.6), QRectF(0, 0.4, 0.3, 0.6))
 _ANSWER_S = 5.0
+# Desktops fade a new window in, and until that is over the old picture still lights the face.
+_FADE_MS = 250
 
 
 class _Screen(QWidget):
@@ -25,6 +28,26 @@ class _Screen(QWidget):
         self.setCursor(Qt.CursorShape.BlankCursor)
         self.lit: frozenset[int] = frozenset()
         self.dismissed = False
+        self._covering = False
+        self._waiting: list[threading.Event] = []
+        self._fade = QTimer(self, singleShot=True, interval=_FADE_MS)
+        self._fade.timeout.connect(self._cover)
+        self.setGeometry(QApplication.primaryScreen().geometry())
+        # On macOS, full screen would slide to a new Space for most of a second.
+        if sys.platform == "darwin":
+            self.show()
+        else:
+            self.showFullScreen()
+        self.activateWindow()
+
+    def light(self, lit: frozenset[int], done: threading.Event) -> None:
+        """Set `done` once these patches are on the screen, and nothing else is."""
+        self.lit = lit
+        self.repaint()
+        if self._covering:
+            done.set()
+        else:
+            self._waiting.append(done)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -32,6 +55,8 @@ class _Screen(QWidget):
             painter.scale(self.width(), self.height())
             for lamp in self.lit:
                 painter.fillRect(PATCHES[lamp], Qt.GlobalColor.white)
+        if not self._covering and self.windowHandle().isExposed():
+            self._fade.start()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
@@ -39,6 +64,12 @@ class _Screen(QWidget):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.dismissed = True
+        self._cover()
+
+    def _cover(self) -> None:
+        self._covering = True
+        while self._waiting:
+            self._waiting.pop().set()
 
 
 class _Switchboard(QObject):
@@ -56,14 +87,11 @@ class _Switchboard(QObject):
     def _obey(self, lit: frozenset[int] | None, done: threading.Event) -> None:
         if lit is not None:
             self.screen = self.screen or _Screen()
-            self.screen.lit = lit
-            self.screen.showFullScreen()
-            self.screen.repaint()
+            self.screen.light(lit, done)
         elif self.screen:
             self.screen.hide()
             self.screen.deleteLater()
             self.screen = None
-        done.set()
 
 
 class MonitorLamps(Lamps):
@@ -100,6 +128,11 @@ class MonitorLamps(Lamps):
     def _ask(self, lit: frozenset[int] | None, wait_s: float) -> bool:
         done = threading.Event()
         self._switchboard.asked.emit(lit, done)
-        if QThread.currentThread() == self._switchboard.thread():
+        if QThread.currentThread() != self._switchboard.thread():
+            return done.wait(wait_s)
+        # No event loop runs under a command, and a window is neither exposed nor painted without one.
+        until = time.monotonic() + wait_s
+        QApplication.processEvents()
+        while not done.wait(0.002) and time.monotonic() < until:
             QApplication.processEvents()
-        return done.wait(wait_s)
+        return done.is_set()

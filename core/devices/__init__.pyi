@@ -1,4 +1,7 @@
+from .cameras.streams import is_stream as is_stream
+from .cameras.streams import shown_name as shown_name
 from .cameras.webcams import list_webcams as list_webcams
+from .cameras.webcams import webcam_name as webcam_name
 from .drivers import COUNT as COUNT
 from .drivers import LAMP_DRIVERS as LAMP_DRIVERS
 from .drivers import Driver as Driver

@@ -17,9 +17,9 @@ class Webcam(Protocol):
         """Wait for the next frame: uint8, grey or RGB. It may show the scene as it was a few frames ago."""
 
     def request_exposure(self, stops: float | None) -> None:
-        """Ask for a fixed exposure of 2**stops / 64 seconds, or with None for an automatic one.
+        """Ask for a fixed exposure of 2**stops / 64 seconds, with gain, white balance and focus held.
 
-        Only the pixels show whether it obeyed.
+        None gives the camera back the settings that it was found with. Only the pixels show whether it obeyed.
         """
 
     def close(self) -> None:

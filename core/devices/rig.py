@@ -3,6 +3,7 @@
 import atexit
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Self
 
 import cv2
@@ -11,9 +12,10 @@ import numpy as np
 from trilume.core.arrays import Array, Box
 from trilume.core.captures import quality
 from trilume.core.captures.capture import Capture
-from trilume.core.devices.cameras.webcams import OpenCvWebcam
+from trilume.core.devices.cameras.streams import shown_name
+from trilume.core.devices.cameras.webcams import open_webcam
 from trilume.core.devices.drivers import LAMP_DRIVERS, Driver, lamp_options
-from trilume.core.devices.profile import SIMULATED, Profile
+from trilume.core.devices.profile import SIMULATED, Profile, amend_saved
 from trilume.core.devices.sequencing.recorder import Recorder
 from trilume.core.devices.signals import exit_on_signals
 from trilume.core.errors import CalibrationError, InputError, RetakeError
@@ -45,7 +47,7 @@ class Rig(Recorder):
             elif driver := drivers.get(profile.lamp_driver):
                 # The lamps first, since a crash may have left one on.
                 lamps = stack.enter_context(closing(driver.open(**lamp_options(driver, profile.lamp_options))))
-                rig = cls(stack.enter_context(closing(OpenCvWebcam(profile.webcam, profile.size))), lamps, profile)
+                rig = cls(stack.enter_context(closing(open_webcam(profile.webcam, profile.size))), lamps, profile)
             else:
                 known = ", ".join([*drivers, SIMULATED])
                 raise InputError(
@@ -54,18 +56,25 @@ class Rig(Recorder):
             # A daemon thread never leaves this block when the program ends.
             atexit.register(rig.lamps.close)
             stack.callback(atexit.unregister, rig.lamps.close)
+            stack.callback(rig.remember)
             stack.callback(rig.lamps.close)
             yield rig
+
+    def remember(self) -> None:
+        """Keep the pace in the profile's file, so that the next program's first capture is a burst too."""
+        learnt = asdict(self.pace) if self.pace else {}
+        if learnt != self.profile.learnt:
+            amend_saved(self.profile, learnt=learnt)
 
     def check_devices(self) -> None:
         """Raise `CalibrationError` unless these are the camera, frame size and number of lamps of the profile."""
         if self._size is None:
-            rows, columns = self.webcam.read().shape[:2]
+            rows, columns = (self._latest[0] if self._latest else self.webcam.read()).shape[:2]
             self._size = columns, rows
         profile, name = self.profile, f"the profile '{self.profile.name}'"
-        if self.webcam.name != profile.webcam:
+        if self.webcam.name != (webcam := shown_name(profile.webcam)):
             raise CalibrationError(
-                f"{name} was made for the camera '{profile.webcam}', not '{self.webcam.name}'; calibrate again"
+                f"{name} was made for the camera '{webcam}', not '{self.webcam.name}'; calibrate again"
             )
         if self._size != tuple(profile.size):
             made, sent = ("x".join(map(str, size)) for size in (profile.size, self._size))

@@ -4,11 +4,8 @@ import sys
 import threading
 from dataclasses import replace
 
-import cv2
-import numpy as np
 import pytest
 
-from trilume.core.devices.cameras import webcams
 from trilume.core.devices.simulated.faults import ORDINARY
 from trilume.core.devices.simulated.rig import SimulatedRig
 from trilume.core.workflows.live_capture import FaceRig
@@ -81,46 +78,3 @@ def far_end():
     end = FarEnd()
     yield end
     end.unplug()
-
-
-class FakeVideo:
-    """Stands for `cv2.VideoCapture`: it accepts every setting, and delivers blue 640x480 frames until released."""
-
-    def __init__(self):
-        self.opened_with, self.settings, self.failures = None, [], 0
-        self.opens, self.released = True, False
-
-    def __call__(self, *args):
-        self.opened_with = args
-        return self
-
-    def isOpened(self):
-        return self.opens
-
-    def set(self, name, value):
-        self.settings.append((name, value))
-        return True
-
-    def get(self, name):
-        return 32.0
-
-    def read(self):
-        self.failures -= 1
-        if self.released or self.failures >= 0:
-            return False, None
-        return True, np.full((480, 640, 3), (200, 0, 0), np.uint8)
-
-    def release(self):
-        self.released = True
-
-
-@pytest.fixture
-def video(monkeypatch):
-    """Two cameras called Cam and one called Other, with no real device behind them."""
-    import cv2_enumerate_cameras as library
-
-    found = [(4, "Cam"), (0, "Other"), (2, "Cam")]
-    cameras = [library.CameraInfo(index, name, None, None, None, webcams._BACKEND) for index, name in found]
-    monkeypatch.setattr(library, "enumerate_cameras", lambda backend: cameras)
-    monkeypatch.setattr(cv2, "VideoCapture", FakeVideo())
-    return cv2.VideoCapture

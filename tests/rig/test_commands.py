@@ -58,7 +58,7 @@ def test_a_saved_capture_carries_its_calibration_and_is_a_plain_lp_too(profile, 
         ({"lamp_driver": "hand", "lamp_options": {}}, "someone at the terminal"),
     ],
 )
-def test_a_profile_that_cannot_be_used_gets_one_line_and_nothing_is_saved(profile, tmp_path, video, changes, cause):
+def test_a_profile_that_cannot_be_used_gets_one_line_and_nothing_is_saved(profile, tmp_path, changes, cause):
     result = run("capture", "-o", tmp_path / "out", *profile(1, **changes))
     assert result.exit_code == 2
     assert cause in result.stderr.splitlines()[-1]
@@ -89,7 +89,7 @@ from trilume.core.devices.simulated.rig import SimulatedRig
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
 profile = Profile("test", "Cam", (640, 480), "relay", {"port": sys.argv[1]})
-with mock.patch.object(rig, "OpenCvWebcam", lambda *_: SimulatedRig().webcam), rig.Rig.opened(profile) as opened:
+with mock.patch.object(rig, "open_webcam", lambda *_: SimulatedRig().webcam), rig.Rig.opened(profile) as opened:
     opened.lamps.show([1])
     print("lit", flush=True)
     time.sleep(60)

@@ -44,17 +44,19 @@ def gpio(request):
 
 
 def monitor(request):
-    request.getfixturevalue("qapp")
+    screen = request.getfixturevalue("qapp").primaryScreen()
 
     def lit():
-        screens = [w for w in QApplication.topLevelWidgets() if w.isVisible() and w.windowTitle() == "Trilume lamps"]
+        """From the display's own pixels: a widget will draw itself on request even if it is not on the screen."""
+        windows = [w for w in QApplication.topLevelWidgets() if w.isVisible() and w.windowTitle() == "Trilume lamps"]
         return {
             lamp
-            for image in (screen.grab().toImage() for screen in screens)
+            for image in (screen.grabWindow(0 if on_x11 else window.winId()).toImage() for window in windows)
             for lamp, middle in enumerate(patch.center() for patch in PATCHES)
             if image.pixelColor(int(middle.x() * image.width()), int(middle.y() * image.height())).lightness()
         }
 
+    on_x11 = QApplication.platformName() == "xcb"
     return {}, lit
 
 

@@ -10,7 +10,7 @@ from gpiozero.pins.mock import MockFactory
 from hypothesis import given
 from hypothesis import strategies as st
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from trilume.app.monitor_lamps import MonitorLamps
 from trilume.core.devices.drivers import LAMP_DRIVERS, lamp_options, numbers
@@ -148,6 +148,24 @@ def test_the_monitor_obeys_another_thread(qtbot):
     assert [screen.lit for screen in lamp_screens()] == [{1}]
     opened[0].close()
     assert not lamp_screens()
+
+
+def test_the_desktop_is_covered_before_the_first_dark_frame(qtbot):
+    if QApplication.platformName() != "xcb":
+        pytest.skip("only X11 lets a program read the whole screen unasked")
+    screen, desktop = QApplication.primaryScreen(), QWidget(styleSheet="background: white")
+    qtbot.addWidget(desktop)
+    desktop.setGeometry(screen.geometry())
+
+    def levels():
+        image = screen.grabWindow(0).toImage().scaled(8, 8)
+        return {image.pixelColor(x, y).lightness() for x in range(8) for y in range(8)}
+
+    desktop.show()
+    qtbot.waitUntil(lambda: 255 in levels())
+    with closing(MonitorLamps()) as lamps:
+        lamps.show(())
+        assert levels() == {0}
 
 
 def test_escape_gives_the_monitor_back_and_cancels(qtbot):

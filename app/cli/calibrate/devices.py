@@ -9,16 +9,18 @@ from trilume.app.cli import output
 from trilume.app.cli.options import interactive
 from trilume.app.lamp_drivers import all_drivers
 from trilume.core import DeviceError, InputError
-from trilume.core.devices import SIMULATED, count_of, lamp_options, list_webcams
+from trilume.core.devices import SIMULATED, count_of, lamp_options, list_webcams, webcam_name
 
 
 def chosen_webcam(name: str | None) -> str:
-    """The camera's full name; part of it is enough."""
+    """The camera's full name; part of it is enough. A stream's address or a video file will do too."""
     names = list_webcams()
-    if not names:
-        raise DeviceError("no camera was found; plug one in, or try --simulated")
     if name in names:
         return name
+    if stream := webcam_name(name or ""):
+        return stream
+    if not names:
+        raise DeviceError("no camera was found; plug one in, give --webcam a stream's address, or try --simulated")
     matches = [each for each in names if (name or "").casefold() in each.casefold()]
     if not matches:
         raise DeviceError(f"there is no camera '{name}', only: {', '.join(names)}")

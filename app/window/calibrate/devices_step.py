@@ -14,11 +14,22 @@ from trilume.app.window.wording import sentence
 from trilume.app.window.workers import Latest
 from trilume.app.window.workspace import Workspace
 from trilume.calibration import Check, as_connected, check_rig
-from trilume.core import Progress, TrilumeError, clean_name
-from trilume.core.devices import FLASH_NOTICE, SIMULATED, Profile, Rig, count_of, lamp_options, list_webcams
+from trilume.core import InputError, Progress, TrilumeError, clean_name
+from trilume.core.devices import (
+    FLASH_NOTICE,
+    SIMULATED,
+    Profile,
+    Rig,
+    count_of,
+    is_stream,
+    lamp_options,
+    list_webcams,
+    webcam_name,
+)
 
 _SIZES = (640, 480), (1280, 720), (1920, 1080)
-_FIXED_ROWS = 4
+_FIXED_ROWS = 5
+_STREAM = "://"
 _LAMP_TEST_FRAMES = 30
 _LAMPS_ACROSS = 4
 
@@ -38,7 +49,9 @@ class DevicesStep(Step):
         self._options: dict[str, QComboBox] = {}
         self._name, self._webcam, self._size = field("Profile name"), choice("Camera", {}), choice("Frame size", {})
         self._driver = choice("Lamps", {name: driver.label for name, driver in self._drivers.items()})
-        self._form = form(self._name, self._webcam, self._size, self._driver)
+        self._address = field("Address")
+        self._address.setPlaceholderText("rtsp://…, http://… or a video file")
+        self._form = form(self._name, self._webcam, self._address, self._size, self._driver)
         self._infrared = QCheckBox("The lamps are infrared")
         self._infrared.setToolTip(tip("Only for lamps that cannot be seen: it lifts the limit on how fast they flash."))
         self._lamps = QGridLayout()
@@ -109,16 +122,22 @@ class DevicesStep(Step):
             self.findings.say(
                 ""
                 if self._webcams
-                else "No camera was found. Plug one in and press Look again, or try the simulated rig."
+                else "No camera was found. Plug one in and press Look again, or choose a stream or the simulated rig."
             )
 
     def _offer_webcams(self, current: str | None) -> None:
-        names = [*self._webcams, *filter(None, [current]), SIMULATED]
-        refill(self._webcam, {name: "The simulated rig" if name == SIMULATED else name for name in names}, current)
+        if current and is_stream(current):
+            self._address.setText(current)
+            current = _STREAM
+        others = {SIMULATED: "The simulated rig", _STREAM: "A phone, another stream or a video file"}
+        refill(self._webcam, {name: name for name in [*self._webcams, *filter(None, [current])]} | others, current)
 
     def _follow_choice(self) -> None:
         """Show a field for each option of the chosen lamp driver."""
         real, name = self._webcam.currentData() != SIMULATED, self._driver.currentData()
+        streamed = self._webcam.currentData() == _STREAM
+        self._form.setRowVisible(self._address, streamed)
+        self._form.setRowVisible(self._size, not streamed)
         self._form.setRowVisible(self._driver, real)
         self._infrared.setVisible(real and name != "monitor")
         while self._form.rowCount() > _FIXED_ROWS:
@@ -140,12 +159,16 @@ class DevicesStep(Step):
             self._webcam.currentData(),
             self._sizes[self._size.currentData()],
         )
+        now = self.workspace.rig.profile
+        desk = now.desk if now and now.name == name else {}
         if webcam == SIMULATED:
-            return Profile(name, SIMULATED, size, SIMULATED)
+            return Profile(name, SIMULATED, size, SIMULATED, desk=desk)
+        if webcam == _STREAM and not (webcam := webcam_name(self._address.text())):
+            raise InputError("type a stream's address, such as http://192.168.1.20:8080/video, or a video file's path")
         driver = self._driver.currentData()
         options = lamp_options(self._drivers[driver], {key: box.currentText() for key, box in self._options.items()})
         infrared = self._infrared.isChecked() and driver != "monitor"
-        return Profile(name, webcam, size, driver, options, count_of(options), infrared)
+        return Profile(name, webcam, size, driver, options, count_of(options), infrared, desk=desk)
 
     def _connect(self) -> None:
         try:

@@ -1,21 +1,64 @@
-"""Real cameras, through OpenCV."""
+"""Cameras that are plugged in, through OpenCV."""
 
 import os
+import re
 import sys
 from collections import Counter
-from typing import Any
+from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 
 from trilume.core.arrays import Array
+from trilume.core.devices.cameras.controls import Controls, DirectShowControls, V4l2Controls
+from trilume.core.devices.cameras.frames import next_frame
+from trilume.core.devices.cameras.streams import StreamWebcam, is_stream
 from trilume.core.devices.clock import Clock, WallClock
+from trilume.core.devices.interfaces import Webcam
 from trilume.core.errors import DeviceError
 
-_BACKEND = {"win32": cv2.CAP_MSMF, "darwin": cv2.CAP_AVFOUNDATION}.get(sys.platform, cv2.CAP_V4L2)
-_BASE_LOG2_S = -6
-_V4L2_MANUAL, _V4L2_APERTURE_PRIORITY = 1, 3
-_V4L2_UNITS_PER_S = 10_000
-_READ_TRIES = 2
+
+class Backend(NamedTuple):
+    """How OpenCV reaches cameras on one system."""
+
+    api: int
+    controls: type[Controls]
+    advice: str
+    """For a camera that is listed and gives no picture."""
+
+
+BACKENDS = {
+    "linux": Backend(
+        cv2.CAP_V4L2, V4l2Controls, "close other programs that use it, and check that you are in the video group"
+    ),
+    # The headless wheels are built without Media Foundation.
+    "win32": Backend(
+        cv2.CAP_DSHOW,
+        DirectShowControls,
+        "close other programs that use it, and let desktop apps use it in Settings > Privacy > Camera",
+    ),
+    # The first opening asks for permission, and fails without waiting for the answer.
+    "darwin": Backend(
+        cv2.CAP_AVFOUNDATION,
+        Controls,
+        "if macOS asks, allow the camera and try again; "
+        "otherwise allow it for your terminal in System Settings > Privacy & Security > Camera",
+    ),
+}
+_BACKEND = BACKENDS.get(sys.platform, BACKENDS["linux"])
+# Above this, USB 2 carries only 5 or 10 uncompressed frames a second.
+_MOST_UNCOMPRESSED_PIXELS = 640 * 480
+# A Raspberry Pi lists the receivers of its ribbon cable, and its image processors, as cameras.
+_RIBBON, _NO_CAMERA = re.compile("unicam|rp1-cfe"), re.compile("bcm2835-(isp|codec)|pispbe")
+_RIBBON_ADVICE = (
+    "is a Raspberry Pi ribbon camera, which can only be read as a stream: run `rpicam-vid -n -t 0 --codec mjpeg "
+    "--listen -o tcp://127.0.0.1:8554`, and give tcp://127.0.0.1:8554 as the camera"
+)
+
+
+def open_webcam(name: str, size: tuple[int, int]) -> Webcam:
+    """The camera of this name, or the stream or video file that it names. `size` (width, height) is only a request."""
+    return StreamWebcam(name) if is_stream(name) else OpenCvWebcam(name, size)
 
 
 def list_webcams() -> list[str]:
@@ -23,20 +66,29 @@ def list_webcams() -> list[str]:
     return list(_indices())
 
 
+def webcam_name(typed: str) -> str | None:
+    """What a profile calls the stream or video file that a user has typed or pasted; None if it is neither."""
+    typed = typed.strip().strip('"')
+    if "://" not in typed and os.path.isfile(path := os.path.expanduser(typed)):  # noqa: PTH111, PTH113 - never raise
+        return str(Path(path).absolute())
+    return typed if is_stream(typed) else None
+
+
 def _indices() -> dict[str, int]:
     from cv2_enumerate_cameras import enumerate_cameras
 
     seen: Counter[str] = Counter()
     indices = {}
-    for camera in sorted(enumerate_cameras(_BACKEND), key=lambda camera: camera.index):
-        name = camera.name or "Camera"
+    for camera in sorted(enumerate_cameras(_BACKEND.api), key=lambda camera: camera.index):
+        name = str(camera.name or "Camera")
         seen[name] += 1
-        indices[name if seen[name] == 1 else f"{name} ({seen[name]})"] = camera.index
+        if not _NO_CAMERA.match(name):
+            indices[name if seen[name] == 1 else f"{name} ({seen[name]})"] = camera.index
     return indices
 
 
 class OpenCvWebcam:
-    """A camera found by name, since indices change. `size` (width, height) is only a request."""
+    """A camera found by name, since indices change. Its controls are left as they were found."""
 
     def __init__(self, name: str, size: tuple[int, int]) -> None:
         self.name = name
@@ -45,49 +97,36 @@ class OpenCvWebcam:
         if name not in indices:
             others = f"there is only: {', '.join(indices)}" if indices else "no camera was found"
             raise DeviceError(f"the camera '{name}' is not plugged in; {others}")
-        # With hardware transforms, Media Foundation takes many seconds to open some cameras.
-        os.environ.setdefault("OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS", "0")
-        self._video: Any = cv2.VideoCapture(indices[name], _BACKEND)
-        if not self._video.isOpened():
-            raise DeviceError(f"the camera '{name}' will not open; close other programs that use it, or allow access")
-        self._video.set(cv2.CAP_PROP_FRAME_WIDTH, size[0])
-        self._video.set(cv2.CAP_PROP_FRAME_HEIGHT, size[1])
-        self._gain: float | None = None
-        self._fixed = False
+        if _RIBBON.match(name):
+            raise DeviceError(f"'{name}' {_RIBBON_ADVICE}")
+        self._video = video = cv2.VideoCapture(indices[name], _BACKEND.api)
+        if not video.isOpened():
+            raise DeviceError(f"the camera '{name}' will not open; {_BACKEND.advice}")
+        self._ask_for(size)
+        self._controls = _BACKEND.controls(video)
+        self._has_sent = False
 
     def read(self) -> Array:
-        for _ in range(_READ_TRIES):  # One damaged MJPEG frame is no reason to give up.
-            try:
-                delivered, frame = self._video.read()
-            except cv2.error:
-                continue
-            if delivered and frame is not None and frame.size:
-                return cv2.cvtColor(frame, cv2.COLOR_BGR2RGB) if frame.ndim == 3 else frame
-        raise DeviceError(f"the camera '{self.name}' has stopped sending pictures; check its cable")
+        frame = next_frame(self._video)
+        if frame is None:
+            if not self._has_sent:
+                raise DeviceError(f"the camera '{self.name}' sends no pictures; {_BACKEND.advice}")
+            raise DeviceError(f"the camera '{self.name}' has stopped sending pictures; check its cable")
+        self._has_sent = True
+        return frame
 
     def request_exposure(self, stops: float | None) -> None:
-        self._fixed = stops is not None
-        if _BACKEND == cv2.CAP_V4L2:
-            self._request_of_v4l2(stops)
-        elif _BACKEND == cv2.CAP_MSMF:
-            # Either property writes its value as the exposure, in whole powers of two seconds. The first also turns
-            # automatic exposure off and the second, for any value but 0, turns it on.
-            if stops is None:
-                self._video.set(cv2.CAP_PROP_AUTO_EXPOSURE, _BASE_LOG2_S)
-            else:
-                self._video.set(cv2.CAP_PROP_EXPOSURE, _BASE_LOG2_S + round(stops))
-        # AVFoundation offers no exposure control through OpenCV.
+        self._controls.request(stops)
 
     def close(self) -> None:
-        if self._fixed:  # The setting would outlive this program and darken the next video call.
-            self.request_exposure(None)
+        self._controls.request(None)
         self._video.release()
 
-    def _request_of_v4l2(self, stops: float | None) -> None:
-        self._video.set(cv2.CAP_PROP_AUTO_WB, stops is None)
-        self._video.set(cv2.CAP_PROP_AUTO_EXPOSURE, _V4L2_APERTURE_PRIORITY if stops is None else _V4L2_MANUAL)
-        if stops is not None:
-            self._video.set(cv2.CAP_PROP_EXPOSURE, max(round(_V4L2_UNITS_PER_S * 2 ** (_BASE_LOG2_S + stops)), 1))
-            # Automatic exposure moves the gain too, and one number of stops should always mean the same.
-            self._gain = self._video.get(cv2.CAP_PROP_GAIN) if self._gain is None else self._gain
-            self._video.set(cv2.CAP_PROP_GAIN, self._gain)
+    def _ask_for(self, size: tuple[int, int]) -> None:
+        self._video.set(cv2.CAP_PROP_FRAME_WIDTH, size[0])
+        self._video.set(cv2.CAP_PROP_FRAME_HEIGHT, size[1])
+        if size[0] * size[1] <= _MOST_UNCOMPRESSED_PIXELS:
+            return
+        # After the size, since DirectShow forgets the format whenever the size changes. V4L2 keeps the size that was
+        # asked for, even one that only this format has. A camera without the format stays as it is.
+        self._video.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
