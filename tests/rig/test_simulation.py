@@ -148,8 +148,8 @@ def test_a_matte_ball_obeys_lambert_through_the_tone_curve():
 
 
 def test_the_chin_casts_a_shadow_on_the_neck():
-    capture = render_capture(4)
-    normals, _ = true_surface(Visitor(4))
+    capture = render_capture(44)
+    normals, _ = true_surface(Visitor(44))
     face = np.s_[190:250, 108:148]
     facing = (normals @ capture.lights.directions[0])[face] > 0.3
     image = shading_of(capture).images[0][face]

@@ -20,7 +20,7 @@ from trilume.core.devices import (
     card,
 )
 
-CAST = {"Ada": 11, "Bo": 29, "Chidi": 13, "Dalia": 19, "Émile": 21, "Farah": 16, "Goran": 32, "Hana": 18}
+CAST = {"Ada": 49, "Bo": 89, "Chidi": 44, "Dalia": 19, "Émile": 101, "Farah": 94, "Goran": 33, "Hana": 28}
 """Generated people: a name for each seed."""
 NEWCOMERS = "Goran", "Hana"
 """The demo leaves these for the user to enrol."""
