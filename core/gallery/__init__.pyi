@@ -2,10 +2,8 @@ from .backup import back_up as back_up
 from .backup import carried_by as carried_by
 from .backup import change_passphrase as change_passphrase
 from .backup import restore as restore
-from .export import export_attendance as export_attendance
-from .export import export_history as export_history
+from .export import export_gallery as export_gallery
 from .export import export_person as export_person
-from .export import local_time as local_time
 from .gallery import Gallery as Gallery
 from .gallery import PassphraseNeededError as PassphraseNeededError
 from .gallery import WrongPassphraseError as WrongPassphraseError
@@ -22,5 +20,11 @@ from .records import Presence as Presence
 from .records import Revision as Revision
 from .records import Sample as Sample
 from .samples import fingerprint as fingerprint
+from .samples import sample_names as sample_names
 from .storage.database import Database as Database
+from .storage.keys import MIN_PASSPHRASE_LENGTH as MIN_PASSPHRASE_LENGTH
+from .storage.keys import check_passphrase as check_passphrase
 from .storage.keys import is_gallery as is_gallery
+from .tables import export_attendance as export_attendance
+from .tables import export_history as export_history
+from .tables import local_time as local_time

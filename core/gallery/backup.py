@@ -11,7 +11,7 @@ from zlib import crc32
 from trilume.core.errors import GalleryError
 from trilume.core.gallery.gallery import Gallery, default_path
 from trilume.core.gallery.storage.database import Database, connect
-from trilume.core.gallery.storage.drafts import drafted, journal_of, place_new, second_name
+from trilume.core.gallery.storage.drafts import discard_drafts, drafted, journal_of, place_new, second_name
 from trilume.core.gallery.storage.keys import Key, PassphraseNeededError, keyring_key, new_key, passphrase_key
 from trilume.core.progress import Progress, silent
 
@@ -36,8 +36,9 @@ def back_up(
             raise GalleryError(f"{path}: is a folder, or a gallery in use; give another name")
         if not overwrite:
             raise GalleryError(f"{path}: exists; give another name, or overwrite it (--overwrite)")
-    key = passphrase_key(passphrase)
+    key = passphrase_key(passphrase, in_use=passphrase == gallery.database.key.passphrase)
     gallery.flush()
+    discard_drafts(target)
     with drafted(target, key, gallery.database, progress) as draft:
         _carry(draft, key, carrying or {})
         if overwrite:
@@ -70,9 +71,10 @@ def restore(
             raise GalleryError(f"{target}: exists; restore to another file, or set this one aside (--replace)")
     with closing(Database.unlock(backup, backup_passphrase)) as source:
         try:
-            key = new_key(target, passphrase)
+            key = new_key(target, passphrase, backup_passphrase)
         except PassphraseNeededError:
-            key = passphrase_key(backup_passphrase)
+            key = passphrase_key(backup_passphrase, in_use=True)
+        discard_drafts(target)
         with drafted(target, key, source, progress) as draft:
             _carry(draft, key, {})
             if not (replace and target.exists()):

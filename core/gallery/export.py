@@ -1,101 +1,150 @@
-"""Taking data out of a gallery, as ordinary files that are not encrypted."""
+"""Taking people out of a gallery, as a tree of ordinary files that are not encrypted. `exported` reads it."""
 
 import json
+import random
+import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 from zipfile import ZipFile
 
+from trilume.core.captures.files.reading import entries
 from trilume.core.captures.files.writing import new_folder, replacing, write_atomically
-from trilume.core.errors import InputError
+from trilume.core.errors import GalleryError, InputError
 from trilume.core.gallery.gallery import Gallery
-from trilume.core.gallery.records import Event, Person, Presence
-from trilume.core.gallery.storage.keys import is_gallery
+from trilume.core.gallery.records import Person, Sample
+from trilume.core.gallery.samples import sample_names
+from trilume.core.gallery.tables import history_rows
+from trilume.core.progress import Progress, silent
 from trilume.core.text import file_name, write_csv
 
-
-def local_time(time: datetime) -> str:
-    """ISO 8601 to the second, in this machine's time zone."""
-    return time.astimezone().isoformat(timespec="seconds")
-
-
-def export_history(gallery: Gallery, path: Path | str) -> None:
-    """Write the history as CSV, the newest event first."""
-    _write_table(gallery, path, _history_rows(gallery.history()))
-
-
-def export_attendance(gallery: Gallery, presences: Iterable[Presence], path: Path | str) -> None:
-    """Write what `gallery.attendance` gave as CSV, in local times."""
-    _write_table(gallery, path, _attendance_rows(presences))
-
-
-def _write_table(gallery: Gallery, path: Path | str, rows: Iterable[Iterable[object]]) -> None:
-    # Its own file is told by name: closing any handle on it would drop this process's locks.
-    if Path(path).resolve() == gallery.path or is_gallery(Path(path)):
-        raise InputError(f"{path}: is a gallery or a backup; export to another file")
-    write_csv(path, rows)
+RECORD_FILE = "person.json"
+HISTORY_FILE = "history.csv"
+# Any other pose was named after a file or a folder, which may well be called after the person.
+_NEUTRAL_POSE = re.compile(r"front|up|down|(left|right)(15|30|45)?")
 
 
 def export_person(gallery: Gallery, person_id: int, folder: Path | str) -> Path:
     """Write everything held about one person to a new folder inside `folder`, and return that.
 
-    `folder` becomes a tree that `enroll --tree` reads, for captures and for photos alike.
+    `folder` becomes a tree from which `enroll --tree` brings all of it back.
     """
-    person = gallery.person(person_id)
-    target = new_folder(Path(folder), file_name(person.name))
-    try:
-        _write_person(gallery, person, target)
-    except BaseException:
-        shutil.rmtree(target, ignore_errors=True)
-        raise
+    person, samples = gallery.person(person_id), gallery.samples(person_id)
+    with _whole_or_not_at_all(new_folder(Path(folder), file_name(person.name))) as target:
+        names = [f"sample{number}" for number in range(1, len(samples) + 1)]
+        for sample, name in zip(samples, names, strict=True):
+            _write_sample(gallery, sample, target, name)
+            _write_derived(gallery, sample, target / f"{name}-derived.zip")
+        _write_record(gallery, person, dict(zip(names, samples, strict=True)), target)
     return target
 
 
-def _write_person(gallery: Gallery, person: Person, target: Path) -> None:
+def export_gallery(
+    gallery: Gallery, folder: Path | str, *, pseudonyms: bool = False, progress: Progress = silent
+) -> tuple[dict[str, Person], list[str]]:
+    """Write everyone to a new or empty folder, as `PERSON/POSE`: a tree for `evaluate` and `enroll --tree`.
+
+    With `pseudonyms` it holds frames and calibration alone, under numbers given at random. Returns who is in which
+    folder, and a line for each sample that was too damaged to read. If it is stopped, nothing is left.
+    """
+    root, people = Path(folder), gallery.people()
+    if not people:
+        raise InputError("nobody is enrolled, so there is nothing to export")
+    if root.exists() and entries(root):
+        raise InputError(f"{root}: is not empty; export to a new folder")
+    if pseudonyms:
+        random.SystemRandom().shuffle(people)
+    written: dict[str, Person] = {}
+    poses: dict[str, str] = {}
+    damaged, made = [], not root.exists()
+    try:
+        for number, person in enumerate(people, 1):
+            alias = f"p{number:0{max(len(str(len(people))), 3)}}"
+            target = new_folder(root, alias if pseudonyms else file_name(person.name))
+            written[target.name], samples, whole = person, gallery.samples(person.id), {}
+            for sample, name in zip(samples, _names(samples, poses if pseudonyms else None), strict=True):
+                try:
+                    _write_sample(gallery, sample, target, name)
+                    whole[name] = sample
+                except GalleryError:
+                    damaged.append(f"sample {sample.id} of {person.name} cannot be read, and is left out")
+            if not pseudonyms:
+                _write_record(gallery, person, whole, target)
+            progress(number, len(people))
+    except BaseException:
+        for each in [root] if made else [root / name for name in written]:
+            shutil.rmtree(each, ignore_errors=True)
+        raise
+    return written, damaged
+
+
+def _names(samples: Sequence[Sample], aliases: dict[str, str] | None) -> list[str]:
+    """With `aliases`, each telling pose gets one for the whole tree, so that a protocol can still choose it."""
+
+    def neutral(pose: str | None) -> str | None:
+        if aliases is not None and pose and not _NEUTRAL_POSE.fullmatch(pose):
+            return aliases.setdefault(pose, f"pose{len(aliases) + 1}")
+        # These would be written over the person's own files.
+        return f"{pose}_" if pose and file_name(pose).lower() in ("person", RECORD_FILE, HISTORY_FILE) else pose
+
+    return sample_names([replace(sample, pose=neutral(sample.pose)) for sample in samples])
+
+
+@contextmanager
+def _whole_or_not_at_all(folder: Path) -> Iterator[Path]:
+    try:
+        yield folder
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+
+
+def _write_sample(gallery: Gallery, sample: Sample, target: Path, name: str) -> None:
     from trilume.core.captures.capture import Photo
     from trilume.core.captures.files.folder import save_capture
     from trilume.core.captures.files.source_files import CALIBRATION_FILE, PHOTO_FILE, files_of
 
-    described = []
-    for number, sample in enumerate(gallery.samples(person.id), 1):
-        source, stem = gallery.source(sample.id), f"sample{number}"
-        if isinstance(source, Photo):
-            files = files_of(source)
-            write_atomically(target / f"{stem}.png", files[PHOTO_FILE])
-            write_atomically(target / f"{stem}.json", files[CALIBRATION_FILE])
-        else:
-            save_capture(source, target / stem)
-        derived = {"thumbnail.png": gallery.sample_thumbnail(sample.id)}
+    source = gallery.source(sample.id)
+    if isinstance(source, Photo):
+        files = files_of(source)
+        write_atomically(target / f"{name}.png", files[PHOTO_FILE])
+        write_atomically(target / f"{name}.json", files[CALIBRATION_FILE])
+    else:
+        save_capture(source, target / name)
+
+
+def _write_derived(gallery: Gallery, sample: Sample, path: Path) -> None:
+    with replacing(path) as draft, ZipFile(draft, "w") as archive:
+        archive.writestr("thumbnail.png", gallery.sample_thumbnail(sample.id))
         for index, kind in enumerate(gallery.kinds(), 1):
             if (template := gallery.template(kind, sample.id)) is not None:
-                derived[f"template{index}-{file_name(kind)}.bin"] = template
-        _write_zip(target / f"{stem}-derived.zip", derived)
-        described.append(
-            {"name": stem, "photo": sample.photo, "enrolled": local_time(sample.taken), "poor": sample.poor}
-        )
-    write_csv(target / "history.csv", _history_rows(gallery.history(person_id=person.id)))
-    record = {"id": person.id, "name": person.name, "consent": person.consent, "enrolled": local_time(person.enrolled)}
-    text = json.dumps(record | {"samples": described}, indent=2, ensure_ascii=False)
-    write_atomically(target / "person.json", f"{text}\n".encode())
+                archive.writestr(f"template{index}-{file_name(kind)}.bin", template)
 
 
-def _history_rows(events: Iterable[Event]) -> Iterator[tuple[object, ...]]:
-    yield "time", "event", "person_id", "person", "score", "live", "reason", "source"
-    for event in events:
-        score = None if event.score is None else round(event.score, 4)
-        who = event.person_id, event.person
-        yield local_time(event.time), event.kind, *who, score, event.live, event.reason, event.source
+def _write_record(gallery: Gallery, person: Person, samples: dict[str, Sample], target: Path) -> None:
+    write_csv(target / HISTORY_FILE, history_rows(gallery.history(person_id=person.id)))
+    described = [
+        {
+            "name": name,
+            "photo": sample.photo,
+            "enrolled": sample.taken,
+            "poor": sample.poor,
+            "pose": sample.pose,
+            "sitting": sample.sitting,
+            "origin": sample.origin and sample.origin.hex(),
+        }
+        for name, sample in samples.items()
+    ]
+    record = {"id": person.id, "name": person.name, "consent": person.consent, "enrolled": person.enrolled}
+    record |= vars(person.membership) | {"samples": described}
+    write_atomically(
+        target / RECORD_FILE, f"{json.dumps(record, indent=2, ensure_ascii=False, default=_iso)}\n".encode()
+    )
 
 
-def _attendance_rows(presences: Iterable[Presence]) -> Iterator[tuple[object, ...]]:
-    yield "day", "person_id", "person", "number", "first", "last", "times", "manual"
-    for each in presences:
-        first, last = (time.astimezone().time().isoformat("seconds") for time in (each.first, each.last))
-        yield each.day, each.person_id, each.person, each.number, first, last, each.times, each.manual
-
-
-def _write_zip(path: Path, files: dict[str, bytes]) -> None:
-    with replacing(path) as draft, ZipFile(draft, "w") as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
+def _iso(value: Any) -> str:
+    return (value.astimezone() if isinstance(value, datetime) else value).isoformat()

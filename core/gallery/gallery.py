@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
 
@@ -11,11 +12,11 @@ from platformdirs import user_data_path
 
 from trilume.core.errors import GalleryError
 from trilume.core.gallery.attendance import Attendance
-from trilume.core.gallery.records import Revision
+from trilume.core.gallery.records import Person, Revision
 from trilume.core.gallery.samples import Samples
 from trilume.core.gallery.storage import schema
-from trilume.core.gallery.storage.database import Database
-from trilume.core.gallery.storage.drafts import drafted, place_new
+from trilume.core.gallery.storage.database import Database, worded
+from trilume.core.gallery.storage.drafts import discard_drafts, drafted, journal_of, place_new, set_aside_beside
 from trilume.core.gallery.storage.keys import PassphraseNeededError, WrongPassphraseError, new_key, random_key
 from trilume.core.gallery.storage.migration import migrate, show_as_current
 from trilume.core.gallery.templates import Templates
@@ -127,6 +128,43 @@ class Gallery(Samples, Attendance, Templates):
     def revision(self) -> Revision:
         """Cheap enough to ask before every search."""
         return Revision(*self.database.rows("SELECT additions, removals FROM state")[0])
+
+    def remove(self, person_id: int) -> list[Path]:
+        """Erase a person with their frames, templates and history. The log says only that someone was removed.
+
+        They are also erased from the galleries that a restore set aside. Returns those that may still hold them: any
+        that this gallery's passphrase or the keyring does not open, or that has someone else of their name.
+        """
+        person = self._erase(person_id)
+        # Inside a transaction the removal may yet be undone.
+        return [copy for copy in self.set_aside() if self.in_transaction or not self._erased_from(copy, person)]
+
+    def set_aside(self) -> list[Path]:
+        """The galleries that were in this one's place until a restore."""
+        return set_aside_beside(self.path) if self.path else []
+
+    def discard_set_aside(self) -> None:
+        """Delete those, and any unfinished copy of this gallery."""
+        with worded(self.path):
+            for copy in self.set_aside():
+                copy.unlink()
+                journal_of(copy).unlink(missing_ok=True)
+        if self.path:
+            discard_drafts(self.path)
+
+    def _erased_from(self, copy: Path, person: Person) -> bool:
+        passphrase = self.database.key.passphrase
+        try:
+            with Gallery.open(copy, passphrase, read_only=True) as earlier:
+                rows = earlier.database.rows("SELECT id, enrolled FROM people WHERE id = ?", person.id)
+                same = [who for who, at in rows if datetime.fromtimestamp(at, UTC) == person.enrolled]
+                doubtful = any(other.id not in same for other in earlier.named(person.name))
+            if same:
+                with Gallery.open(copy, passphrase) as earlier:
+                    earlier._erase(person.id)
+        except GalleryError:
+            return False
+        return not doubtful
 
     def check(self, progress: Progress = silent) -> list[str]:
         """Read everything, and list what is wrong."""

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from datetime import UTC, date, datetime
 from typing import Any
 
 from trilume.core.errors import GalleryError, InputError
 from trilume.core.gallery.history import History
-from trilume.core.gallery.records import Membership, Person
+from trilume.core.gallery.records import Event, Membership, Person
 from trilume.core.gallery.storage import schema
 from trilume.core.text import clean_name, normal_name
 
@@ -76,6 +77,14 @@ class People(History):
             change = "suspended" if membership.suspended else "reinstated"
             self._note("details changed" if membership.suspended == person.membership.suspended else change, person.id)
             return self.person(person.id)
+
+    def set_past(self, person_id: int, enrolled: datetime, events: Sequence[Event]) -> None:
+        """Give someone who came from another gallery the date and the history that they had there."""
+        with self.database.transaction() as sql:
+            person = self.person(person_id)
+            sql.execute("UPDATE people SET enrolled = ? WHERE id = ?", (enrolled.timestamp(), person.id))
+            sql.execute("DELETE FROM history WHERE person_id = ?", (person.id,))
+            self._write([(e.time.timestamp(), e.kind, person.id, e.score, e.live, e.reason, e.source) for e in events])
 
     def check_number(self, number: str | None, person_id: int | None = None) -> None:
         """Raise `InputError` if anyone but this person has the member number."""

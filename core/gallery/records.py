@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
@@ -71,6 +71,8 @@ class Sample:
     """The name of the pose that was asked for, or of the folder or file that it came from."""
     sitting: str | None = None
     """A name shared by the samples that were taken on one occasion."""
+    origin: bytes | None = field(default=None, repr=False)
+    """Where it was cropped, the `fingerprint` of the whole."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,8 @@ class NewSample:
     sitting: str | None = None
     origin: bytes | None = None
     """Where `source` is cropped, the `fingerprint` of the whole."""
+    taken: datetime | None = None
+    """When another gallery enrolled it."""
 
 
 @dataclass(frozen=True)

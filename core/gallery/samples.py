@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import hashlib
+import re
 import time
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import chain, count
 from typing import TYPE_CHECKING, Any
 
 from trilume.core.errors import GalleryError, InputError
@@ -14,12 +16,13 @@ from trilume.core.gallery.people import People
 from trilume.core.gallery.records import NewSample, Person, Sample
 from trilume.core.gallery.storage import schema
 from trilume.core.gallery.storage.drafts import discard_drafts
-from trilume.core.text import clean_name, clean_note
+from trilume.core.gallery.storage.shrinking import shrink
+from trilume.core.text import MAX_NAME_LENGTH, clean_name, clean_note, file_name, normal_name, terminal_text
 
 if TYPE_CHECKING:
     from trilume.core.captures.capture import Source
 
-_SAMPLES = "SELECT id, person_id, photo, poor, taken, pose, sitting FROM samples"
+_SAMPLES = "SELECT id, person_id, photo, poor, taken, pose, sitting, origin FROM samples"
 _THUMBNAIL = "thumbnail.png"
 
 
@@ -29,6 +32,24 @@ def fingerprint(source: Source) -> bytes:
 
     pixels = source.pixels if isinstance(source, Photo) else source.frames
     return hashlib.sha256(repr(pixels.shape).encode() + pixels.tobytes()).digest()[:16]
+
+
+def sample_names(samples: Sequence[Sample]) -> list[str]:
+    """What one person's samples are called in a tree and in a protocol: each a file name, and no two alike.
+
+    That is the pose, `front@2` for the same pose in the second sitting, and the sample's number where it has no pose.
+    """
+    sittings = list(dict.fromkeys(sample.sitting for sample in samples))
+    names: dict[str, str] = {}
+    for number, sample in enumerate(samples, 1):
+        name = file_name(sample.pose) if sample.pose else str(number)
+        if sample.pose and sample.sitting and re.fullmatch("[2-9]|[1-9][0-9]", sample.sitting):
+            name += f"@{sample.sitting}"
+        elif sample.pose and name.casefold() in names and (earlier := sittings.index(sample.sitting)):
+            name += f"@{earlier + 1}"
+        free = next(each for each in chain([name], (f"{name} ({n})" for n in count(2))) if each.casefold() not in names)
+        names[free.casefold()] = free
+    return list(names.values())
 
 
 class Samples(People):
@@ -61,7 +82,7 @@ class Samples(People):
                         person_id=person.id,
                         photo=PHOTO_FILE in contents,
                         poor=sample.poor,
-                        taken=now,
+                        taken=sample.taken.timestamp() if sample.taken else now,
                         pose=_label(sample.pose),
                         sitting=_label(sample.sitting),
                         digest=digest,
@@ -80,8 +101,7 @@ class Samples(People):
                 self._note("enrolled", person.id)
             return self.person(person.id)
 
-    def remove(self, person_id: int) -> None:
-        """Erase a person with their frames, templates and history. The log says only that someone was removed."""
+    def _erase(self, person_id: int) -> Person:
         with self.database.transaction() as sql:
             person = self.person(person_id)
             for sample in self.samples(person.id):
@@ -93,6 +113,8 @@ class Samples(People):
             self._note("removed")
             if self.database.path:
                 discard_drafts(self.database.path)
+        self._shrink()
+        return person
 
     def samples(self, person_id: int) -> list[Sample]:
         """A person's captures and photos, the oldest first."""
@@ -112,7 +134,9 @@ class Samples(People):
             schema.erase_sample(sql, sample.id)
             sql.execute("UPDATE people SET samples = samples - 1 WHERE id = ?", (person.id,))
             sql.execute("UPDATE state SET removals = removals + 1")
+            schema.rewrite(sql, "samples")
             self._note("sample removed", person.id)
+        self._shrink()
 
     def source(self, sample_id: int) -> Source:
         """A capture or photo, exactly as it was enrolled."""
@@ -135,6 +159,15 @@ class Samples(People):
         query = f"SELECT data, crc FROM files WHERE sample_id = ? AND name = '{_THUMBNAIL}'"
         return self.database.verified(*self._one(query, "sample", sample_id))
 
+    def holds(self, person_id: int, source: Source) -> bool:
+        """Whether the person has this very capture or photo, whole or cropped."""
+        return fingerprint(source) in self._fingerprints(person_id)
+
+    def _shrink(self) -> None:
+        if not self.database.in_transaction:
+            with suppress(GalleryError):  # With no room for the copy, the removal still stands.
+                shrink(self.database)
+
     def _fingerprints(self, person_id: int) -> set[bytes]:
         """Those of a person's samples, as stored and as offered. Format 1 kept none, so they are made when needed."""
         found = set()
@@ -150,9 +183,9 @@ class Samples(People):
 
 
 def _label(text: str | None) -> str | None:
-    return clean_name(text) if text else None
+    return terminal_text(normal_name(text))[:MAX_NAME_LENGTH] if text else None
 
 
 def _sample(row: Any) -> Sample:
-    sample_id, person_id, photo, poor, taken, pose, sitting = row
-    return Sample(sample_id, person_id, bool(photo), poor, datetime.fromtimestamp(taken, UTC), pose, sitting)
+    sample_id, person_id, photo, poor, taken, pose, sitting, origin = row
+    return Sample(sample_id, person_id, bool(photo), poor, datetime.fromtimestamp(taken, UTC), pose, sitting, origin)

@@ -1,3 +1,6 @@
+from .backups import carried_actions as carried_actions
+from .backups import restore_settings as restore_settings
+from .backups import settings_to_carry as settings_to_carry
 from .desk.actions import ACTION_NAMES as ACTION_NAMES
 from .desk.actions import Actions as Actions
 from .desk.check_in import CheckIn as CheckIn

@@ -39,8 +39,8 @@ def path(tmp_path):
 
 @pytest.fixture
 def gallery(path, sample, quick_keys):
-    """Ada with two samples and Bo with one, under the passphrase "secret"."""
-    with Gallery.open(path, "secret", create=True) as gallery:
+    """Ada with two samples and Bo with one, under the passphrase "top secret"."""
+    with Gallery.open(path, "top secret", create=True) as gallery:
         gallery.add("Ada", [sample(1), sample(2)], consent="form 7")
         gallery.add("Bo", [sample(3)])
         yield gallery

@@ -83,7 +83,7 @@ def test_reading_only_hides_expired_events_and_erases_none(gallery, path, monkey
     gallery.close()
     before, now = path.read_bytes(), time.time()
     monkeypatch.setattr(time, "time", lambda: now + 91 * 86400)
-    with Gallery.open(path, "secret", read_only=True) as reader:
+    with Gallery.open(path, "top secret", read_only=True) as reader:
         assert (reader.count(), reader.history()) == (2, [])
     assert path.read_bytes() == before
 

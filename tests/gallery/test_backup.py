@@ -33,22 +33,22 @@ def test_a_keyring_gallery_is_restored_on_another_machine(
 ):
     with Gallery.open(create=True) as gallery:
         gallery.record(match(gallery.add("Ada", [sample()])))
-        back_up(gallery, tmp_path / "backup", "spare")
+        back_up(gallery, tmp_path / "backup", "spare key")
         before = contents(gallery)
     memory_keyring.secrets.clear()
     if not has_keyring:
         keyring.set_keyring(fail.Keyring())
-    assert restore(tmp_path / "backup", "spare", tmp_path / "new") is None
-    with Gallery.open(tmp_path / "new", None if has_keyring else "spare") as restored:
+    assert restore(tmp_path / "backup", "spare key", tmp_path / "brand new") is None
+    with Gallery.open(tmp_path / "brand new", None if has_keyring else "spare key") as restored:
         assert contents(restored) == before
 
 
 def test_a_backup_replaces_no_file_unasked_and_never_the_gallery(gallery, path, tmp_path):
     (tmp_path / "thesis").write_text("mine")
     with pytest.raises(GalleryError, match="exists"):
-        back_up(gallery, tmp_path / "thesis", "spare")
+        back_up(gallery, tmp_path / "thesis", "spare key")
     with pytest.raises(GalleryError, match="gallery itself"):
-        back_up(gallery, path, "spare", overwrite=True)
+        back_up(gallery, path, "spare key", overwrite=True)
     with pytest.raises(GalleryError, match="passphrase is empty"):
         back_up(gallery, tmp_path / "backup", "")
     assert (tmp_path / "thesis").read_text() == "mine"
@@ -61,15 +61,15 @@ def test_a_restore_keeps_the_file_that_it_replaces(gallery, path, tmp_path, monk
 
     if not links:
         monkeypatch.setattr(Path, "hardlink_to", unsupported)
-    back_up(gallery, tmp_path / "backup", "spare")
+    back_up(gallery, tmp_path / "backup", "spare key")
     gallery.close()
     path.write_bytes(b"damaged")
     with pytest.raises(GalleryError, match="exists"):
-        restore(tmp_path / "backup", "spare", path)
-    first, second = (restore(tmp_path / "backup", "spare", path, "new", replace=True) for _ in range(2))
+        restore(tmp_path / "backup", "spare key", path)
+    first, second = (restore(tmp_path / "backup", "spare key", path, "brand new", replace=True) for _ in range(2))
     assert first.read_bytes() == b"damaged"
     for file in (second, path):
-        with Gallery.open(file, "new") as restored:
+        with Gallery.open(file, "brand new") as restored:
             assert restored.count() == 2
 
 
@@ -79,36 +79,36 @@ def cancel(done, total):
 
 def test_a_restore_that_fails_changes_nothing(gallery, path, tmp_path):
     backup = tmp_path / "backup"
-    back_up(gallery, backup, "spare")
+    back_up(gallery, backup, "spare key")
     before = path.read_bytes()
     with pytest.raises(WrongPassphraseError):
         restore(backup, "guess", path, replace=True)
     with pytest.raises(CancelledError):
-        restore(backup, "spare", path, replace=True, progress=cancel)
+        restore(backup, "spare key", path, replace=True, progress=cancel)
     backup.write_bytes(backup.read_bytes()[:-9] + b"bit rot!!")
     with pytest.raises(GalleryError, match="backup: is damaged"):
-        restore(backup, "spare", path, replace=True)
+        restore(backup, "spare key", path, replace=True)
     assert [(file, file.read_bytes()) for file in path.parent.iterdir()] == [(path, before)]
 
 
 def test_the_passphrase_changes_to_another_to_the_keyring_and_back(gallery, path, sample):
-    for passphrase in ("second", None, "third"):
+    for passphrase in ("second phrase", None, "third phrase"):
         change_passphrase(gallery, passphrase)
         gallery.add("Cy", [sample()])
         with Gallery.open(path, passphrase) as other:
             assert contents(other) == contents(gallery)
     with pytest.raises(CancelledError):
-        change_passphrase(gallery, "fourth", cancel)
-    assert gallery.accepts("third") and gallery.count() == 5
+        change_passphrase(gallery, "fourth phrase", cancel)
+    assert gallery.accepts("third phrase") and gallery.count() == 5
     with pytest.raises(WrongPassphraseError):
-        Gallery.open(path, "secret")
+        Gallery.open(path, "top secret")
     assert list(path.parent.iterdir()) == [path]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows replaces no file that is open")
 def test_nobody_goes_on_writing_to_a_replaced_file(gallery, path, sample):
-    with Gallery.open(path, "secret") as other:
-        change_passphrase(other, "second")
+    with Gallery.open(path, "top secret") as other:
+        change_passphrase(other, "second phrase")
     with pytest.raises(GalleryError, match="open it again"):
         gallery.add("Cy", [sample()])
 

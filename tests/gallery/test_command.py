@@ -11,7 +11,7 @@ from trilume.app.cli.main import main
 @pytest.fixture
 def run(gallery, path, monkeypatch, capsys):
     """Runs a subcommand on the gallery, and gives its status, output and errors."""
-    monkeypatch.setenv("TRILUME_PASSPHRASE", "secret")
+    monkeypatch.setenv("TRILUME_PASSPHRASE", "top secret")
     gallery.close()
 
     def run(*arguments):
@@ -48,10 +48,10 @@ def test_a_shared_name_removes_nobody_without_an_id(run):
 
 
 def test_back_up_change_the_passphrase_and_restore(run, tmp_path, monkeypatch):
-    monkeypatch.setenv("TRILUME_BACKUP_PASSPHRASE", "spare")
+    monkeypatch.setenv("TRILUME_BACKUP_PASSPHRASE", "spare key")
     assert run("backup", tmp_path / "backup")[0] == run("remove", "Bo")[0] == 0
     assert "TRILUME_NEW_PASSPHRASE" in run("passphrase")[2]
-    monkeypatch.setenv("TRILUME_NEW_PASSPHRASE", "second")
+    monkeypatch.setenv("TRILUME_NEW_PASSPHRASE", "second phrase")
     assert run("passphrase")[0] == 0
     assert run("list")[2].endswith("gallery.db: wrong passphrase\n")
     assert "--replace" in run("restore", tmp_path / "backup")[2]

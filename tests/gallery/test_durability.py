@@ -52,7 +52,7 @@ def planned(steps, state, rng):
             plan.append(("enrol", name, seeds))
             people[name] = people.get(name, []) + seeds
         else:
-            plan.append((step, str(rng.random())))
+            plan.append((step, f"phrase {rng.random()}"))
             passphrase = passphrase if step == "rebuild" else plan[-1][1]
             people = BACKED_UP if step == "restore" else people
         states.append((passphrase, people))
@@ -74,11 +74,11 @@ def people_in(gallery, writers):
 
 
 def test_200_kills_lose_nothing_confirmed_and_leave_no_half_person(path, tmp_path, writers, processes):
-    with Gallery.open(path, "secret", create=True) as gallery:
+    with Gallery.open(path, "top secret", create=True) as gallery:
         for name, seeds in BACKED_UP.items():
             writers.enrol(gallery, name, seeds)
-        back_up(gallery, tmp_path / "backup", "spare")
-    rng, state, interrupted, half_written = random.Random(0), ("secret", BACKED_UP), Counter(), 0
+        back_up(gallery, tmp_path / "backup", "spare key")
+    rng, state, interrupted, half_written = random.Random(0), ("top secret", BACKED_UP), Counter(), 0
     for _ in range(200):
         plan, states = planned(rng.choices(STEPS, k=30), state, rng)
         ours, theirs = processes.Pipe()
@@ -121,7 +121,7 @@ def test_two_processes_make_one_gallery_and_write_to_it_at_once(path, writers, p
     for writer in both:
         writer.join()
     assert [writer.exitcode for writer in both] == [0, 0]
-    with Gallery.open(path, "secret") as gallery:
+    with Gallery.open(path, "top secret") as gallery:
         people = people_in(gallery, writers)
         assert {name: sorted(seeds) for name, seeds in people.items()} == {
             f"person {first}": list(range(first, 40, 3)) for first in range(3)
@@ -142,7 +142,7 @@ def test_threads_share_one_gallery(gallery, sample, match):
 
 def test_a_writer_that_never_lets_go_gives_a_message(gallery, path, sample, monkeypatch):
     monkeypatch.setattr(database, "WAIT_SECONDS", 0.01)
-    with Gallery.open(path, "secret") as other, gallery.transaction(), pytest.raises(GalleryError, match="busy"):
+    with Gallery.open(path, "top secret") as other, gallery.transaction(), pytest.raises(GalleryError, match="busy"):
         other.add("Cy", [sample()])
 
 
@@ -163,7 +163,10 @@ def test_a_disk_that_fills_at_any_point_loses_nothing(gallery, path, tmp_path, s
     for room in range(0, len(before) + 100_000, 9_000):
         works = [lambda: gallery.add("Cy", [sample(side=200)])]
         if room < len(before):
-            works += [lambda: back_up(gallery, tmp_path / "backup", "spare"), lambda: change_passphrase(gallery, "new")]
+            works += [
+                lambda: back_up(gallery, tmp_path / "backup", "spare key"),
+                lambda: change_passphrase(gallery, "brand new"),
+            ]
         for work in works:
             with room_for(room), pytest.raises(GalleryError, match="disk is full"):
                 work()

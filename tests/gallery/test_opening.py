@@ -31,20 +31,20 @@ def test_the_default_gallery_is_the_owners_alone(home):
 
 
 def test_the_passphrase_comes_from_the_environment_or_is_asked_for(gallery, path, tmp_path, monkeypatch):
-    assert gallery.accepts("secret") and not gallery.accepts("Secret")
+    assert gallery.accepts("top secret") and not gallery.accepts("Secret")
     with pytest.raises(PassphraseNeededError) as needed:
         Gallery.open(path, create=True)
     assert not needed.value.new
     Gallery.open(tmp_path / "by keyring", create=True).close()
-    monkeypatch.setenv("TRILUME_PASSPHRASE", "secret")
+    monkeypatch.setenv("TRILUME_PASSPHRASE", "top secret")
     with Gallery.open(path) as same, Gallery.open(tmp_path / "by keyring") as other:
         assert (same.count(), other.count()) == (2, 0)
 
 
 def test_sqlcipher_itself_opens_a_gallery_with_its_passphrase(path):
-    Gallery.open(path, "secret", create=True).close()
+    Gallery.open(path, "top secret", create=True).close()
     sql = sqlcipher3.connect(str(path))
-    sql.execute("PRAGMA key = 'secret'")
+    sql.execute("PRAGMA key = 'top secret'")
     assert sql.execute("PRAGMA user_version").fetchall() == [(2,)]
     sql.close()
 
@@ -90,7 +90,7 @@ def test_each_keyring_failure_has_its_message(path, memory_keyring, capfd):
 def test_a_wrong_passphrase_and_a_newer_format_have_theirs(gallery, path, capfd):
     assert_refused_untouched(path, "guess", "wrong passphrase", capfd, WrongPassphraseError)
     gallery.database.rows("PRAGMA user_version = 3")
-    assert_refused_untouched(path, "secret", "newer format", capfd)
+    assert_refused_untouched(path, "top secret", "newer format", capfd)
 
 
 def flipped(data, place):
@@ -111,7 +111,7 @@ def flipped(data, place):
 def test_a_damaged_file_is_not_taken_for_a_wrong_passphrase(gallery, path, capfd, spoil, message):
     gallery.close()
     path.write_bytes(spoil(path.read_bytes()))
-    assert_refused_untouched(path, "secret", message, capfd)
+    assert_refused_untouched(path, "top secret", message, capfd)
 
 
 def test_damage_in_any_page_is_found_and_never_gives_wrong_data(gallery, path, sample, capfd):
@@ -120,7 +120,7 @@ def test_damage_in_any_page_is_found_and_never_gives_wrong_data(gallery, path, s
     whole = path.read_bytes()
     for place in range(4096 + 2000, len(whole), 4096):
         path.write_bytes(flipped(whole, place))
-        with Gallery.open(path, "secret") as damaged:
+        with Gallery.open(path, "top secret") as damaged:
             assert damaged.check()
             try:
                 assert [person.name for person in damaged.people()] == ["Ada", "Bo", "Cy"]

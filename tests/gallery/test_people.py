@@ -110,7 +110,7 @@ def test_a_transaction_is_all_or_nothing_and_outlives_a_refusal_inside_it(galler
 
 def test_the_revision_shows_what_another_connection_did(gallery, path, sample, match):
     before = gallery.revision()
-    with Gallery.open(path, "secret") as other:
+    with Gallery.open(path, "top secret") as other:
         other.record(match(other.add("Cy", [sample()])))
         other.remove(1)
     assert gallery.revision() == (before.additions + 1, before.removals + 1)
@@ -136,7 +136,7 @@ def test_decisions_reach_the_file_unasked_and_closing_leaves_no_thread(gallery, 
         gallery.record(match(gallery.person(1)))
     for thread in set(threading.enumerate()) - threads:
         thread.join()
-    with Gallery.open(path, "secret") as other:
+    with Gallery.open(path, "top secret") as other:
         assert other.history()[0].kind == "match"
         gallery.record(match(gallery.person(2)))
         gallery.close()
@@ -152,7 +152,7 @@ def test_events_are_erased_after_the_retention(gallery, path, match, monkeypatch
     assert len(gallery.history()) == 3
     monkeypatch.setattr(time, "time", lambda: now + 11 * 86400)
     assert [event.kind for event in gallery.history()] == ["match"]
-    Gallery.open(path, "secret").close()
+    Gallery.open(path, "top secret").close()
     assert gallery.database.value("SELECT count(*) FROM history") == 1
     gallery.set_retention_days(0)
     gallery.record(match(gallery.person(1)))

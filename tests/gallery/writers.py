@@ -47,7 +47,7 @@ def follow(plan, path, passphrase, backup, kdf_rounds, pipe):
             change_passphrase(gallery, *values)
         else:
             gallery.close()
-            restore(backup, "spare", path, *values, replace=True)
+            restore(backup, "spare key", path, *values, replace=True)
             gallery = Gallery.open(path, *values)
         pipe.send(step)
     pipe.recv()
@@ -57,7 +57,7 @@ def write_alongside(path, kdf_rounds, seeds, start):
     """Race another process to make the gallery, and to add to the same three people."""
     keys._KDF_ROUNDS = kdf_rounds
     start.wait()
-    with Gallery.open(path, "secret", create=True) as gallery:
+    with Gallery.open(path, "top secret", create=True) as gallery:
         for seed in seeds:
             enrol(gallery, f"person {seed % 3}", [seed])
             gallery.record(Decision("unknown"))

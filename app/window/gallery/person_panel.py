@@ -175,5 +175,5 @@ class PersonPanel(QWidget):
         words = "Their captures, templates and history are erased. This cannot be undone. Backups still hold them."
         self._confirm(f"Delete {person.name}?", words, lambda _: gallery.remove(person.id), "The person is deleted.")
 
-    def _confirm(self, title: str, words: str, work: Work[None], done: str) -> None:
+    def _confirm(self, title: str, words: str, work: Work[object], done: str) -> None:
         Question(self, title, words, "Delete", lambda: self._workspace.change(work, done), dangerous=True).open()

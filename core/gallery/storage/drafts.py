@@ -3,6 +3,7 @@
 import glob
 import os
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -16,6 +17,9 @@ from trilume.core.gallery.storage.schema import create
 from trilume.core.progress import Progress, silent
 
 _PAGES_A_STEP = 2048
+# Not hidden: what a power cut leaves behind holds faces, and should be seen.
+_SUFFIX = ".trilume-draft"
+_ABANDONED_AFTER_SECONDS = 3600
 
 
 def journal_of(path: Path) -> Path:
@@ -26,22 +30,15 @@ def journal_of(path: Path) -> Path:
 @contextmanager
 def drafted(path: Path, key: Key, source: Database | None = None, progress: Progress = silent) -> Iterator[Path]:
     """A finished file beside `path` under `key`: an empty gallery, or a copy of `source`. The block moves it."""
-    with worded(path):
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        handle, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".draft")
-        os.close(handle)
-        draft = Path(name)
-        try:
-            with closing(connect(draft, key)) as sql:
-                sql.execute("PRAGMA journal_mode = OFF")
-                if source is None:
-                    create(sql)
-                else:
-                    _copy(source, sql, path, progress)
-            yield draft
-            _sync_folder(path.parent)
-        finally:
-            draft.unlink(missing_ok=True)
+    with worded(path), scratch_beside(path) as draft:
+        with closing(connect(draft, key)) as sql:
+            sql.execute("PRAGMA journal_mode = OFF")
+            if source is None:
+                create(sql)
+            else:
+                _copy(source, sql, path, progress)
+        yield draft
+        _sync_folder(path.parent)
 
 
 def place_new(draft: Path, path: Path) -> bool:
@@ -72,10 +69,31 @@ def _renamed(file: Path, name: Path) -> bool:
 
 
 def discard_drafts(path: Path) -> None:
-    """Delete the copies that a killed restore or change of passphrase left beside `path`."""
-    for draft in path.parent.glob(f".{glob.escape(path.name)}.{'?' * 8}.draft"):
+    """Delete what a killed backup, restore or change of passphrase left of `path`, and old drafts of other files."""
+    stem = f"{glob.escape(path.name)}.{'?' * 8}"
+    own = {*path.parent.glob(stem + _SUFFIX), *path.parent.glob(f".{stem}.draft")}  # The second is 0.1.0's name.
+    for draft in own.union(path.parent.glob(f"*{_SUFFIX}")):
         with suppress(OSError):
-            draft.unlink()
+            if draft in own or time.time() - draft.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
+                draft.unlink()
+
+
+def set_aside_beside(path: Path) -> list[Path]:
+    """The galleries that were at `path` until a restore took their place."""
+    return sorted(path.parent.glob(f"{glob.escape(path.name)}.replaced-{'[0-9]' * 8}-*[0-9]"))
+
+
+@contextmanager
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """An empty file beside `path`, for its owner alone, that is gone after the block."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    handle, name = tempfile.mkstemp(dir=path.parent, prefix=f"{path.name}.", suffix=_SUFFIX)
+    os.close(handle)
+    try:
+        yield Path(name)
+    finally:
+        for file in Path(name), journal_of(Path(name)):
+            file.unlink(missing_ok=True)
 
 
 def _copy(source: Database, target: Connection, path: Path, progress: Progress) -> None:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import hashlib
 import hmac
 import os
+import re
 import secrets
 import unicodedata
 from dataclasses import dataclass, field
@@ -28,6 +29,10 @@ _KDF_ROUNDS = 256_000
 _KEY_BYTES = 32
 _MAC_BYTES = 64
 _RANDOM_BYTES = 12
+MIN_PASSPHRASE_LENGTH = 8
+_FEWEST_DIFFERENT = 5
+_FIRST_GUESSES = re.compile(r"(passwor[dt]|passphrase|trilume|gallery|qwert[yz]|azerty|letmein|iloveyou)[\d\W]{0,4}")
+_RUNS = "01234567890 abcdefghijklmnopqrstuvwxyz qwertyuiop asdfghjkl"
 
 
 class PassphraseNeededError(GalleryError):
@@ -48,6 +53,8 @@ class Key:
 
     salt: bytes
     secret: bytes = field(repr=False)
+    passphrase: str | None = field(default=None, repr=False, compare=False)
+    """Kept to open the files that a restore set aside, which have salts of their own."""
 
     @property
     def from_passphrase(self) -> bool:
@@ -69,12 +76,25 @@ def random_key() -> Key:
     return Key(_salt(secrets.token_bytes(_RANDOM_BYTES), b"keyring"), secrets.token_bytes(_KEY_BYTES))
 
 
-def passphrase_key(passphrase: str) -> Key:
-    """A key for a new file."""
-    if not passphrase.strip():
+def check_passphrase(passphrase: str) -> None:
+    """Raise `GalleryError` for a new passphrase that would be guessed at once."""
+    plain = unicodedata.normalize("NFC", passphrase).strip().lower()
+    if not plain:
         raise GalleryError("the passphrase is empty")
+    if len(plain) < MIN_PASSPHRASE_LENGTH:
+        raise GalleryError(
+            f"the passphrase is too short; choose at least {MIN_PASSPHRASE_LENGTH} characters, such as four words"
+        )
+    if len(set(plain)) < _FEWEST_DIFFERENT or _FIRST_GUESSES.fullmatch(plain) or plain in f"{_RUNS} {_RUNS[::-1]}":
+        raise GalleryError("the passphrase is too easy to guess; choose another, such as four unrelated words")
+
+
+def passphrase_key(passphrase: str, *, in_use: bool = False) -> Key:
+    """A key for a new file. A passphrase that is `in_use` for the same faces already is taken however weak it is."""
+    if not in_use:
+        check_passphrase(passphrase)
     salt = _salt(secrets.token_bytes(_RANDOM_BYTES), b"passphrase")
-    return Key(salt, _derived(passphrase, salt))
+    return Key(salt, _derived(passphrase, salt), passphrase)
 
 
 def keyring_key() -> Key | None:
@@ -88,10 +108,10 @@ def keyring_key() -> Key | None:
         return None
 
 
-def new_key(path: Path, passphrase: str | None) -> Key:
+def new_key(path: Path, passphrase: str | None, in_use: str | None = None) -> Key:
     """A key for a new gallery: from the passphrase given or in the environment, else in the keyring."""
     passphrase = _given(passphrase)
-    key = keyring_key() if passphrase is None else passphrase_key(passphrase)
+    key = keyring_key() if passphrase is None else passphrase_key(passphrase, in_use=passphrase == in_use)
     if key is None:
         raise PassphraseNeededError(
             f"{path}: no system keyring is available, so a new gallery needs a passphrase ({PASSPHRASE_VARIABLE})",
@@ -109,7 +129,7 @@ def key_for(path: Path, salt: bytes, passphrase: str | None) -> Key:
     passphrase = _given(passphrase)
     if passphrase is None:
         raise PassphraseNeededError(f"{path}: needs its passphrase ({PASSPHRASE_VARIABLE})")
-    return Key(salt, _derived(passphrase, salt))
+    return Key(salt, _derived(passphrase, salt), passphrase)
 
 
 def is_gallery(path: Path) -> bool:

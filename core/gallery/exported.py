@@ -1,0 +1,104 @@
+"""Reading what `export` wrote about a person."""
+
+import csv
+import io
+import json
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, Field, ValidationError
+
+from trilume.core.captures.capture import Photo
+from trilume.core.captures.files.calibration_record import calibration_from
+from trilume.core.captures.files.images import read_photo
+from trilume.core.captures.files.reading import read_bytes, read_text
+from trilume.core.errors import InputError
+from trilume.core.gallery.export import HISTORY_FILE, RECORD_FILE
+from trilume.core.gallery.records import Event, EventSource, Membership
+
+_MAX_HISTORY_BYTES = 200_000_000
+_Blank = BeforeValidator(lambda cell: cell or None)
+
+
+def _inside(name: str) -> str:
+    if name in ("", ".", "..") or Path(name).name != name:
+        raise ValueError("must be the name of a file or folder beside this one")
+    return name
+
+
+class ExportedSample(BaseModel, frozen=True):
+    """One entry of `samples`. An export of 0.1.0 has the first four fields."""
+
+    name: Annotated[str, AfterValidator(_inside)]
+    photo: bool = False
+    enrolled: AwareDatetime | None = None
+    poor: str | None = None
+    pose: str | None = None
+    sitting: str | None = None
+    origin: Annotated[str, Field(pattern="^([0-9a-f]{2})+$")] | None = None
+
+
+class ExportedPerson(BaseModel, frozen=True, coerce_numbers_to_str=True):
+    """A `person.json`. Every field may be left out, so one can also be written by hand beside any captures."""
+
+    name: str | None = None
+    consent: str = ""
+    enrolled: AwareDatetime | None = None
+    number: str | None = None
+    suspended: bool = False
+    ends: date | None = None
+    samples: tuple[ExportedSample, ...] = ()
+
+    @property
+    def membership(self) -> Membership:
+        """Raises `InputError` for a number that cannot be one."""
+        return Membership(self.number, self.suspended, self.ends)
+
+
+class _Row(BaseModel):
+    time: AwareDatetime
+    event: str
+    score: Annotated[Annotated[float, Field(allow_inf_nan=False)] | None, _Blank]
+    live: Annotated[bool | None, _Blank]
+    reason: Annotated[str | None, _Blank]
+    source: Annotated[EventSource | None, _Blank] = None
+
+
+def read_exported(folder: Path) -> ExportedPerson:
+    """The record in a person's folder."""
+    path = folder / RECORD_FILE
+    try:
+        return ExportedPerson.model_validate_json(read_text(path))
+    except ValidationError as error:
+        raise InputError(f"{path}: {_cause(error)}") from error
+
+
+def read_exported_history(folder: Path) -> list[Event]:
+    """The events in a person's folder, the oldest first, with nobody named in them."""
+    path = folder / HISTORY_FILE
+    if not path.exists():
+        return []
+    try:
+        text = read_bytes(path, _MAX_HISTORY_BYTES).decode("utf-8-sig")
+        rows = [_Row.model_validate(row) for row in csv.DictReader(io.StringIO(text, newline=""))]
+    except (ValueError, csv.Error) as error:
+        raise InputError(f"{path}: {_cause(error)}; delete the file to go on without the history") from error
+    return [Event(row.time, row.event, None, None, row.score, row.live, row.reason, row.source) for row in rows[::-1]]
+
+
+def read_exported_photo(path: Path) -> Photo:
+    """A photo, with the calibration that lies beside it."""
+    pixels, beside = read_photo(path).pixels, path.with_suffix(".json")
+    try:
+        _, camera, response = calibration_from(json.loads(read_text(beside)))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{beside}: {error}") from error
+    return Photo(pixels, camera, response)
+
+
+def _cause(error: Any) -> str:
+    if not isinstance(error, ValidationError):
+        return str(error)
+    first = error.errors()[0]
+    return ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))

@@ -1,0 +1,49 @@
+"""The history and the attendance as CSV files, which are not encrypted."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from pathlib import Path
+
+from trilume.core.errors import InputError
+from trilume.core.gallery.gallery import Gallery
+from trilume.core.gallery.records import Event, Presence
+from trilume.core.gallery.storage.keys import is_gallery
+from trilume.core.text import write_csv
+
+
+def local_time(time: datetime) -> str:
+    """ISO 8601 to the second, in this machine's time zone."""
+    return time.astimezone().isoformat(timespec="seconds")
+
+
+def export_history(gallery: Gallery, path: Path | str) -> None:
+    """Write the history as CSV, the newest event first."""
+    _write_table(gallery, path, history_rows(gallery.history()))
+
+
+def export_attendance(gallery: Gallery, presences: Iterable[Presence], path: Path | str) -> None:
+    """Write what `gallery.attendance` gave as CSV, in local times."""
+    _write_table(gallery, path, _attendance_rows(presences))
+
+
+def _write_table(gallery: Gallery, path: Path | str, rows: Iterable[Iterable[object]]) -> None:
+    # Its own file is told by name: closing any handle on it would drop this process's locks.
+    if Path(path).resolve() == gallery.path or is_gallery(Path(path)):
+        raise InputError(f"{path}: is a gallery or a backup; export to another file")
+    write_csv(path, rows)
+
+
+def history_rows(events: Iterable[Event]) -> Iterator[tuple[object, ...]]:
+    """A header, and a row for each event."""
+    yield "time", "event", "person_id", "person", "score", "live", "reason", "source"
+    for event in events:
+        score = None if event.score is None else round(event.score, 4)
+        who = event.person_id, event.person
+        yield local_time(event.time), event.kind, *who, score, event.live, event.reason, event.source
+
+
+def _attendance_rows(presences: Iterable[Presence]) -> Iterator[tuple[object, ...]]:
+    yield "day", "person_id", "person", "number", "first", "last", "times", "manual"
+    for each in presences:
+        first, last = (time.astimezone().time().isoformat("seconds") for time in (each.first, each.last))
+        yield each.day, each.person_id, each.person, each.number, first, last, each.times, each.manual
