@@ -2,39 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from trilume.app.cli import options, output
-from trilume.core import InputError, RetakeError, clean_name, clean_note
+from trilume.app.cli.gallery.shared import DAY
+from trilume.core import InputError, clean_name, clean_note
 
 if TYPE_CHECKING:
     from trilume.app.cli.inputs import Reader
-    from trilume.core.captures import Source
-    from trilume.core.faces import Examination
-    from trilume.core.recognition import Enrolment, Recogniser
+    from trilume.core.workflows import Applicant, GuidedEnrolment, Importer, Receipt, Slot, Terms
 
-    # What to call an input in messages, and what it shows or why it cannot be read.
-    Examined = tuple[str, Examination | InputError]
+_PATIENCE_S = 15
 
 
 @click.command()
 @click.argument("name", required=False)
 @click.argument("inputs", nargs=-1, type=options.PATH, metavar="[INPUT]...")
-@click.option("--tree", type=options.PATH, metavar="DIR", help="Enrol everyone in DIR/PERSON/CAPTURE.")
+@click.option("--tree", type=options.PATH, metavar="DIR", help="Enrol everyone in DIR/PERSON/CAPTURE, or in an export.")
 @options.gallery_option
 @options.photo_option
 @options.reader_options
 @options.live_option
+@click.option(
+    "--poses", type=click.Choice(["1", "3", "6"]), help="With --live, guide the person through so many poses."
+)
 @options.profile_option
 @click.option("--consent", default="", metavar="NOTE", help="How consent was given; kept with the person.")
-@click.option("--accept-poor", is_flag=True, help="Take poor captures and faces unlike the name's, marked as such.")
+@click.option("--accept-poor", is_flag=True, help="Take poor captures, marked as such; never another person's face.")
+@click.option("--accept-unlike", is_flag=True, help="Take a face unlike the name's. It will then be given that name.")
+@click.option("--number", metavar="TEXT", help="The person's member number.")
+@click.option("--ends", type=DAY, metavar="DATE", help="The last day of the membership, as 2031-12-31.")
+@click.option("--sitting", metavar="NAME", help="What to call the occasion on which these were taken.")
 @click.option("--namesake", is_flag=True, help="This is another person than the one who has that name already.")
 @click.option("--id", "person_id", type=click.IntRange(1, 2**62), metavar="N", help="Which of several namesakes.")
 def enroll(
@@ -45,9 +50,14 @@ def enroll(
     photo: bool,
     reader: Reader,
     live: bool,
+    poses: str | None,
     profile: str | None,
     consent: str,
     accept_poor: bool,
+    accept_unlike: bool,
+    number: str | None,
+    ends: datetime | None,
+    sitting: str | None,
     namesake: bool,
     person_id: int | None,
 ) -> None:
@@ -56,137 +66,128 @@ def enroll(
     A name that is already enrolled gets the new samples added. A spoof, a poor capture or a face unlike the one
     under that name is refused, and the rest is kept.
     """
-    from trilume.app.cli import slips
-    from trilume.core.captures import read_tree
+    from trilume.core.workflows import (
+        Applicant,
+        Input,
+        Terms,
+        applicants_in,
+        read_slots,
+        refuse_input_as_name,
+        refuse_person_as_tree,
+    )
 
     if (name is None) == (tree is None):
         raise click.UsageError("Give either NAME and its inputs, or --tree.")
     if person_id and (tree or namesake):
         raise click.UsageError("--id adds to one enrolled person; it does not go with --tree or --namesake.")
+    if tree and (number or ends):
+        raise click.UsageError("--number and --ends are one person's; with --tree, put them in each person.json.")
+    if poses and not live:
+        raise click.UsageError("--poses needs --live.")
     options.check_source(bool(inputs or tree), live, photo, reader, profile)
-    people = read_tree(tree, photo) if tree else {clean_name(name or ""): list(inputs)}
+    if tree:
+        applicants = applicants_in(tree, photo)
+    else:
+        applicants = [Applicant(clean_name(name or ""), tuple(Input(path, photo) for path in inputs))]
+    day = ends.date() if ends else None
+    terms = Terms(clean_note(consent), person_id, namesake, accept_poor, accept_unlike, sitting, number, day)
     with ExitStack() as stack:
-        clerk = _Clerk(stack, gallery_path, clean_note(consent), accept_poor, namesake, person_id)
+        clerk = _Clerk(stack, gallery_path, terms)
         if tree:
-            slips.refuse_person_as_tree(tree, reader)
+            refuse_person_as_tree(tree, reader)
         elif name and inputs and not clerk.knows(name):
-            slips.refuse_input_as_name(name, inputs)
+            refuse_input_as_name(name, inputs)
         if live:
-            clerk.enroll(next(iter(people)), [_from_rig(profile)])
+            guided = _at_the_rig(profile, poses)
+            slots = [replace(slot, sitting=sitting or guided.sitting) for slot in guided.slots if slot.tried]
+            clerk.enroll(applicants[0], slots, len(guided.slots))
         else:
             progress = stack.enter_context(output.progress_bar("Enrolling"))
-            read = reader.photo if photo else reader.capture
             # No bar until the gallery is open: it would draw over the question for a new passphrase.
-            for person, examined in _from_files(people, read, lambda *at: progress(*at) if clerk.recogniser else None):
-                clerk.enroll(person, examined)
+            for applicant, slots in read_slots(
+                applicants, reader, lambda *at: progress(*at) if clerk.importer else None
+            ):
+                clerk.enroll(applicant, slots, len(slots))
     click.get_current_context().exit(clerk.status)
 
 
-def _from_files(
-    people: Mapping[str, Sequence[Path]], read: Callable[[Path], Source], progress: Callable[[int, int], None]
-) -> Iterator[tuple[str, list[Examined]]]:
-    from trilume.core import in_parallel
-    from trilume.core.faces import examine
+def _at_the_rig(profile: str | None, poses: str | None) -> GuidedEnrolment:
+    """Without `poses`, one capture at once."""
+    from trilume.app.cli.live import terminal_rig
+    from trilume.core.devices import find_profile
+    from trilume.core.workflows import PLANS, GuidedEnrolment, guide
 
-    def examined(path: Path) -> Examined:
-        try:
-            return str(path), examine(read(path))
-        except InputError as error:
-            return str(path), error
-
-    paths = [path for theirs in people.values() for path in theirs]
-    results = enumerate(in_parallel(examined, paths), 1)
-    for person, theirs in people.items():
-        batch = []
-        for done, result in islice(results, len(theirs)):
-            batch.append(result)
-            progress(done, len(paths))
-        yield person, batch
+    enrolment, chosen = GuidedEnrolment(PLANS[int(poses or 1)]), find_profile(profile)
+    with terminal_rig(chosen) as rig:
+        rig.check_profile()
+        if chosen.rough:
+            output.warn("the lights are only roughly calibrated; a ball gives better results")
+        while True:
+            guide(rig, enrolment, output.note, _PATIENCE_S if poses else 0)
+            if not (enrolment.missing and poses and options.interactive()):
+                return enrolment
+            output.note(enrolment.missing[0].refusal or "")
+            if not click.confirm("Try that pose again?", default=True, err=True):
+                return enrolment
 
 
-def _from_rig(profile: str | None) -> Examined:
-    from trilume.app.cli.live import live_captures
-    from trilume.core.faces import examine
-
-    with closing(live_captures(profile, watch=False)) as captures:
-        taken = next(captures)
-    if isinstance(taken, RetakeError):
-        raise taken
-    return "live", examine(taken)
-
-
-@dataclass
 class _Clerk:
     """Enrols one person after another, says what became of each input, and keeps the exit status."""
 
-    stack: ExitStack
-    path: Path | None
-    consent: str
-    accept_poor: bool
-    namesake: bool
-    person_id: int | None
-    recogniser: Recogniser | None = None
-    status: int = 0
-
-    def __post_init__(self) -> None:
+    def __init__(self, stack: ExitStack, path: Path | None, terms: Terms) -> None:
         from trilume.core.gallery import default_path
 
-        if (self.path or default_path()).exists():
-            self._open()
+        self._stack, self._path, self._terms = stack, path, terms
+        self.importer = self._opened() if (path or default_path()).exists() else None
+        self.status = 0
 
     def knows(self, name: str) -> bool:
-        return bool(self.recogniser and self.recogniser.gallery.named(name))
+        return bool(self.importer and self.importer.recogniser.gallery.named(name))
 
-    def enroll(self, name: str, inputs: Sequence[Examined]) -> None:
-        readable = []
-        for label, examined in inputs:
-            if isinstance(examined, InputError):
-                self._fail(str(examined))
-            else:
-                readable.append((label, examined))
-        if not readable:
-            return
+    def enroll(self, applicant: Applicant, slots: Sequence[Slot], wanted: int) -> None:
+        labels = [str(each.path) for each in applicant.inputs] or [slot.title for slot in slots]
+        for slot in slots:
+            if not (slot.examination or slot.target):
+                self._fail(slot.refusal or "")
         try:
-            enrolment = self._stored(name, [examined for _, examined in readable])
+            receipt = self._stored(applicant, slots)
         except InputError as error:
-            self._fail(f"{readable[0][0]}: {error}")
+            self._fail(applicant.fault or f"{labels[0]}: {error}")
             return
-        for (label, _), refusal in zip(readable, enrolment.refusals, strict=True):
-            if refusal:
-                output.note(f"Refused: {label}: {refusal}")
+        for label, slot in zip(labels, slots, strict=True):
+            if slot.refusal and (slot.examination or slot.target):
+                output.note(f"Refused: {label}: {slot.refusal}")
                 self.status = max(self.status, output.REFUSED)
-        if person := enrolment.person:
-            added = enrolment.refusals.count(None)
-            output.result(f"{person.name}: enrolled {added} of {len(inputs)} (id {person.id}, {person.samples} in all)")
-            if enrolment.resembles:
-                output.warn(f"{person.name} resembles someone already enrolled: {', '.join(enrolment.resembles)}")
+            elif slot.target and slot.grade and slot.grade.advice:
+                output.warn(f"{label}: {slot.grade.advice}")
+        if person := receipt.person:
+            repeats = sum(slot.usable for slot in slots) - receipt.added
+            held = f"id {person.id}, {person.samples} in all" + f"; {repeats} enrolled already" * (repeats > 0)
+            output.result(f"{person.name}: enrolled {receipt.added} of {wanted} ({held})")
+            if receipt.resembles:
+                output.warn(f"{person.name} resembles someone already enrolled: {', '.join(receipt.resembles)}")
+            for warning in receipt.warnings:
+                output.warn(f"{person.name}: {warning}")
 
-    def _stored(self, name: str, samples: Sequence[Examination]) -> Enrolment:
+    def _stored(self, applicant: Applicant, slots: Sequence[Slot]) -> Receipt:
         from trilume.core.gallery import Gallery
         from trilume.core.recognition import Recogniser
+        from trilume.core.workflows import Importer
 
-        def into(recogniser: Recogniser) -> Enrolment:
-            return recogniser.enroll(
-                name,
-                samples,
-                person_id=self.person_id,
-                namesake=self.namesake,
-                consent=self.consent,
-                accept_poor=self.accept_poor,
-            )
+        if self.importer is None:
+            # A rehearsal, so that a first enrolment that fails leaves no file and no key behind.
+            with Gallery.in_memory() as empty:
+                rehearsal = Importer(Recogniser(empty), self._terms).enrol(applicant, slots)
+            if rehearsal.person is None:
+                return rehearsal
+            self.importer = self._opened()
+        return self.importer.enrol(applicant, slots)
 
-        if self.recogniser:
-            return into(self.recogniser)
-        # A rehearsal, so that a first enrolment that fails leaves no file and no key behind.
-        with Gallery.in_memory() as empty:
-            rehearsal = into(Recogniser(empty))
-        return into(self._open()) if rehearsal.person else rehearsal
+    def _opened(self) -> Importer:
+        from trilume.core.workflows import Importer
 
-    def _open(self) -> Recogniser:
-        self.recogniser = options.open_recogniser(
-            self.stack.enter_context(options.open_gallery(self.path, create=True))
-        )
-        return self.recogniser
+        gallery = self._stack.enter_context(options.open_gallery(self._path, create=True))
+        return Importer(options.open_recogniser(gallery), self._terms)
 
     def _fail(self, message: str) -> None:
         output.error(message)

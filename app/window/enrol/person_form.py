@@ -19,7 +19,7 @@ class PersonForm(QWidget):
 
     changed = Signal()
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, *details: QWidget) -> None:
         super().__init__()
         self._workspace, self._lookup = workspace, Latest(workspace.workers)
         self.name_field = field("Name")
@@ -27,7 +27,7 @@ class PersonForm(QWidget):
         self._which = choice("Who", {})
         self.agreed = QCheckBox("They agree to their face being stored")
         self._note = field("Note", "Optional, such as a consent form's number")
-        self._form = form(self.name_field, self._which, self.agreed, self._note)
+        self._form = form(self.name_field, self._which, *details, self.agreed, self._note)
         self.setLayout(column(self._form))
         self.name_field.textChanged.connect(lambda: self.look_up())
         self._which.currentIndexChanged.connect(self.changed)
@@ -70,7 +70,7 @@ class PersonForm(QWidget):
 
     def _offer(self, people: list[Person], preferred: int | None) -> None:
         options = {
-            person.id: f"Add to the one enrolled {moment(person.enrolled)[:10]} ({counted(person.samples, 'capture')})"
+            person.id: f"Add to the one enrolled {moment(person.enrolled)[:10]} ({counted(person.samples, 'sample')})"
             for person in people
         }
         refill(self._which, {**options, _NAMESAKE: "Someone else of that name"} if people else {}, preferred)

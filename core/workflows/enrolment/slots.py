@@ -17,6 +17,8 @@ class Slot:
     target: Target | None = None
     name: str | None = None
     """For a file, what its pose is called."""
+    sitting: str | None = None
+    """For a file whose name gives one."""
     examination: Examination | None = None
     refusal: str | None = None
     """Why there is no usable sample, once one has been tried."""

@@ -1,15 +1,17 @@
-"""Slips in typing `trilume enroll` that would store a face under a name that is nobody's."""
+"""Slips in naming the inputs that would store a face under a name that is nobody's."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from trilume.app.cli.inputs import Reader
-from trilume.core import InputError
-from trilume.core.captures import bare_captures, is_capture
-from trilume.core.faces import examine
-from trilume.core.gallery import Gallery
-from trilume.core.recognition import Recogniser
+from trilume.core.captures.files.frame_paths import is_capture
+from trilume.core.captures.files.tree import bare_captures
+from trilume.core.errors import InputError
+from trilume.core.faces.examination import examine
+from trilume.core.gallery.export import RECORD_FILE
+from trilume.core.gallery.gallery import Gallery
+from trilume.core.recognition.recogniser import Recogniser
+from trilume.core.workflows.enrolment.files import FileReader
 
 _FACES_COMPARED = 5
 
@@ -24,9 +26,9 @@ def refuse_input_as_name(name: str, inputs: Sequence[Path]) -> None:
             raise InputError(f"{name}: is a file or a capture, where the name belongs; give the person's name first")
 
 
-def refuse_person_as_tree(tree: Path, reader: Reader) -> None:
+def refuse_person_as_tree(tree: Path, reader: FileReader) -> None:
     """One person's folder of captures has the shape of a tree with one capture each, so the faces have to tell."""
-    folders = bare_captures(tree)
+    folders = [] if (tree / RECORD_FILE).is_file() else bare_captures(tree)
     examined = []
     for folder in folders[:_FACES_COMPARED]:
         with suppress(InputError):  # Reported when its turn comes.
@@ -40,5 +42,5 @@ def refuse_person_as_tree(tree: Path, reader: Reader) -> None:
     if folders:
         raise InputError(
             f"{tree}: seems to hold one person's captures, such as {folders[0].name}, and not people; "
-            "give --tree the folder above it, or give NAME and those captures"
+            "give the folder above it as the tree, or give a name and those captures"
         )

@@ -1,0 +1,143 @@
+"""The subcommands about attendance and the history."""
+
+from __future__ import annotations
+
+from datetime import date, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from trilume.app.cli import output
+from trilume.app.cli.gallery.shared import (
+    DAY,
+    check_vacant,
+    id_option,
+    overwrite_option,
+    person_called,
+)
+from trilume.app.cli.options import PATH, gallery_option, json_option, open_gallery
+
+if TYPE_CHECKING:
+    pass
+
+
+@click.command()
+@click.argument("name", required=False)
+@id_option
+@click.option("--here", is_flag=True, help="Who has been seen today.")
+@click.option("--date", "day", type=DAY, metavar="DATE", help="One day, as 2031-05-17.")
+@click.option("--from", "since", type=DAY, metavar="DATE", help="The first day.")
+@click.option("--to", "until", type=DAY, metavar="DATE", help="The last day.")
+@click.option("--output", "-o", "file", type=PATH, metavar="FILE", help="Write it as CSV instead.")
+@overwrite_option
+@json_option
+@gallery_option
+def attendance(
+    name: str | None,
+    person_id: int | None,
+    here: bool,
+    day: datetime | None,
+    since: datetime | None,
+    until: datetime | None,
+    file: Path | None,
+    overwrite: bool,
+    as_json: bool,
+    gallery_path: Path | None,
+) -> None:
+    """Show when everyone, or NAME, was first and last seen on each day, in local time.
+
+    Live matches at the rig and manual check-ins count; files and photos do not.
+    """
+    from trilume.core.gallery import export_attendance, local_time
+
+    if here + bool(day) + bool(since or until) > 1:
+        raise click.UsageError("Give one of --here, --date, or --from and --to.")
+    if here or day:
+        since = until = day or datetime.now()
+    if since and until and since > until:
+        raise click.UsageError("--from is later than --to.")
+    if file:
+        check_vacant(file, overwrite)
+    with open_gallery(gallery_path) as opened:
+        if name is not None or person_id is not None:
+            person_id = (opened.person(person_id or 0) if name is None else person_called(opened, name, person_id)).id
+        days = opened.attendance(since.date() if since else None, until.date() if until else None, person_id=person_id)
+        kept = opened.retention_days()
+        if since and (datetime.now() - since).days >= kept:
+            output.note(f"Only the last {kept} days are kept; `trilume gallery retention` changes that.")
+        if file:
+            export_attendance(opened, days, file)
+            return
+    if as_json:
+        for each in days:
+            times = {"day": str(each.day), "first": local_time(each.first), "last": local_time(each.last)}
+            output.json_line(vars(each) | times)
+    elif days:
+        rows = [
+            (e.person, e.number or "-", str(e.day), _clock(e.first), _clock(e.last), str(e.times), "yes" * e.manual)
+            for e in days
+        ]
+        output.table([("name", "number", "day", "first", "last", "times", "manual"), *rows])
+    else:
+        output.note("Nobody was seen.")
+
+
+@click.command("check-in")
+@click.argument("name")
+@id_option
+@click.option(
+    "--at",
+    type=click.DateTime(["%H:%M", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M"]),
+    metavar="TIME",
+    help="An earlier local time: 09:30 for today, or '2031-05-17 09:30'.",
+)
+@gallery_option
+def check_in(name: str, person_id: int | None, at: datetime | None, gallery_path: Path | None) -> None:
+    """Note by hand that someone is here."""
+    if at and at.date() == date(1900, 1, 1):  # What a time alone is given.
+        at = datetime.combine(date.today(), at.time())
+    with open_gallery(gallery_path) as opened:
+        person = person_called(opened, name, person_id)
+        opened.check_in(person.id, at)
+    output.result(f"Checked in {person.name} at {at or datetime.now():%Y-%m-%d %H:%M}.")
+
+
+@click.command()
+@click.option("--limit", type=click.IntRange(1, 10**9), default=50, show_default=True, help="How many to print.")
+@click.option("--output", "-o", "file", type=PATH, metavar="FILE", help="Write all of it as CSV instead.")
+@overwrite_option
+@json_option
+@gallery_option
+def history(limit: int, file: Path | None, overwrite: bool, as_json: bool, gallery_path: Path | None) -> None:
+    """Show enrolments, removals and decisions, the newest first."""
+    from trilume.core.gallery import export_history, local_time
+
+    if file:
+        check_vacant(file, overwrite)
+    with open_gallery(gallery_path) as opened:
+        if file:
+            export_history(opened, file)
+            return
+        events = opened.history(limit=limit)
+    for event in events:
+        if as_json:
+            output.json_line(vars(event) | {"time": local_time(event.time)})
+        else:
+            what = "  ".join(filter(None, [event.person, event.reason, event.source and f"({event.source})"]))
+            output.result(f"{local_time(event.time)}  {event.kind:15}  {what}".rstrip())
+
+
+@click.command()
+@click.argument("days", type=int, required=False)
+@gallery_option
+def retention(days: int | None, gallery_path: Path | None) -> None:
+    """Show or set how many days the history and the attendance are kept. Older events are erased at once; 0 keeps none."""
+    with open_gallery(gallery_path) as opened:
+        if days is not None:
+            opened.set_retention_days(days)
+        output.result(f"The history is kept for {opened.retention_days()} days.")
+
+
+def _clock(time: datetime) -> str:
+    return time.astimezone().time().isoformat("minutes")

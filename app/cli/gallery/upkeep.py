@@ -1,0 +1,127 @@
+"""The subcommands about the gallery's file."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from trilume.app.cli import output
+from trilume.app.cli.gallery.shared import (
+    confirm,
+    counted_people,
+    overwrite_option,
+    yes_option,
+)
+from trilume.app.cli.options import PATH, ask_passphrase, gallery_option, interactive, open_gallery
+from trilume.core import GalleryError, InputError
+
+if TYPE_CHECKING:
+    pass
+
+
+_BACKUP_VARIABLES = ("TRILUME_BACKUP_PASSPHRASE", "TRILUME_PASSPHRASE")
+
+
+@click.command()
+@click.argument("file", type=PATH)
+@overwrite_option
+@gallery_option
+def backup(file: Path, overwrite: bool, gallery_path: Path | None) -> None:
+    """Write an encrypted copy that opens on any machine, with your rig profiles and settings.
+
+    Its passphrase is TRILUME_BACKUP_PASSPHRASE, else TRILUME_PASSPHRASE, else it is asked for.
+    """
+    from trilume.core.gallery import back_up
+    from trilume.core.workflows import settings_to_carry
+
+    with open_gallery(gallery_path) as opened:
+        secret = _passphrase("Passphrase for the backup", _BACKUP_VARIABLES, new=True)
+        with output.progress_bar("Backing up") as progress:
+            back_up(opened, file, secret, overwrite=overwrite, carrying=settings_to_carry(), progress=progress)
+        output.result(f"Backed up {counted_people(opened.count())} to {file}.")
+
+
+@click.command()
+@click.argument("file", type=PATH)
+@click.option("--replace", is_flag=True, help="Set an existing gallery aside under another name.")
+@click.option(
+    "--settings", is_flag=True, help="Use the backup's profile and settings even if this machine has its own."
+)
+@click.option("--actions", is_flag=True, help="Keep the programs, addresses and doors in the backup's profiles.")
+@gallery_option
+def restore(file: Path, replace: bool, settings: bool, actions: bool, gallery_path: Path | None) -> None:
+    """Make the gallery from a backup, and add the rig profiles and settings that it carries.
+
+    The backup's passphrase is TRILUME_BACKUP_PASSPHRASE, else TRILUME_PASSPHRASE, else it is asked for.
+    """
+    from trilume.core.gallery import carried_by, default_path
+    from trilume.core.gallery import restore as restore_gallery
+    from trilume.core.workflows import carried_actions, restore_settings
+
+    secret = _passphrase("Passphrase of the backup", _BACKUP_VARIABLES, new=False)
+    with output.progress_bar("Restoring") as progress:
+        aside = restore_gallery(file, secret, gallery_path, replace=replace, progress=progress)
+    output.result(f"Restored {file} to {gallery_path or default_path()}.")
+    if aside:
+        output.note(f"The earlier gallery is now {aside}; `trilume gallery tidy` deletes it.")
+    carried = carried_by(file, secret)
+    if not actions and (lines := carried_actions(carried)):
+        for line in lines:
+            output.note(line)
+        actions = interactive() and click.confirm("Keep these actions?", err=True)
+        if not interactive():
+            output.note("Actions are restored only with --actions.")
+    for line in restore_settings(carried, prefer=settings, actions=actions):
+        output.note(line)
+
+
+@click.command()
+@click.option("--keyring", is_flag=True, help="Keep a new key in the system keyring, in place of a passphrase.")
+@gallery_option
+def passphrase(keyring: bool, gallery_path: Path | None) -> None:
+    """Set or change the passphrase. The new one is TRILUME_NEW_PASSPHRASE, else it is asked for."""
+    from trilume.core.gallery import change_passphrase
+
+    with open_gallery(gallery_path) as opened:
+        secret = None if keyring else _passphrase("New passphrase", ("TRILUME_NEW_PASSPHRASE",), new=True)
+        with output.progress_bar("Encrypting") as progress:
+            change_passphrase(opened, secret, progress)
+    output.result("The key is now in the system keyring." if keyring else "The passphrase is changed.")
+
+
+@click.command()
+@gallery_option
+def check(gallery_path: Path | None) -> None:
+    """Read the whole gallery, and report any damage."""
+    with open_gallery(gallery_path) as opened:
+        with output.progress_bar("Checking") as progress:
+            problems = opened.check(progress)
+        for problem in problems:
+            output.result(problem)
+        if problems:
+            raise GalleryError(f"{opened.path}: is damaged; restore a backup")
+        output.result(f"{opened.path} is whole: {counted_people(opened.count())}.")
+
+
+@click.command()
+@yes_option
+@gallery_option
+def tidy(yes: bool, gallery_path: Path | None) -> None:
+    """Delete the earlier galleries that `restore --replace` set aside."""
+    with open_gallery(gallery_path) as opened:
+        if copies := opened.set_aside():
+            confirm(f"{', '.join(copy.name for copy in copies)} will be deleted, with everyone in them.", yes)
+        opened.discard_set_aside()
+    for line in [f"Deleted {copy}." for copy in copies] or ["No earlier gallery lies beside this one."]:
+        output.result(line)
+
+
+def _passphrase(prompt: str, variables: tuple[str, ...], *, new: bool) -> str:
+    if given := next(filter(None, map(os.environ.get, variables)), None):
+        return given
+    if not interactive():
+        raise InputError(f"there is no terminal to ask for the passphrase; set {variables[0]}")
+    return ask_passphrase(prompt, new=new)
