@@ -27,4 +27,5 @@ from .storage.keys import check_passphrase as check_passphrase
 from .storage.keys import is_gallery as is_gallery
 from .tables import export_attendance as export_attendance
 from .tables import export_history as export_history
+from .tables import export_key as export_key
 from .tables import local_time as local_time

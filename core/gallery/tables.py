@@ -1,12 +1,12 @@
 """The history and the attendance as CSV files, which are not encrypted."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
 
 from trilume.core.errors import InputError
 from trilume.core.gallery.gallery import Gallery
-from trilume.core.gallery.records import Event, Presence
+from trilume.core.gallery.records import Event, Person, Presence
 from trilume.core.gallery.storage.keys import is_gallery
 from trilume.core.text import write_csv
 
@@ -24,6 +24,11 @@ def export_history(gallery: Gallery, path: Path | str) -> None:
 def export_attendance(gallery: Gallery, presences: Iterable[Presence], path: Path | str) -> None:
     """Write what `gallery.attendance` gave as CSV, in local times."""
     _write_table(gallery, path, _attendance_rows(presences))
+
+
+def export_key(written: Mapping[str, Person], path: Path | str) -> None:
+    """Write who is in which folder of what `export_gallery` wrote."""
+    write_csv(path, [("folder", "id", "name"), *((folder, each.id, each.name) for folder, each in written.items())])
 
 
 def _write_table(gallery: Gallery, path: Path | str, rows: Iterable[Iterable[object]]) -> None:

@@ -1,10 +1,14 @@
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from trilume.app.cli import options
+from trilume.core.captures import read_capture, save_capture
 from trilume.core.gallery.gallery import Gallery, default_path
+from trilume.core.workflows.enrolment import files as reading
 
 
 def held(path=None, passphrase=None):
@@ -54,10 +58,11 @@ def test_a_failed_first_enrolment_leaves_no_file_and_no_key(files, run, memory_k
     assert not memory_keyring.secrets
 
 
-def test_another_face_under_a_name_needs_accept_poor_or_namesake(enrolled, run):
+def test_another_face_under_a_name_needs_accept_unlike_or_namesake(enrolled, run):
     assert run("enroll", "Ada", "stranger").exit_code == 1
     assert held() == [("Ada", 1), ("Bo", 1)]
-    assert run("enroll", "Bo", "tree/Cy/front", "--accept-poor").exit_code == 0
+    assert run("enroll", "Bo", "tree/Cy/front", "--accept-poor").exit_code == 1
+    assert run("enroll", "Bo", "tree/Cy/front", "--accept-unlike").exit_code == 0
     assert run("enroll", "Ada", "stranger", "--namesake").exit_code == 0
     assert held() == [("Ada", 1), ("Ada", 1), ("Bo", 2)]
 
@@ -124,3 +129,33 @@ def test_people_may_each_be_one_capture_folder_that_bears_their_name(files, run)
 
 def test_a_folder_of_captures_given_as_one_points_to_them(files, run):
     assert f"such as {Path('tree/Ada/front')}" in run("enroll", "Ada", "tree/Ada").stderr
+
+
+def test_a_poor_capture_of_a_stranger_gets_both_reasons_and_is_not_taken_as_merely_poor(enrolled, run):
+    stranger = read_capture("stranger")
+    save_capture(replace(stranger, frames=np.minimum(stranger.frames * 3.0, 255).astype(np.uint8)), "glaring")
+    refusal = run("enroll", "Bo", "glaring").stderr
+    assert "too bright" in refusal and "unlike" in refusal
+    assert run("enroll", "Bo", "glaring", "--accept-poor").exit_code == 1
+    assert held() == [("Ada", 1), ("Bo", 1)]
+
+
+def test_another_letter_case_adds_to_the_person_and_a_repeat_adds_nothing(enrolled, run):
+    result = run("enroll", "ada", "tree/Ada/left", "tree/Ada/front", "tree/Ada/left/lights.lp")
+    assert (result.exit_code, result.stdout) == (0, "Ada: enrolled 1 of 3 (id 1, 2 in all; 2 enrolled already)\n")
+
+
+def test_a_member_number_that_is_taken_enrols_nobody(enrolled, run):
+    assert run("enroll", "Ada", "tree/Ada/left", "--number", "7").exit_code == 0
+    assert "Ada already has" in run("enroll", "Cy", "tree/Cy/left", "--number", "7").stderr
+    assert held() == [("Ada", 2), ("Bo", 1)]
+
+
+def test_an_input_too_large_for_the_memory_is_one_line_and_stops_no_other(files, run, monkeypatch):
+    examine, large = reading.examine, read_capture("tree/Ada/left").frames
+    monkeypatch.setattr(
+        reading, "examine", lambda c: np.empty(2**60, np.uint8) if (c.frames == large).all() else examine(c)
+    )
+    result = run("enroll", "Ada", "tree/Ada/left", "tree/Ada/front")
+    assert result.exit_code == 2 and "left: there is not enough memory" in result.stderr
+    assert held() == [("Ada", 1)]

@@ -2,9 +2,13 @@
 
 import random
 import re
+import shutil
 from dataclasses import replace
+from pathlib import Path
 
-from trilume.core.gallery.gallery import Gallery
+import pytest
+
+from trilume.core.gallery import Gallery, back_up, restore
 from trilume.core.gallery.storage import database
 from trilume.core.gallery.storage.schema import create
 
@@ -59,3 +63,43 @@ def test_removal_deletes_the_copy_that_a_killed_restore_left(gallery, path):
     draft.write_bytes(path.read_bytes())
     gallery.remove(1)
     assert not draft.exists()
+
+
+@pytest.mark.parametrize("passphrase", [None, "top secret"], ids=["keyring", "passphrase"])
+def test_removal_reaches_a_gallery_that_a_restore_set_aside(path, tmp_path, sample, quick_keys, passphrase):
+    with Gallery.open(path, passphrase, create=True) as gallery:
+        gallery.rename(gallery.add("Ada", [sample(1)]).id, "Ada King")
+        back_up(gallery, tmp_path / "backup", "spare key")
+        gallery.rename(1, "Ada Byron")
+        gallery.add("Bo", [sample(2)])
+    aside = restore(tmp_path / "backup", "spare key", path, passphrase, replace=True)
+    with Gallery.open(path, passphrase) as gallery:
+        assert gallery.remove(1) == []
+        # With Bo's id, but someone else; and then one who may be Bo or a namesake.
+        assert gallery.remove(gallery.add("Cy", [sample(3)]).id) == []
+        assert gallery.remove(gallery.add("Bo", [sample(4)]).id) == [aside]
+    with Gallery.open(aside, passphrase) as earlier:
+        assert ([person.name for person in earlier.people()], earlier.check()) == (["Bo"], [])
+
+
+def test_the_file_shrinks_when_frames_are_erased(gallery, path, sample):
+    before = path.stat().st_size
+    cy = gallery.add("Cy", [sample(4, side=600), sample(5, side=600)])
+    gallery.remove_sample(gallery.samples(cy.id)[0].id)
+    assert path.stat().st_size == pytest.approx(before + 3 * 600**2, rel=0.05)
+    gallery.remove(cy.id)
+    assert path.stat().st_size < before + 20_000 and gallery.check() == []
+
+
+def test_a_file_of_format_1_shrinks_too_while_another_program_has_it_open(tmp_path, sample):
+    path = Path(shutil.copy(Path(__file__).parents[1] / "fixtures" / "gallery-v1.db", tmp_path))
+    before = path.stat().st_size
+    with Gallery.open(path, "version 1") as gallery, Gallery.open(path, "version 1") as other:
+        frames = other.source(1).frames
+        gallery.remove(2)
+        assert path.stat().st_size < 0.6 * before
+        assert other.add("Cy", [sample()]).id == 3 and (other.source(1).frames == frames).all()
+        assert (gallery.count(), gallery.check(), gallery.database.value("PRAGMA auto_vacuum")) == (2, [], 1)
+    assert list(tmp_path.iterdir()) == [path]
+    with Gallery.open(path, "version 1") as again:
+        assert (again.database.value("PRAGMA user_version"), again.count()) == (2, 2)

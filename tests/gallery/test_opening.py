@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 from types import SimpleNamespace
 
 import keyring
@@ -10,6 +11,7 @@ import sqlcipher3
 from keyring.backends import fail, null
 
 from trilume.core.errors import GalleryError
+from trilume.core.gallery import back_up, change_passphrase
 from trilume.core.gallery.gallery import Gallery, PassphraseNeededError, WrongPassphraseError, default_path
 
 
@@ -145,3 +147,25 @@ def test_nothing_is_made_by_looking_or_beside_anothers_journal(path):
     with pytest.raises(GalleryError, match="journal: belongs to a gallery"):
         Gallery.open(path, create=True)
     assert not path.exists()
+
+
+@pytest.mark.parametrize(
+    "weak", ["a", "1234567", "a       ", "abababab", "Password1!", "12345678", "87654321", "qwertyuiop"]
+)
+def test_a_weak_passphrase_locks_nothing_new(gallery, tmp_path, weak):
+    for lock in (
+        lambda: Gallery.open(tmp_path / "other", weak, create=True),
+        lambda: back_up(gallery, tmp_path / "other", weak),
+        lambda: change_passphrase(gallery, weak),
+    ):
+        with pytest.raises(GalleryError, match=r"too (short|easy)"):
+            lock()
+    assert not (tmp_path / "other").exists() and gallery.accepts("top secret")
+
+
+def test_a_gallery_with_a_weak_passphrase_still_opens_and_is_still_backed_up(tmp_path, monkeypatch):
+    monkeypatch.setenv("TRILUME_PASSPHRASE", "a")
+    with Gallery.open(shutil.copy(Path(__file__).parents[1] / "fixtures" / "ada-and-ada-v1.backup", tmp_path)) as old:
+        back_up(old, tmp_path / "nightly", "a")
+    with Gallery.open(tmp_path / "nightly") as copy:
+        assert copy.count() == 2

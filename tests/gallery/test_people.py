@@ -12,7 +12,7 @@ from trilume.core.captures.capture import Capture, Photo
 from trilume.core.captures.lights import Lights
 from trilume.core.captures.response import Response
 from trilume.core.errors import GalleryError, InputError
-from trilume.core.gallery.gallery import Gallery
+from trilume.core.gallery import Gallery, fingerprint, sample_names
 from trilume.core.recognition.decision import Candidate, Decision
 
 
@@ -158,3 +158,35 @@ def test_events_are_erased_after_the_retention(gallery, path, match, monkeypatch
     gallery.record(match(gallery.person(1)))
     gallery.flush()
     assert (gallery.database.value("SELECT count(*) FROM history"), gallery.count()) == (0, 2)
+
+
+def test_letter_case_makes_no_other_person(gallery, sample):
+    assert gallery.named("ada") == gallery.named("ADA ") == [gallery.person(1)]
+    with pytest.raises(InputError, match="already called"):
+        gallery.rename(2, "aDa")
+    assert gallery.rename(1, "ADA").name == "ADA"
+    assert gallery.named("ÉMILE") == [] and gallery.add("émile", [sample()]) == gallery.named("ÉMILE")[0]
+
+
+def test_a_capture_is_stored_once_whether_it_comes_whole_or_cropped(gallery, sample):
+    whole = sample(7)
+    crop = replace(whole, source=replace(whole.source, frames=whole.source.frames[:, 2:9, 3:8]))
+    marked = replace(crop, origin=fingerprint(whole.source))
+    cy = gallery.add("Cy", [marked, marked])
+    assert gallery.add("Cy", [whole, crop], person_id=cy.id).samples == 1
+    assert gallery.add("Di", [whole, marked, sample(8)]).samples == 2
+    assert [event.kind for event in gallery.history(person_id=cy.id)] == ["enrolled"]
+
+
+def test_samples_are_named_by_pose_and_sitting_and_never_alike(gallery, sample):
+    given = [
+        (None, None),
+        ("front", "May"),
+        ("up", "May"),
+        ("Front", "June"),
+        ("front", "June"),
+        ("a/\0", "7"),
+        ("1", None),
+    ]
+    cy = gallery.add("Cy", [replace(sample(n), pose=pose, sitting=sitting) for n, (pose, sitting) in enumerate(given)])
+    assert sample_names(gallery.samples(cy.id)) == ["1", "front", "up", "Front@3", "front@3 (2)", "a__x00@7", "1 (2)"]

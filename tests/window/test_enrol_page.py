@@ -2,6 +2,7 @@ from dataclasses import replace
 
 from trilume.app.window.rig.simulation import CAST
 from trilume.core.captures.files.folder import save_capture
+from trilume.core.captures.files.images import write_image
 from trilume.core.devices.simulated.captures import render_capture
 from trilume.core.workflows import PLANS
 
@@ -23,18 +24,28 @@ def test_six_poses_are_taken_by_themselves_with_consent_recorded(operator, rig):
     assert not user.can_click("Start"), "no capture without consent"
     user.click(AGREE)
     user.type("Note", "form 12")
+    user.type("Member number", "007")
     user.choose("Poses", "Six")
     user.click("Start")
-    user.sees("6 good captures")
+    user.sees("6 captures ready")
     for slot, target in zip(page.enrolment.slots, PLANS[6], strict=True):
         assert abs(slot.examination.face.pose.yaw_deg - target.yaw_deg) < 8
+    assert [slot.grade.word for slot in page.enrolment.slots if "30" in slot.title] == ["Partial"] * 2
+    assert page.enrolment.slots[0].grade.word == "Good"
     assert user.workspace.gallery.count() == 0
+
+    user.click("Start again")
+    user.sees("Discard 6 captures?")
+    user.click("Cancel")
 
     user.click("Enrol")
     user.sees("Ада 李 is enrolled")
     (person,) = user.workspace.gallery.people()
     assert (person.name, person.samples) == ("Ада 李", 6)
-    assert "form 12" in person.consent
+    assert "form 12" in person.consent and person.membership.number == "007"
+    samples = user.workspace.gallery.samples(person.id)
+    assert [sample.pose for sample in samples] == ["front", "left15", "left30", "right15", "right30", "up"]
+    assert samples[0].sitting and len({sample.sitting for sample in samples}) == 1
     assert not page.form.agreed.isChecked(), "the next person has to agree for themselves"
 
 
@@ -59,7 +70,7 @@ def test_a_poor_capture_gives_its_reason_and_waits_for_a_retake(operator, rig):
 
     user.simulation.faults = faults
     user.click("Retake Front")
-    user.sees("1 good capture")
+    user.sees("1 capture ready")
 
 
 def test_a_printed_photo_cannot_be_enrolled(operator, rig):
@@ -83,7 +94,7 @@ def test_dropped_folders_leave_out_another_person_and_a_broken_capture(operator,
     user.until(lambda: user.can_click("Enrol"))
     assert [slot.title for slot in page.enrolment.slots if not slot.usable] == ["c", "e"]
     user.click("Enrol")
-    user.sees("Bo is enrolled, with 3 captures")
+    user.sees("Bo is enrolled, with 3 samples")
 
 
 def test_a_taken_name_adds_to_that_person_unless_it_is_a_namesake(operator, rig, enrol):
@@ -97,3 +108,41 @@ def test_a_taken_name_adds_to_that_person_unless_it_is_a_namesake(operator, rig,
     user.click("Enrol")
     user.sees("Ada is enrolled")
     assert [person.samples for person in user.workspace.gallery.named("Ada")] == [1, 1]
+
+
+def test_portraits_are_enrolled_and_starting_again_discards_them_only_when_told_to(operator, tmp_path):
+    write_image(tmp_path / "beach.png", render_capture(CAST["Bo"]).frames.mean(0).astype("uint8"))
+    user = operator.start()
+    page = introduce(user, "Bo")
+    user.drop(tmp_path / "beach.png")
+    user.sees("1 portrait ready")
+    user.click("Start again")
+    user.click("Discard")
+    assert not any(slot.tried for slot in page.enrolment.slots)
+    introduce(user, "Bo")
+    user.drop(tmp_path)
+    user.click("Enrol")
+    user.sees("Bo is enrolled")
+    assert [(sample.photo, sample.pose) for sample in user.workspace.gallery.samples(1)] == [(True, "beach")]
+
+
+def test_a_tree_is_imported_with_consent_and_what_was_left_out_is_listed(operator, picks, tmp_path):
+    for who in "Ada", "Bo":
+        save_capture(render_capture(CAST[who]), tmp_path / "tree" / who / "front")
+    (tmp_path / "tree" / "Ada" / "person.json").write_text('{"name": "Ada A/S Jr.", "consent": "form 3"}')
+    (tmp_path / "tree" / "Cy" / "front").mkdir(parents=True)
+    user = operator.start()
+    user.go("Enrol")
+    picks.append(tmp_path / "tree")
+    user.menu("Import", "A tree of people, or an export…")
+    user.click("Enrol all")
+    user.sees("tick the box")
+    user.click("They all agree to their faces being stored")
+    user.click("Enrol all")
+    user.sees("2 new samples of 2 people")
+    assert user.find("Remarks").toPlainText().startswith("Cy, front: ")
+    user.click("See the gallery")
+    assert [(person.name, person.consent) for person in user.workspace.gallery.people()] == [
+        ("Ada A/S Jr.", "form 3"),
+        ("Bo", "Agreed before the import"),
+    ]

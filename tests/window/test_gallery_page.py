@@ -1,11 +1,14 @@
 import numpy as np
 import trimesh
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QDir, QPointF, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 
+from trilume.app.window.shell.unlock import BACKUP_FILES
 from trilume.core.captures.capture import Photo
 from trilume.core.captures.files.images import encoded
+from trilume.core.devices import active_profile
+from trilume.core.devices.profile import profile_path
 from trilume.core.gallery.gallery import Gallery
 from trilume.core.gallery.records import NewSample
 
@@ -81,7 +84,7 @@ def test_rename_export_and_delete(operator, enrol, picks, tmp_path):
     user = operator.start()
     page = user.go("Gallery")
     viewer_of(user)
-    user.click("Rename…")
+    user.menu("Edit", "Name…")
     user.type("Name", "../Zoë")
     user.click("Rename")
     user.until(lambda: page.panel.name.text() == "../Zoë")
@@ -98,9 +101,9 @@ def test_rename_export_and_delete(operator, enrol, picks, tmp_path):
     user.sees("face.stl")
     assert len(trimesh.load(out / "face.stl").faces) > 10_000
 
-    user.menu("Delete", "This capture…")
+    user.menu("Delete", "This sample…")
     user.click("Delete")
-    user.sees("1 capture ")
+    user.sees("1 sample ")
     user.menu("Delete", "This person…")
     QTest.keyClick(user.find("Cancel").window(), Qt.Key.Key_Return)
     assert user.workspace.gallery.count() == 2, "Enter alone must not delete"
@@ -110,12 +113,16 @@ def test_rename_export_and_delete(operator, enrol, picks, tmp_path):
     assert [person.name for person in user.workspace.gallery.people()] == ["Bo"]
 
 
-def test_a_backup_brings_back_a_deleted_person(operator, enrol, picks, tmp_path):
+def test_a_backup_brings_back_a_deleted_person_and_the_rig(operator, rig, enrol, picks, tmp_path):
     enrol("Ada")
     user = operator.start()
     user.go("Gallery")
     picks += [tmp_path / "backup.db"] * 3
     user.click("Back up…")
+    user.type("Passphrase", "a")
+    user.type("Once more", "a")
+    user.click("Back up")
+    user.sees("too short")
     user.type("Passphrase", "for the backup")
     user.type("Once more", "for the backup")
     user.click("Back up")
@@ -123,6 +130,7 @@ def test_a_backup_brings_back_a_deleted_person(operator, enrol, picks, tmp_path)
     user.menu("Delete", "This person…")
     user.click("Delete")
     user.sees("Nobody is enrolled yet")
+    profile_path("Desk").unlink()
 
     user.click("Restore…")
     user.type("Passphrase", "not that one")
@@ -132,7 +140,44 @@ def test_a_backup_brings_back_a_deleted_person(operator, enrol, picks, tmp_path)
     user.click("Restore…")
     user.type("Passphrase", "for the backup")
     user.click("Restore")
+    user.click("Use them")
     user.sees("Ada")
+    assert active_profile().name == "Desk"
+
+    assert len(user.workspace.gallery.set_aside()) == 1
+    user.menu("More", "Delete earlier galleries…")
+    user.click("Delete")
+    user.until(lambda: not user.workspace.gallery.set_aside())
+
+
+def test_the_file_dialog_shows_backups_under_their_old_name_and_the_manuals():
+    shown = BACKUP_FILES.split(";;")[0].partition("(")[2].rstrip(")")
+    assert QDir.match(shown, "people.backup") and QDir.match(shown, "trilume-backup.db")
+
+
+def test_a_membership_is_edited_and_everyone_is_exported_under_pseudonyms(operator, enrol, picks, tmp_path):
+    enrol("Ada", "Bo")
+    user = operator.start()
+    user.go("Gallery")
+    user.menu("Edit", "Membership…")
+    user.type("Member number", "<b>7")
+    user.type("Last day", "1/2/2031")
+    user.click("Suspended")
+    user.click("Save")
+    user.sees("year, month and day")
+    user.type("Last day", "2031-02-01")
+    user.click("Save")
+    user.sees("Not let in: membership is suspended")
+    user.sees("Member <b>7  ·  Last day 2031-02-01")
+
+    picks.append(tmp_path)
+    user.menu("More", "Export everyone…")
+    user.click("Use pseudonyms, and leave out every note")
+    user.click("Write who is who to a file beside it")
+    user.click("Export")
+    user.sees("Saved in")
+    assert sorted(each.name for each in (tmp_path / "people").iterdir()) == ["p001", "p002"]
+    assert ",1,Ada" in (tmp_path / "people.key.csv").read_text("utf-8-sig")
 
 
 def test_a_large_gallery_is_read_only_where_it_is_looked_at(operator, monkeypatch):

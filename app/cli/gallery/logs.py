@@ -132,7 +132,7 @@ def history(limit: int, file: Path | None, overwrite: bool, as_json: bool, galle
 @click.argument("days", type=int, required=False)
 @gallery_option
 def retention(days: int | None, gallery_path: Path | None) -> None:
-    """Show or set how many days the history and the attendance are kept. Older events are erased at once; 0 keeps none."""
+    """Show or set how many days history and attendance are kept. Older events are erased at once; 0 keeps none."""
     with open_gallery(gallery_path) as opened:
         if days is not None:
             opened.set_retention_days(days)

@@ -171,8 +171,7 @@ def export(
 
     `trilume enroll --tree DIR` brings them back.
     """
-    from trilume.core import write_csv
-    from trilume.core.gallery import export_gallery, export_person
+    from trilume.core.gallery import export_gallery, export_key, export_person
 
     if everyone == (name is not None):
         raise click.UsageError("Give either NAME or --all.")
@@ -187,7 +186,7 @@ def export(
         with output.progress_bar("Exporting") as progress:
             written, damaged = export_gallery(opened, folder, pseudonyms=pseudonyms, progress=progress)
     if key:
-        write_csv(key, [("folder", "id", "name"), *((alias, each.id, each.name) for alias, each in written.items())])
+        export_key(written, key)
     output.result(f"Exported {counted_people(len(written))} to {folder}.")
     for line in damaged:
         output.error(line)

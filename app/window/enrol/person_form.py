@@ -32,6 +32,7 @@ class PersonForm(QWidget):
         self.name_field.textChanged.connect(lambda: self.look_up())
         self._which.currentIndexChanged.connect(self.changed)
         self.agreed.toggled.connect(self.changed)
+        self.destroyed.connect(self._lookup.drop)
         self._offer([], None)
 
     @property

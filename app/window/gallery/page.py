@@ -22,7 +22,7 @@ class GalleryPage(Page):
         super().__init__(workspace)
         self.people = People(workspace)
         self.grid, self.panel, self._count = PeopleGrid(self.people), PersonPanel(workspace), Line(role="muted")
-        self._search = field("Search", "Search by name")
+        self._search = field("Search", "Search by name or member number")
         self._search.setClearButtonEnabled(True)
         self._unchosen, self._right = Placeholder("gallery"), QStackedWidget()
         self._right.addWidget(self._unchosen)
@@ -41,6 +41,8 @@ class GalleryPage(Page):
             "More",
             {
                 "Change the passphrase…": partial(upkeep.ask_passphrase, self, workspace),
+                "Export everyone…": partial(upkeep.ask_export, self, workspace),
+                "Delete earlier galleries…": partial(upkeep.ask_tidy, self, workspace),
                 "How long the history is kept…": partial(upkeep.ask_retention, self, workspace),
                 "Check for damage": partial(upkeep.check, workspace),
             },
@@ -74,7 +76,9 @@ class GalleryPage(Page):
             self.grid.choose_again()
         else:
             self._show_person(None)
-            self._unchosen.say("Nobody has that name", "Try a part of it. Capitals and accents do not matter.")
+            self._unchosen.say(
+                "Nobody has that name or number", "Try a part of the name. Capitals and accents do not matter."
+            )
 
     def _show_person(self, person: Person | None) -> None:
         self.panel.set(person)

@@ -118,6 +118,18 @@ class _Tile(QStyledItemDelegate):
         draw_picture(painter, area, entry and entry[1])
         if entry:
             name = option.fontMetrics.elidedText(entry[0].name, Qt.TextElideMode.ElideRight, int(cell.width()) - 6)
+            if entry[0].barred():
+                band = QRectF(
+                    area.left(),
+                    area.bottom() - option.fontMetrics.height() - 4,
+                    area.width(),
+                    option.fontMetrics.height() + 4,
+                )
+                painter.fillRect(band, theme.colour("warning_wash"))
+                painter.setPen(theme.colour("warning"))
+                painter.drawText(
+                    band, Qt.AlignmentFlag.AlignCenter, "Suspended" if entry[0].membership.suspended else "Ended"
+                )
             painter.setPen(theme.colour("text"))
             painter.drawText(cell.adjusted(0, area.height() + _PADDING, 0, 0), Qt.AlignmentFlag.AlignCenter, name)
         painter.restore()

@@ -1,21 +1,25 @@
 """One person: their captures, and what can be done with them."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon, QImage, QPixmap
-from PySide6.QtWidgets import QCheckBox, QListView, QListWidget, QListWidgetItem, QStackedWidget, QWidget
+from PySide6.QtWidgets import QListView, QListWidget, QListWidgetItem, QStackedWidget, QWidget
 
+from trilume.app.window.gallery.member import ask_membership, ask_name, ask_remove, ask_remove_sample
 from trilume.app.window.gallery.scan import Scan, frames_of, scan_of
 from trilume.app.window.gallery.viewer import Viewer
-from trilume.app.window.widgets.controls import Line, button, column, counted, field, menu_button, named, row, tip
-from trilume.app.window.widgets.dialogs import Question, file_to_save, folder_to_use
-from trilume.app.window.widgets.notes import Placeholder
+from trilume.app.window.widgets.controls import Line, button, column, counted, menu_button, named, row, tip
+from trilume.app.window.widgets.dialogs import file_to_save, folder_to_use
+from trilume.app.window.widgets.notes import Note, Placeholder
 from trilume.app.window.wording import explained, moment, sentence
-from trilume.app.window.workers import Latest, Work
+from trilume.app.window.workers import Latest
 from trilume.app.window.workspace import Workspace
-from trilume.core import Array, Progress, clean_name, file_name
+from trilume.core import Array, Progress, file_name
 from trilume.core.captures import new_folder
 from trilume.core.gallery import Person, Sample, export_person
 from trilume.core.reconstruction import save_mesh, save_surface
+from trilume.core.workflows import TARGETS
 
 _THUMBNAIL = QSize(52, 60)
 _MESHES = "PLY (*.ply);;OBJ (*.obj);;STL (*.stl)"
@@ -25,6 +29,20 @@ def _untinted(image: QImage) -> QIcon:
     icon = QIcon(QPixmap(image))
     icon.addPixmap(QPixmap(image), QIcon.Mode.Selected)
     return icon
+
+
+def _kind(sample: Sample) -> str:
+    return "portrait" if sample.photo else "capture"
+
+
+def _pose(sample: Sample) -> str | None:
+    return TARGETS[sample.pose].title if sample.pose in TARGETS else sample.pose
+
+
+def _described(sample: Sample, number: int) -> str:
+    facts = f"{_kind(sample).capitalize()} {number}", _pose(sample), f"Enrolled {moment(sample.taken)[:16]}"
+    sitting = sample.sitting and f"Sitting {sample.sitting}"
+    return "  ·  ".join(filter(None, [*facts, sitting, sample.poor and f"Poor: {sentence(sample.poor)}"]))
 
 
 class PersonPanel(QWidget):
@@ -37,6 +55,7 @@ class PersonPanel(QWidget):
         self.person: Person | None = None
         self._samples: list[Sample] = []
         self.name, self._facts = Line(role="title"), Line(role="muted")
+        self._barred, self._about_sample = Note(), Line(role="muted")
         self.captures = named(QListWidget(), "Captures")
         self.captures.setViewMode(QListView.ViewMode.IconMode)
         self.captures.setFlow(QListView.Flow.TopToBottom)
@@ -44,8 +63,8 @@ class PersonPanel(QWidget):
         self.captures.setWrapping(False)
         self.captures.setIconSize(_THUMBNAIL)
         self.captures.setObjectName("captures")
-        self.captures.setSpacing(2)
-        self.captures.setFixedWidth(_THUMBNAIL.width() + 28)
+        self.captures.setGridSize(_THUMBNAIL + QSize(18, self.fontMetrics().height() + 12))
+        self.captures.setFixedWidth(_THUMBNAIL.width() + 34)
         self.captures.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.captures.currentRowChanged.connect(self._open_capture)
         self.viewer, self._waiting, self._views = Viewer(), Placeholder("waiting"), QStackedWidget()
@@ -57,12 +76,23 @@ class PersonPanel(QWidget):
             "Everything held about this person…": self._export_person,
         }
         self._export = menu_button("Export", exports)
-        self._delete = menu_button(
-            "Delete", {"This capture…": self._ask_drop_capture, "This person…": self._ask_remove}
+        deletions = {"This sample…": self._ask_drop_sample, "This person…": lambda: self._ask(ask_remove)}
+        self._delete = menu_button("Delete", deletions)
+        edit = menu_button(
+            "Edit", {"Name…": lambda: self._ask(ask_name), "Membership…": lambda: self._ask(ask_membership)}
         )
         add = button("Add captures", lambda: workspace.captures_wanted.emit(self.person))
-        heading = row((self.name, 1), button("Rename…", self._ask_name), add, self._export, self._delete)
-        self.setLayout(column(heading, self._facts, (row(self.captures, (self._views, 1)), 1), spacing=6))
+        heading = row((self.name, 1), edit, add, self._export, self._delete)
+        self.setLayout(
+            column(
+                heading,
+                self._facts,
+                self._barred,
+                (row(self.captures, (self._views, 1)), 1),
+                self._about_sample,
+                spacing=6,
+            )
+        )
 
     def set(self, person: Person | None) -> None:
         """Show someone else, or nobody."""
@@ -76,9 +106,10 @@ class PersonPanel(QWidget):
             return
         self.name.setText(person.name)
         consent = f"Consent: {person.consent}" if person.consent else "No consent recorded"
-        self._facts.setText(
-            f"{counted(person.samples, 'capture')}  ·  Enrolled {moment(person.enrolled)[:10]}  ·  {consent}"
-        )
+        number, ends = person.membership.number, person.membership.ends
+        facts = [number and f"Member {number}", ends and f"Last day {ends}", counted(person.samples, "sample")]
+        self._facts.setText("  ·  ".join(filter(None, [*facts, f"Enrolled {moment(person.enrolled)[:10]}", consent])))
+        self._barred.say(f"Not let in: {barred}." if (barred := person.barred()) else "", "warning")
         for line in self.name, self._facts:
             line.setToolTip(tip(line.text()))
         self._delete.menu().actions()[0].setEnabled(person.samples > 1)
@@ -93,8 +124,8 @@ class PersonPanel(QWidget):
     def _list_captures(self, captures: list[tuple[Sample, QImage]]) -> None:
         self._samples = [sample for sample, _ in captures]
         for number, (sample, image) in enumerate(captures, 1):
-            item = QListWidgetItem(_untinted(image), f"{number} (poor)" if sample.poor else str(number), self.captures)
-            item.setToolTip(tip(f"{moment(sample.taken)} {sentence(sample.poor or '')}"))
+            caption = "Poor" if sample.poor else _pose(sample) or str(number)
+            QListWidgetItem(_untinted(image), caption, self.captures).setToolTip(tip(_described(sample, number)))
         self.captures.setCurrentRow(0)
 
     def _open_capture(self, index: int = -1) -> None:
@@ -102,8 +133,10 @@ class PersonPanel(QWidget):
         self._waiting.say("Reconstructing…")
         self._views.setCurrentWidget(self._waiting)
         self._allow_export(False)
+        self._about_sample.setText("")
         if self.person is None or not 0 <= index < len(self._samples):
             return
+        self._about_sample.setText(_described(self._samples[index], index + 1))
         gallery, sample, caption = (
             self._workspace.gallery,
             self._samples[index],
@@ -147,33 +180,11 @@ class PersonPanel(QWidget):
             saved = f"Saved in {folder}. These files are not encrypted."
             self._workspace.do("Exporting", lambda _: export_person(gallery, person.id, folder), saved)
 
-    def _ask_name(self) -> None:
-        gallery, person = self._workspace.gallery, self.person
-        assert person is not None
-        name, shared = field("Name"), QCheckBox("Allow a name that someone else has")
-        name.setText(person.name)
-        name.selectAll()
+    def _ask(self, question: Callable[[QWidget, Workspace, Person], None]) -> None:
+        if self.person:
+            question(self, self._workspace, self.person)
 
-        def answer() -> None:
-            new, namesake = clean_name(name.text()), shared.isChecked()
-            self._workspace.change(lambda _: gallery.rename(person.id, new, namesake=namesake), f"Renamed to {new}.")
-
-        Question(
-            self, f"Rename {person.name}", "The history shows the new name too.", "Rename", answer, [name, shared]
-        ).open()
-
-    def _ask_drop_capture(self) -> None:
-        gallery, index = self._workspace.gallery, self.captures.currentRow()
-        if index >= 0:
+    def _ask_drop_sample(self) -> None:
+        if (index := self.captures.currentRow()) >= 0:
             sample = self._samples[index]
-            title, words = f"Delete capture {index + 1} of {self.name.text()}?", "This cannot be undone."
-            self._confirm(title, words, lambda _: gallery.remove_sample(sample.id), "The capture is deleted.")
-
-    def _ask_remove(self) -> None:
-        gallery, person = self._workspace.gallery, self.person
-        assert person is not None
-        words = "Their captures, templates and history are erased. This cannot be undone. Backups still hold them."
-        self._confirm(f"Delete {person.name}?", words, lambda _: gallery.remove(person.id), "The person is deleted.")
-
-    def _confirm(self, title: str, words: str, work: Work[object], done: str) -> None:
-        Question(self, title, words, "Delete", lambda: self._workspace.change(work, done), dangerous=True).open()
+            ask_remove_sample(self, self._workspace, sample, f"{_kind(sample)} {index + 1} of {self.name.text()}")

@@ -1,15 +1,27 @@
 """Looking after the gallery's file: backups, its passphrase, its history and its soundness."""
 
+from itertools import count
 from pathlib import Path
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from trilume.app.window.shell.unlock import BACKUP_FILES, RESTORE_WORDS, restored
 from trilume.app.window.widgets.controls import counted, number
-from trilume.app.window.widgets.dialogs import Question, file_to_open, file_to_save, passphrase_question
+from trilume.app.window.widgets.dialogs import Question, file_to_open, file_to_save, folder_to_use, passphrase_question
 from trilume.app.window.workspace import Workspace
 from trilume.core import Progress
-from trilume.core.gallery import MAX_RETENTION_DAYS, Database, Gallery, back_up, change_passphrase
+from trilume.core.gallery import (
+    MAX_RETENTION_DAYS,
+    Database,
+    Gallery,
+    back_up,
+    carried_by,
+    change_passphrase,
+    check_passphrase,
+    export_gallery,
+    export_key,
+)
+from trilume.core.workflows import carried_actions, restore_settings, settings_to_carry
 
 _PROBLEMS_SHOWN = 3
 
@@ -17,30 +29,36 @@ _PROBLEMS_SHOWN = 3
 def ask_backup(parent: QWidget, workspace: Workspace) -> None:
     """Write an encrypted copy."""
     gallery = workspace.gallery
-    path = file_to_save(parent, "Back up the gallery", "trilume-backup.db", BACKUP_FILES)
+    path = file_to_save(parent, "Back up the gallery", "people.backup", BACKUP_FILES)
     if path is None:
         return
 
     def chosen(passphrase: str) -> None:
-        # The file dialog has asked about overwriting.
-        workspace.do(
-            "Backing up",
-            lambda each: back_up(gallery, path, passphrase, overwrite=True, progress=each),
-            f"Saved {path}",
-        )
+        check_passphrase(passphrase)
 
-    words = "The backup opens on any computer with this passphrase, and on none without it."
+        def work(progress: Progress) -> None:
+            carrying = settings_to_carry() if gallery.path else None  # The demo has no rig of its own.
+            # The file dialog has asked about overwriting.
+            back_up(gallery, path, passphrase, overwrite=True, carrying=carrying, progress=progress)
+
+        workspace.preferences.save()
+        workspace.do("Backing up", work, f"Saved {path}")
+
+    words = (
+        "The backup opens on any computer with this passphrase, and on none without it. "
+        "It also carries your rig profiles and settings."
+    )
     passphrase_question(parent, "Choose a passphrase for the backup", words, "Back up", chosen, new=True).open()
 
 
 def ask_restore(parent: QWidget, workspace: Workspace) -> None:
     """Put a backup in the gallery's place."""
     if backup := file_to_open(parent, "The backup to restore", BACKUP_FILES):
-        given = lambda passphrase: _restore(workspace, backup, passphrase)  # noqa: E731
+        given = lambda passphrase: _restore(parent, workspace, backup, passphrase)  # noqa: E731
         passphrase_question(parent, "Restore a backup", RESTORE_WORDS, "Restore", given).open()
 
 
-def _restore(workspace: Workspace, backup: Path, passphrase: str) -> None:
+def _restore(parent: QWidget, workspace: Workspace, backup: Path, passphrase: str) -> None:
     old, path = workspace.gallery, workspace.gallery.path
     assert path is not None
 
@@ -57,6 +75,9 @@ def _restore(workspace: Workspace, backup: Path, passphrase: str) -> None:
     def done(aside: Path | None) -> None:
         lock = " It now opens with the backup's passphrase." * workspace.gallery.has_passphrase
         workspace.tell(f"The backup is restored.{lock} The gallery as it was is kept in {aside}", "warning")
+        workspace.workers.run(
+            lambda _: carried_by(backup, passphrase), lambda files: _ask_settings(parent, workspace, files)
+        )
 
     workspace.gallery_away.emit(True)
     task = workspace.workers.run(work, done, label="Restoring")
@@ -65,11 +86,81 @@ def _restore(workspace: Workspace, backup: Path, passphrase: str) -> None:
     task.at_end(workspace.prepare)
 
 
+def _ask_settings(parent: QWidget, workspace: Workspace, carried: dict[str, bytes]) -> None:
+    if not carried:
+        return
+    actions, keep = carried_actions(carried), QCheckBox("Keep these actions")
+
+    def answer() -> None:
+        notes = restore_settings(carried, prefer=True, actions=keep.isChecked())
+        if profile := workspace.profiles.active():
+            workspace.rig.open(profile)
+        workspace.tell(" ".join(notes))
+
+    words = "\n\n".join(["The backup carries them too. Your own profiles are kept beside its.", *actions])
+    title = "Use the backup's rig profile and settings?"
+    Question(parent, title, words, "Use them", answer, [keep] if actions else []).open()
+
+
+def ask_export(parent: QWidget, workspace: Workspace) -> None:
+    """Write everyone as a tree, under their names or under pseudonyms."""
+    gallery, place = workspace.gallery, folder_to_use(parent, "Where to make a folder for the tree")
+    if place is None:
+        return
+    hidden, keyed = (
+        QCheckBox("Use pseudonyms, and leave out every note"),
+        QCheckBox("Write who is who to a file beside it"),
+    )
+    keyed.setEnabled(False)
+    hidden.toggled.connect(keyed.setEnabled)
+
+    def answer() -> None:
+        pseudonyms, with_key = hidden.isChecked(), hidden.isChecked() and keyed.isChecked()
+        names = (place / f"people{f' ({number})' * (number > 1)}" for number in count(1))
+        tree = next(each for each in names if not (each.exists() or each.with_suffix(".key.csv").exists()))
+
+        def work(progress: Progress) -> list[str]:
+            written, damaged = export_gallery(gallery, tree, pseudonyms=pseudonyms, progress=progress)
+            if with_key:
+                export_key(written, tree.with_suffix(".key.csv"))
+            return damaged
+
+        def done(damaged: list[str]) -> None:
+            workspace.tell(
+                "\n".join([f"Saved in {tree}", *damaged[:_PROBLEMS_SHOWN]]), "warning" if damaged else "good"
+            )
+
+        workspace.workers.run(work, done, label="Exporting")
+
+    words = (
+        "A folder for each person and each pose, which the Evaluate page and Import read. The files are not "
+        "encrypted, and a face can be recognised under any name."
+    )
+    Question(parent, "Export everyone", words, "Export", answer, [hidden, keyed]).open()
+
+
+def ask_tidy(parent: QWidget, workspace: Workspace) -> None:
+    """Delete the galleries that a restore set aside."""
+    gallery = workspace.gallery
+    if not (copies := gallery.set_aside()):
+        workspace.tell("No earlier gallery lies beside this one.", "info")
+        return
+
+    def answer() -> None:
+        workspace.do("Deleting", lambda _: gallery.discard_set_aside(), "The earlier galleries are deleted.")
+
+    words = "\n".join(
+        ["A restore set these aside. They go with everyone in them, for good.", *(c.name for c in copies)]
+    )
+    Question(parent, "Delete the earlier galleries?", words, "Delete", answer, dangerous=True).open()
+
+
 def ask_passphrase(parent: QWidget, workspace: Workspace) -> None:
     """Lock the gallery with a new passphrase."""
     gallery = workspace.gallery
 
     def chosen(passphrase: str) -> None:
+        check_passphrase(passphrase)
         workspace.do(
             "Encrypting", lambda each: change_passphrase(gallery, passphrase, each), "The passphrase is changed."
         )
@@ -91,7 +182,7 @@ def ask_retention(parent: QWidget, workspace: Workspace) -> None:
                 lambda _: gallery.set_retention_days(kept), f"The history is kept for {counted(kept, 'day')}."
             )
 
-        words = "Older events are erased at once. With 0, nothing is logged."
+        words = "Older events, and the attendance that they show, are erased at once. With 0, nothing is logged."
         Question(parent, "How long is the history kept?", words, "Set", answer, [days]).open()
 
     workspace.workers.run(lambda _: gallery.retention_days(), ask)

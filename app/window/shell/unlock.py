@@ -5,9 +5,9 @@ from pathlib import Path
 from trilume.app.window.widgets.dialogs import Question, file_to_open, passphrase_question
 from trilume.app.window.wording import explained
 from trilume.core import Progress, TrilumeError, silent
-from trilume.core.gallery import Gallery, PassphraseNeededError, restore
+from trilume.core.gallery import MIN_PASSPHRASE_LENGTH, Gallery, PassphraseNeededError, carried_by, restore
 
-BACKUP_FILES = "Gallery backups (*.db);;All files (*)"
+BACKUP_FILES = "Gallery backups (*.db *.backup);;All files (*)"
 RESTORE_WORDS = (
     "Type the backup's passphrase. The backup takes the place of the present gallery, "
     "whose file is kept beside it under another name."
@@ -23,7 +23,13 @@ def unlock(path: Path) -> Gallery | None:
 
     def from_backup() -> None:
         if backup := file_to_open(None, "The backup to restore", BACKUP_FILES):
-            take = lambda passphrase: opened.append(restored(backup, passphrase, path)[0])  # noqa: E731
+
+            def take(passphrase: str) -> None:
+                from trilume.core.workflows import restore_settings
+
+                opened.append(restored(backup, passphrase, path)[0])
+                restore_settings(carried_by(backup, passphrase))
+
             passphrase_question(None, "Restore a backup", RESTORE_WORDS, "Restore", take).exec()
 
     try:
@@ -32,7 +38,8 @@ def unlock(path: Path) -> Gallery | None:
         if needed.new:
             words = (
                 "The faces that you enrol are kept encrypted. This computer has no keyring to hold the key, so choose "
-                "a passphrase. Nobody can open the gallery without it, so keep it somewhere safe."
+                f"a passphrase of {MIN_PASSPHRASE_LENGTH} characters or more. Nobody can open the gallery without it, "
+                "so keep it somewhere safe."
             )
             question = passphrase_question(
                 None, "Welcome to Trilume", words, "Create the gallery", try_passphrase, new=True

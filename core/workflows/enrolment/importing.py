@@ -77,7 +77,7 @@ class Importer:
     def _bring_back(
         self, applicant: Applicant, listed: Sequence[tuple[Input, Slot]], same: Person | None, terms: Terms
     ) -> Receipt:
-        """What a gallery had accepted is not judged again, nor cropped again; only a sample with no face is left out."""
+        """What a gallery had accepted is neither judged nor cropped again; only one with no face is left out."""
         from trilume.core.gallery.exported import read_exported_history
 
         record, gallery = applicant.record, self.recogniser.gallery

@@ -1,0 +1,123 @@
+"""`gallery export`, and `enroll --tree` on what it wrote."""
+
+import json
+import re
+import shutil
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+import pytest
+
+from trilume.core.captures.files.calibration_record import calibration_record
+from trilume.core.evaluation.items import tree_items
+from trilume.core.gallery import Gallery, Membership, fingerprint
+
+ODD = "Ada A/S Jr."
+
+
+def contents(path):
+    """All that a gallery holds of its people, but for ids and fractions of a second in the history."""
+    with Gallery.open(path) as gallery:
+        return [
+            (
+                replace(person, id=0),
+                [
+                    (replace(each, id=0, person_id=0), fingerprint(source), calibration_record(source))
+                    for each in gallery.samples(person.id)
+                    for source in [gallery.source(each.id)]
+                ],
+                [(e.time.replace(microsecond=0), e.kind, e.source) for e in gallery.history(person_id=person.id)],
+            )
+            for person in gallery.people()
+        ]
+
+
+@pytest.fixture
+def club(files, run):
+    """Two namesakes of an odd name, one with a poor capture and a portrait, and someone with a portrait alone."""
+    for arguments in [
+        [ODD, "tree/Ada/front", "clipped", "--accept-poor", "--consent", "form 7; by mail", "--number", "M-007"],
+        [ODD, "photos/Ada/0.png", "--photo", "--accept-poor", "--accept-unlike", "--sitting", "Ada's party"],
+        [ODD, "tree/Bo/front", "tree/Bo/left", "--namesake"],
+        ["Cy", "photos/Cy/0.png", "--photo", "--accept-poor"],
+    ]:
+        assert run("enroll", *arguments, "--gallery", "old.db").exit_code == 0
+    with Gallery.open("old.db") as gallery:
+        gallery.check_in(1)
+        gallery.set_membership(2, Membership("M-8", True, date(2031, 2, 1)))
+
+
+def test_an_export_comes_back_whole_and_only_once(club, run):
+    for name, person_id in (ODD, 1), (ODD, 2), ("Cy", 3):
+        assert run("gallery", "export", name, "--id", person_id, "-o", "each", "--gallery", "old.db").exit_code == 0
+    assert run("gallery", "export", "--all", "-o", "all", "--gallery", "old.db").exit_code == 0
+    before = contents("old.db")
+    assert [[sample.pose for sample, *_ in samples] for _, samples, _ in before] == [
+        ["front", "clipped", "0"],
+        ["front", "left"],
+        ["0"],
+    ]
+    for tree, into in ("each", "new.db"), ("all", "newer.db"), ("all", "new.db"):
+        assert run("enroll", "--tree", tree, "--gallery", into).exit_code == 0
+        assert contents(into) == before
+    again = run("enroll", "Cy", "photos/Cy/0.png", "--photo", "--accept-poor", "--gallery", "new.db")
+    assert "enrolled 0 of 1" in again.stdout
+
+
+def test_under_pseudonyms_nothing_says_who_is_who(club, run):
+    shutil.copytree("tree/Ada/left", "ada-at-home")
+    run("enroll", ODD, "ada-at-home", "--id", 1, "--gallery", "old.db")
+    export = "gallery", "export", "--all", "--pseudonyms", "-o", "out", "--gallery", "old.db"
+    assert run(*export, "--key", "out/key.csv").exit_code == 2
+    assert run(*export, "--key", "key.csv").exit_code == 0
+    allowed = r"p00[123](/(front|left|pose\d)(\.png|\.json|/(light\d\.png|ambient\.png|lights\.\w+|trilume\.json))?)?"
+    for path in Path("out").rglob("*"):
+        assert re.fullmatch(allowed, path.relative_to("out").as_posix())
+        assert path.suffix in ("", ".png") or not re.search("(?i)ada|form 7|M-007|party", path.read_text())
+    key = {row.split(",")[1]: row.split(",")[0] for row in Path("key.csv").read_text("utf-8-sig").splitlines()}
+    assert [item.name for item in tree_items("out") if item.person == key["2"]] == ["front", "left"]
+    assert "not empty" in run(*export).stderr
+
+
+def test_an_export_is_not_merged_into_another_person_of_that_name(enrolled, run):
+    run("enroll", "Ada", "tree/Cy/front", "--gallery", "other.db", "--number", 5)
+    run("gallery", "export", "Ada", "-o", "out", "--gallery", "other.db")
+    assert run("enroll", "--tree", "out").exit_code == 1
+    run("gallery", "set", "Bo", "--number", 5)
+    assert "Bo already has the member number 5" in run("enroll", "--tree", "out/Ada", "--namesake").stderr
+    assert [(row["name"], row["samples"], row["number"]) for row in run("gallery", "list", "--json").answers] == [
+        ("Ada", 1, None),
+        ("Ada", 1, None),
+        ("Bo", 1, "5"),
+    ]
+
+
+def test_the_record_of_an_older_export_is_read_and_vouches_for_no_spoof(files, run):
+    shutil.copytree("tree/Ada/front", "out/Ada_A/sample1")
+    shutil.copytree("print", "out/Ada_A/sample2")
+    at = "2026-03-01T09:00:00+01:00"
+    samples = [{"name": f"sample{n}", "photo": False, "enrolled": at, "poor": None} for n in (1, 2)]
+    record = {"id": 4, "name": "Ada/A", "consent": "form 7", "enrolled": at, "samples": samples}
+    Path("out/Ada_A/person.json").write_text(json.dumps(record))
+    Path("out/Ada_A/history.csv").write_text(
+        f"time,event,person_id,person,score,live,reason\n2001{at[4:]},match,4,x,1,True,"
+    )
+    result = run("enroll", "--tree", "out")
+    assert result.exit_code == 1 and "1 of their events are older than the 90 days" in result.stderr
+    assert [(row["name"], row["samples"], row["consent"]) for row in run("gallery", "list", "--json").answers] == [
+        ("Ada/A", 1, "form 7")
+    ]
+
+
+@pytest.mark.parametrize("record", ["{", '{"suspended": "perhaps"}', '{"samples": [{"name": "../Bo/front"}]}'])
+def test_a_broken_record_keeps_out_that_person_alone(files, run, record):
+    for name in "Ada", "Bo":
+        shutil.copytree(f"tree/{name}/front", f"some/{name}/front@2")
+    Path("some/Ada/person.json").write_text(record)
+    result = run("enroll", "--tree", "some")
+    assert result.exit_code == 2 and "person.json: " in result.stderr
+    assert [row["name"] for row in run("gallery", "list", "--json").answers] == ["Bo"]
+    assert [(row["pose"], row["sitting"]) for row in run("gallery", "samples", "Bo", "--json").answers] == [
+        ("front", "2")
+    ]

@@ -1,0 +1,65 @@
+"""The workflow under the Enrol page and `enroll --live`."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from trilume.app.cli.main import trilume
+from trilume.core import Gallery, RetakeError, SimulatedRig, examine, render_capture, write_profile
+from trilume.core.devices.clock import VirtualClock
+from trilume.core.devices.simulated.scenes import Visitor
+from trilume.core.devices.simulated.sheet import Placement
+from trilume.core.workflows import PLANS, TARGETS, GuidedEnrolment, Slot, guide, open_rig
+
+
+@pytest.fixture
+def profile(monkeypatch):
+    monkeypatch.setattr("trilume.core.devices.simulated.rig.WallClock", VirtualClock)
+    return SimulatedRig(size=(320, 240)).true_profile()
+
+
+def test_someone_who_does_as_asked_gives_each_pose_under_its_name(profile):
+    enrolment, said = GuidedEnrolment(PLANS[3]), []
+    with open_rig(profile) as rig:
+
+        def obey(words):
+            said.append(words)
+            rig.simulation.scene = Visitor(1, Placement(enrolment.target.yaw_deg, enrolment.target.pitch_deg))
+
+        guide(rig, enrolment, obey)
+    assert [slot.pose for slot in enrolment.slots] == ["front", "left15", "right15"] and not enrolment.missing
+    assert said.count("Hold still") >= 3 and "Turn a little to your right" in said
+
+
+def test_the_command_names_no_pose_that_the_person_did_not_take(profile, tmp_path, monkeypatch):
+    monkeypatch.setattr("trilume.app.cli.enroll._PATIENCE_S", 1)
+    write_profile(tmp_path / "rig.toml", profile)
+    arguments = ["enroll", "Ada", "--live", "--poses", "3", "--profile", str(tmp_path / "rig.toml")]
+    result = CliRunner().invoke(trilume, arguments, catch_exceptions=False)
+    assert "Turn a little to your left" in result.stderr and "Left 15°: The head was not in this pose" in result.stderr
+    with Gallery.open() as gallery:
+        assert [sample.pose for sample in gallery.samples(1)] == ["front", None, None]
+
+
+def test_a_failed_pose_ends_the_sitting_and_a_late_capture_is_ignored():
+    enrolment = GuidedEnrolment(PLANS[3])
+    enrolment.take()
+    first, second, _ = enrolment.slots
+    enrolment.fill(first, RetakeError("too dark"))
+    enrolment.fill(second, RetakeError("late"))
+    assert (enrolment.current, [slot.refusal for slot in enrolment.slots]) == (None, ["too dark", None, None])
+
+
+@pytest.mark.parametrize(
+    ("target", "yaw_deg", "smear_px", "word"),
+    [("front", 0, 1, "Good"), ("left30", 32, 1, "Partial"), ("left30", 0, 1, "Off pose"), ("front", 0, 11, "Blurred")],
+)
+def test_only_a_sharp_and_whole_view_in_its_pose_is_called_good(target, yaw_deg, smear_px, word):
+    capture, slot = render_capture(2, yaw_deg), Slot("", TARGETS[target])
+    slot.fill(
+        examine(replace(capture, frames=np.stack([cv2.blur(frame, (smear_px, smear_px)) for frame in capture.frames])))
+    )
+    assert slot.grade.word == word
