@@ -64,7 +64,7 @@ def ask_remove(parent: QWidget, workspace: Workspace, person: Person) -> None:
 
     def removed(copies: list[Path]) -> None:
         if copies:
-            held = f"{counted(len(copies), 'earlier gallery', 'earlier galleries')} that a restore set aside may still hold them."
+            held = f"{counted(len(copies), 'file')} that a restore set aside may still hold them."
             workspace.tell(
                 f"The person is deleted, but {held}", "warning", ("Delete those…", lambda: ask_tidy(parent, workspace))
             )

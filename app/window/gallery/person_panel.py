@@ -107,7 +107,11 @@ class PersonPanel(QWidget):
         self.name.setText(person.name)
         consent = f"Consent: {person.consent}" if person.consent else "No consent recorded"
         number, ends = person.membership.number, person.membership.ends
-        facts = [number and f"Member {number}", ends and f"Last day {ends}", counted(person.samples, "sample")]
+        facts = [
+            f"Member {number}" if number else "",
+            f"Last day {ends}" if ends else "",
+            counted(person.samples, "sample"),
+        ]
         self._facts.setText("  ·  ".join(filter(None, [*facts, f"Enrolled {moment(person.enrolled)[:10]}", consent])))
         self._barred.say(f"Not let in: {barred}." if (barred := person.barred()) else "", "warning")
         for line in self.name, self._facts:
