@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from trilume.app.cli.inputs import Reader
     from trilume.core.workflows import Applicant, GuidedEnrolment, Importer, Receipt, Slot, Terms
 
-_PATIENCE_S = 15
-
 
 @click.command()
 @click.argument("name", required=False)
@@ -123,7 +121,7 @@ def _at_the_rig(profile: str | None, poses: str | None) -> GuidedEnrolment:
         if chosen.rough:
             output.warn("the lights are only roughly calibrated; a ball gives better results")
         while True:
-            guide(rig, enrolment, output.note, _PATIENCE_S if poses else 0)
+            guide(rig, enrolment, output.note, None if poses else 0)
             if not (enrolment.missing and poses and options.interactive()):
                 return enrolment
             output.note(enrolment.missing[0].refusal or "")

@@ -227,7 +227,7 @@ class EnrolPage(Page):
         missing = "Ask whether they agree, and tick the box." if form.name else "Type the person's name."
         if running:
             self.advice.say(
-                "Each pose is taken once the dot is in the ring and the head is still. If not, press Take it now."
+                "Each pose is taken once the dot is in the ring and the head is still, or after ten seconds."
             )
         elif refused:
             lines = [f"{slot.title}: {sentence(slot.refusal or '')}" for slot in refused[:3]]

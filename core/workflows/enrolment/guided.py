@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from trilume.core.devices.rig import Rig
 
 HOLD_STILL = "Hold still"
+PATIENCE_S = 10.0
 _LOOK_EVERY_S = 0.2
+_WARNING_S = 1.5
 
 
 class Guidance(NamedTuple):
@@ -31,13 +33,15 @@ class Guidance(NamedTuple):
     right: bool
     """They are in the pose."""
     due: bool
-    """And still: capture now, and hand the outcome to `fill`."""
+    """They are also still, or the wait is over: capture now, and hand the outcome to `fill`."""
 
 
 class GuidedEnrolment:
     """One person's slots, and which pose is being asked for. It touches no device and no gallery.
 
-    A pose is tried once: one that fails waits to be asked for again, so the lamps never flash on and on.
+    A pose is tried once: one that fails waits to be asked for again, so the lamps never flash on and on. One that
+    is not seen within `patience_s` is taken as it is, since the room's light may not show a turned head, or any. The
+    capture itself then tells whether the head was in the pose.
     """
 
     def __init__(self, targets: Sequence[Target] = ()) -> None:
@@ -45,7 +49,9 @@ class GuidedEnrolment:
         self.sitting: str | None = None
         """When the first pose was taken, in local time."""
         self._waiting: list[Slot] = []
+        self.patience_s = PATIENCE_S
         self._stillness = Stillness()
+        self._asked_s: float | None = None
         self.plan(targets)
 
     @property
@@ -89,14 +95,19 @@ class GuidedEnrolment:
 
     def stop(self) -> None:
         """Abandon the poses that are waiting."""
-        self._waiting, self._stillness = [], Stillness()
+        self._wait_for([])
 
     def see(self, pose: Pose | None, time_s: float, frame_size: tuple[int, int]) -> Guidance:
         """Take in the latest sighting of the face."""
         if self.target is None:
             return Guidance("", False, False)
         wrong = correction(pose, self.target, frame_size)
-        return Guidance(wrong or HOLD_STILL, not wrong, self._stillness.see(None if wrong else pose, time_s))
+        self._asked_s = time_s if self._asked_s is None else self._asked_s
+        left_s = self._asked_s + self.patience_s - time_s
+        if pose is None and self.target.name != "front":
+            wrong = self.target.request  # A turned head is easily lost, and must not be called back.
+        words = HOLD_STILL if not wrong or left_s < _WARNING_S else wrong
+        return Guidance(words, not wrong, self._stillness.see(None if wrong else pose, time_s) or left_s <= 0)
 
     def fill(self, slot: Slot, taken: Examination | RetakeError) -> None:
         """Take in what `capture_pose` gave for `slot`, unless that is no longer asked for."""
@@ -104,7 +115,10 @@ class GuidedEnrolment:
             slot.fill(taken)
             self.sitting = self.sitting or datetime.now().isoformat(" ", "minutes")
             # What spoilt one pose, such as daylight, would spoil the rest.
-            self._waiting, self._stillness = [] if slot.refusal else self._waiting[1:], Stillness()
+            self._wait_for([] if slot.refusal else self._waiting[1:])
+
+    def _wait_for(self, slots: list[Slot]) -> None:
+        self._waiting, self._stillness, self._asked_s = slots, Stillness(), None
 
 
 def capture_pose(rig: Rig, progress: Progress = silent) -> Examination | RetakeError:
@@ -115,17 +129,14 @@ def capture_pose(rig: Rig, progress: Progress = silent) -> Examination | RetakeE
         return retake
 
 
-def guide(rig: Rig, enrolment: GuidedEnrolment, say: Callable[[str], object], patience_s: float = 15) -> None:
-    """Take the missing poses until one fails, with each new request or correction going to `say`.
-
-    A pose that is not reached within `patience_s` is taken as it is: in a dark room the face cannot be followed.
-    """
+def guide(rig: Rig, enrolment: GuidedEnrolment, say: Callable[[str], object], patience_s: float | None = None) -> None:
+    """Take the missing poses until one fails, with each new request or correction going to `say`."""
+    enrolment.patience_s = PATIENCE_S if patience_s is None else patience_s
     clock, profile, pose = rig.webcam.clock, rig.profile, None
     enrolment.take()
     while (slot := enrolment.current) and slot.target:
         say(said := slot.target.request)
-        deadline_s = clock.now() + patience_s
-        while clock.now() < deadline_s:
+        while enrolment.patience_s:
             due_s, frame = clock.now() + _LOOK_EVERY_S, rig.preview()
             while clock.now() < due_s:
                 frame = rig.preview()

@@ -13,6 +13,8 @@ class _Tolerances:
     yaw_deg: float = 8
     pitch_deg: float = 11
     """Wider, since faces differ in the pitch that they show when level."""
+    lift_deg: float = 8
+    """The least pitch that counts as a lifted chin. Rendered heads show up to 7 when level."""
     slack: float = 1.5
     """How much further off a capture may be: its pose is measured afresh, and the head drifts while the lamps flash."""
     smallest: float = 0.18
@@ -38,6 +40,7 @@ class Target(NamedTuple):
         return (
             abs(pose.yaw_deg - self.yaw_deg) <= _TOLERANCES.slack * _TOLERANCES.yaw_deg
             and abs(pose.pitch_deg - self.pitch_deg) <= _TOLERANCES.slack * _TOLERANCES.pitch_deg
+            and not _too_level(pose, self)
         )
 
 
@@ -75,6 +78,10 @@ def correction(pose: Pose | None, target: Target, frame_size: tuple[int, int]) -
     if abs(short_deg) > _TOLERANCES.yaw_deg:
         overshot = short_deg * target.yaw_deg < 0
         return "Turn back a little" if overshot else target.request
-    if abs(low_deg) > _TOLERANCES.pitch_deg:
+    if abs(low_deg) > _TOLERANCES.pitch_deg or _too_level(pose, target):
         return "Lift your chin a little" if low_deg > 0 else "Lower your chin a little"
     return None
+
+
+def _too_level(pose: Pose, target: Target) -> bool:
+    return target.pitch_deg > 0 and pose.pitch_deg < _TOLERANCES.lift_deg
