@@ -5,14 +5,6 @@ from datetime import datetime
 from trilume.app.cli.output import describe
 from trilume.core import TrilumeError
 
-METHOD_NAMES = {
-    "default": "Best available",
-    "wp": "wp: wavelet PCA, nearest centre",
-    "wpn": "wpn: wavelet PCA, feature lines",
-    "wpl": "wpl: wavelet PCA and LDA",
-    "wpln": "wpln: LDA and feature lines",
-    "subbands": "subbands: weighted subbands",
-}
 VERDICT_NAMES = {
     "match": "Recognised",
     "denied": "Not let in",

@@ -5,35 +5,38 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from trilume.app.window.enrol.person_form import PersonForm
 from trilume.app.window.person_picker import PersonPicker
-from trilume.app.window.widgets.controls import column, counted, label, named, panel, row
+from trilume.app.window.widgets.controls import column, counted, field, label, named, panel, row
 from trilume.app.window.widgets.dialogs import Question
 from trilume.app.window.widgets.picture import Picture
 from trilume.app.window.widgets.portraits import ASPECT
 from trilume.app.window.wording import sentence
-from trilume.app.window.workers import Latest, Work
+from trilume.app.window.workers import Latest
 from trilume.app.window.workspace import Workspace
 from trilume.calibration import listed
 from trilume.core import InputError
 from trilume.core.faces import Examination
-from trilume.core.recognition import Enrolment
+from trilume.core.gallery import Membership
 from trilume.core.recognition.templates import sample_of
+from trilume.core.workflows import Receipt, Slot, Terms, save_slots
 
 _PORTRAIT_WIDTH = 130
 
 
 def ask_to_enrol(parent: QWidget, workspace: Workspace, probe: Examination) -> None:
     """Enrol the visitor from the capture that was just taken."""
-    details, recogniser = PersonForm(workspace), workspace.recogniser
+    number = field("Member number", "Optional")
+    details = PersonForm(workspace, number)
 
     def answer() -> None:
-        name, namesake, consent = details.name, details.namesake, details.consent
+        name, terms = details.name, Terms(details.consent, namesake=details.namesake, number=number.text())
         if not name:
             raise InputError("type their name")
         if details.person_id:
             raise InputError(f"{name} is enrolled already; choose someone else of that name, or use Add to a member")
         if not details.agreed.isChecked():
             raise InputError("ask whether they agree, and tick the box")
-        _store(workspace, lambda _: recogniser.enroll(name, [probe], namesake=namesake, consent=consent))
+        workspace.gallery.check_number(Membership(terms.number).number)
+        _store(workspace, name, probe, terms)
 
     words = "The capture that was just taken is stored. More poses can be added from the Gallery page."
     question = Question(parent, "Enrol this visitor", words, "Enrol", answer, [details])
@@ -64,7 +67,7 @@ def ask_to_add(parent: QWidget, workspace: Workspace, probe: Examination) -> Non
             raise InputError("choose the member")
         if not vouched.isChecked():
             raise InputError(f"make sure that this is {person.name}, by their card for example, and tick the box")
-        _store(workspace, lambda _: recogniser.enroll(person.name, [probe], person_id=person.id, accept_poor=True))
+        _store(workspace, person.name, probe, Terms(person_id=person.id, accept_unlike=True, accept_poor=True))
 
     words = (
         "From then on this face is let in as that member, even if it is someone else's. "
@@ -79,16 +82,18 @@ def ask_to_add(parent: QWidget, workspace: Workspace, probe: Examination) -> Non
     question.open()
 
 
-def _store(workspace: Workspace, enrol: Work[Enrolment]) -> None:
-    def stored(enrolment: Enrolment) -> None:
-        if enrolment.person is None:
-            workspace.tell(sentence(enrolment.refusals[0] or ""), "bad")
+def _store(workspace: Workspace, name: str, probe: Examination, terms: Terms) -> None:
+    recogniser, slot = workspace.recogniser, Slot("", examination=probe)
+
+    def stored(receipt: Receipt) -> None:
+        if receipt.person is None:
+            workspace.tell(sentence(slot.refusal or ""), "bad")
             return
         workspace.gallery_changed.emit()
-        words = f"{enrolment.person.name} is enrolled, with {counted(enrolment.person.samples, 'capture')}."
-        if enrolment.resembles:
-            workspace.tell(f"{words} This face also resembles {listed(enrolment.resembles)}.", "warning")
+        words = f"{receipt.person.name} is enrolled, with {counted(receipt.person.samples, 'capture')}."
+        if receipt.resembles:
+            workspace.tell(f"{words} This face also resembles {listed(receipt.resembles)}.", "warning")
         else:
             workspace.tell(words)
 
-    workspace.workers.run(enrol, stored, label="Saving")
+    workspace.workers.run(lambda _: save_slots(recogniser, name, [slot], terms), stored, label="Saving")

@@ -161,12 +161,13 @@ def test_an_unknown_visitor_is_enrolled_from_the_verdict_once_they_agree(operato
     assert user.identify("Hana") == "Unknown"
     user.click("Enrol this visitor…")
     user.type("Name", "Hana")
+    user.type("Member number", "12")
     user.click("Enrol")
     user.sees("whether they agree")
     user.click("They agree to their face being stored")
     user.click("Enrol")
     user.sees("Hana is enrolled")
-    assert user.workspace.gallery.named("Hana")[0].consent
+    assert user.workspace.gallery.numbered("12").consent
     assert user.identify("Hana") == "Hana"
 
 
