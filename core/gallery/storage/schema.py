@@ -101,10 +101,17 @@ def erase_sample(sql: Connection, sample_id: int) -> None:
 def rewrite(sql: Connection, *tables: str) -> None:
     """Write tables and their indexes afresh, zeroing every page that they held."""
     for table in tables:
+        # Built afterwards, an index is sorted once: with a year of history, several times quicker.
+        query = "SELECT name, sql FROM sqlite_schema WHERE type = 'index' AND tbl_name = ? AND sql NOT NULL"
+        indexes = sql.execute(query, (table,)).fetchall()
+        for name, _ in indexes:
+            sql.execute(f"DROP INDEX {name}")
         sql.execute(f"CREATE TEMP TABLE kept AS SELECT * FROM {table}")
         sql.execute(f"DELETE FROM {table}")
         sql.execute(f"INSERT INTO {table} SELECT * FROM kept")
         sql.execute("DROP TABLE kept")
+        for _, statement in indexes:
+            sql.execute(statement)
 
 
 def _new_template_table(sql: Connection, kind: str) -> str:
