@@ -69,6 +69,7 @@ def enroll(
         Input,
         Terms,
         applicants_in,
+        check_terms,
         read_slots,
         refuse_input_as_name,
         refuse_person_as_tree,
@@ -96,6 +97,8 @@ def enroll(
         elif name and inputs and not clerk.knows(name):
             refuse_input_as_name(name, inputs)
         if live:
+            if clerk.importer:
+                check_terms(clerk.importer.recogniser.gallery, applicants[0].name, terms)
             guided = _at_the_rig(profile, poses)
             slots = [replace(slot, sitting=sitting or guided.sitting) for slot in guided.slots if slot.tried]
             clerk.enroll(applicants[0], slots, len(guided.slots))

@@ -28,6 +28,7 @@ from .enrolment.poses import TARGETS as TARGETS
 from .enrolment.poses import Target as Target
 from .enrolment.saving import Receipt as Receipt
 from .enrolment.saving import Terms as Terms
+from .enrolment.saving import check_terms as check_terms
 from .enrolment.saving import save_slots as save_slots
 from .enrolment.slips import refuse_input_as_name as refuse_input_as_name
 from .enrolment.slips import refuse_person_as_tree as refuse_person_as_tree

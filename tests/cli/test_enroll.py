@@ -150,6 +150,7 @@ def test_another_letter_case_adds_to_the_person_and_a_repeat_adds_nothing(enroll
 def test_a_member_number_that_is_taken_enrols_nobody(enrolled, run):
     assert run("enroll", "Ada", "tree/Ada/left", "--number", "7").exit_code == 0
     assert "Ada already has" in run("enroll", "Cy", "tree/Cy/left", "--number", "7").stderr
+    assert "Ada already has" in run("enroll", "Cy", "--live", "--number", "7").stderr, "before the rig is opened"
     assert held() == [("Ada", 2), ("Bo", 1)]
 
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
+from trilume.core.errors import InputError
+from trilume.core.gallery.gallery import Gallery
 from trilume.core.gallery.records import Membership, Person
 from trilume.core.recognition.recogniser import Recogniser
 from trilume.core.workflows.enrolment.slots import Slot
@@ -37,14 +39,22 @@ class Receipt:
     warnings: tuple[str, ...] = ()
 
 
+def check_terms(gallery: Gallery, name: str, terms: Terms) -> Person | None:
+    """Who would get the samples, or None for a new person. Raises now what would otherwise waste a sitting."""
+    holders = [gallery.person(terms.person_id)] if terms.person_id else [] if terms.namesake else gallery.named(name)
+    if len(holders) > 1:
+        ids = ", ".join(str(person.id) for person in holders)
+        raise InputError(f"several people are called {name}; say which by their id ({ids})")
+    gallery.check_number(Membership(terms.number).number, holders[0].id if holders else None)
+    return holders[0] if holders else None
+
+
 def save_slots(recogniser: Recogniser, name: str, slots: Sequence[Slot], terms: Terms) -> Receipt:
     """Enrol what is acceptable, under its pose names."""
     gallery, offered = recogniser.gallery, [slot for slot in slots if slot.examination]
     if not offered:
         return Receipt()
-    holders = [gallery.person(terms.person_id)] if terms.person_id else [] if terms.namesake else gallery.named(name)
-    number = Membership(terms.number).number
-    gallery.check_number(number, holders[0].id if holders else None)
+    holder, number = check_terms(gallery, name, terms), Membership(terms.number).number
     enrolment = recogniser.enroll(
         name,
         [slot.examination for slot in offered if slot.examination],
@@ -63,4 +73,4 @@ def save_slots(recogniser: Recogniser, name: str, slots: Sequence[Slot], terms: 
         person = gallery.set_membership(
             person.id, replace(held, number=number or held.number, ends=terms.ends or held.ends)
         )
-    return Receipt(person, person.samples - sum(holder.samples for holder in holders), enrolment.resembles)
+    return Receipt(person, person.samples - (holder.samples if holder else 0), enrolment.resembles)
