@@ -25,6 +25,7 @@ COMMANDS = {
     "identify": ("identify", "Say who each input shows."),
     "verify": ("identify", "Say whether each input shows one named person."),
     "gallery": ("gallery", "List, change, export, back up and check the gallery."),
+    "collect": ("collect", "Record a data set for research with the rig."),
     "evaluate": ("evaluate", "Measure recognition on a tree of captures or photos."),
 }
 _INTERRUPTED = 130

@@ -14,7 +14,7 @@ from trilume.core.captures.files.folder import read_capture
 from trilume.core.captures.files.images import read_photo
 from trilume.core.captures.files.tree import read_tree
 from trilume.core.gallery.gallery import Gallery
-from trilume.core.gallery.records import Sample
+from trilume.core.gallery.samples import sample_names
 from trilume.core.text import normal_name
 
 # Yale B's subsets (Georghiades, Belhumeur and Kriegman 2001), by the light's angle off the camera's axis.
@@ -68,8 +68,8 @@ def gallery_items(gallery: Gallery) -> list[Item]:
     bearers = Counter(person.name for person in people)
     for person in people:
         who, samples = person.name + (f" #{person.id}" if bearers[person.name] > 1 else ""), gallery.samples(person.id)
-        for number, (sample, name) in enumerate(zip(samples, _sample_names(samples), strict=True), 1):
-            called = name if sample.pose and not name.isdecimal() else str(number)
+        for number, (sample, name) in enumerate(zip(samples, sample_names(samples), strict=True), 1):
+            called = str(number) if name.isdecimal() else name
             items.append(Item(who, called, partial(gallery.source, sample.id), (str(number),)))
     return items
 
@@ -91,11 +91,3 @@ def lighting_subset(name: str) -> int | None:
         return None
     azimuth, elevation = (math.radians(int(angle)) for angle in found.groups())
     return 1 + bisect_left(_SUBSET_EDGES_DEG, math.degrees(math.acos(math.cos(azimuth) * math.cos(elevation))))
-
-
-def _sample_names(samples: Sequence[Sample]) -> list[str]:
-    names: list[str] = []
-    for sample in samples:
-        name = f"{sample.pose}@{sample.sitting or len(names) + 1}" if sample.pose in names else str(sample.pose)
-        names.append(name)
-    return names

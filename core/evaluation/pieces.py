@@ -15,7 +15,7 @@ from trilume.core.captures.files.writing import write_atomically
 from trilume.core.errors import InputError
 from trilume.core.evaluation.bench import Bench
 from trilume.core.evaluation.export import file_names
-from trilume.core.evaluation.figures.pictures import band_picture, portrait, stretched
+from trilume.core.evaluation.figures.pictures import band_picture, centred_stages, portrait, stretched
 from trilume.core.evaluation.items import Item
 from trilume.core.evaluation.protocol import Trial
 from trilume.core.progress import Progress, silent
@@ -56,7 +56,7 @@ def export_pieces(bench: Bench, trial: Trial, folder: Path | str, progress: Prog
         if template is None:
             return None
         bands = model.stages(template)[-1]
-        ll, lh, hl, hh = (band_picture(name, band) for name, band in bands.items())
+        ll, lh, hl, hh = (band_picture(name, band) for name, band in centred_stages(model, template)[-1].items())
         _write(
             folder / "subbands", stems[item], {"image": model.image(template), **bands}, np.block([[ll, lh], [hl, hh]])
         )

@@ -14,11 +14,11 @@ QUOTED_FMRS = 0.01, 0.001
 _NONE = "-"
 
 
-def summary_table(report: Report) -> Table:
+def summary_table(report: Report, *, eer: bool = True) -> Table:
     """One row per trial, without the columns that none of them fills."""
     header = ["Trial", "People", "Probes", "Rank-1 %", "95% interval", "Strangers accepted %", "Members missed %"]
     rows = [[*header, f"Missed at {QUOTED_FPIR:.0%} accepted", "EER %", "Search ms"]]
-    return _filled([*rows, *map(_summary, report.results)])
+    return _filled([*rows, *(_summary(result, eer) for result in report.results)])
 
 
 def verification_table(report: Report) -> Table:
@@ -150,7 +150,7 @@ def _interval(rate: Rate) -> str:
     return f"{_percent(rate.low)}-{_percent(rate.high)}"
 
 
-def _summary(result: Result) -> list[str]:
+def _summary(result: Result, eer: bool) -> list[str]:
     rank1, open_set = result.rank1, result.open_set
     errors = [_NONE] * 3
     if open_set:
@@ -163,7 +163,7 @@ def _summary(result: Result) -> list[str]:
         _percent(rank1.value),
         _interval(rank1),
         *errors,
-        _percent(result.verification.eer, 2) if result.verification else _NONE,
+        _percent(result.verification.eer, 2) if eer and result.verification else _NONE,
         f"{result.search_ms:.1f}",
     ]
 

@@ -10,7 +10,7 @@ from trilume.core.captures.capture import Capture
 from trilume.core.captures.shading import light_of
 from trilume.core.errors import InputError
 from trilume.core.evaluation.bench import Bench
-from trilume.core.evaluation.figures.pictures import eigenfaces_of
+from trilume.core.evaluation.figures.pictures import centred_stages, eigenfaces_of
 from trilume.core.evaluation.items import Item
 from trilume.core.evaluation.protocol import Trial
 from trilume.core.evaluation.report import Eigenfaces
@@ -77,12 +77,13 @@ def walk_through(bench: Bench, trial: Trial, probe: Item, progress: Progress = s
     model = None if trial.settings.method == "default" else enrolled.fitted(trial.settings).model
     own, others = ([c.person for c in candidates if (c.person == probe.person) == same] for same in (True, False))
     pca = model if isinstance(model, WaveletPca) else None
+    stages = model.stages(examined.template(model)) if isinstance(model, WeightedSubbands) else []
     return Walkthrough(
         probe,
         _frames(examined),
         examined.face,
         candidates,
-        model.stages(examined.template(model)) if isinstance(model, WaveletPca | WeightedSubbands) else [],
+        centred_stages(pca, examined.template(pca)) if pca else stages,
         eigenfaces_of(pca) if pca else None,
         _lines(enrolled, trial, pca, examined, own + others[:1]) if pca else [],
         bool(pca and isinstance(pca.classifier, NearestFeatureLine)),

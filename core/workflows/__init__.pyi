@@ -1,6 +1,12 @@
 from .backups import carried_actions as carried_actions
 from .backups import restore_settings as restore_settings
 from .backups import settings_to_carry as settings_to_carry
+from .collection import MOST_SITTINGS as MOST_SITTINGS
+from .collection import DataSet as DataSet
+from .collection import Participant as Participant
+from .collection import agreed as agreed
+from .collection import needs_cue as needs_cue
+from .collection import targets_named as targets_named
 from .desk.actions import ACTION_NAMES as ACTION_NAMES
 from .desk.actions import Actions as Actions
 from .desk.check_in import CheckIn as CheckIn

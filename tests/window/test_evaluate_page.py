@@ -49,7 +49,7 @@ def test_a_tree_gives_the_figures_of_the_core_with_the_options_chosen(operator, 
 
     protocol = Protocol(("a", "b"), ("c",))
     trials = [Trial(method, protocol, Settings(method, "shape", wavelet="haar")) for method in ("default", "wp")]
-    expected = summary_table(evaluate(tree_items(tree), trials))[1:]
+    expected = summary_table(evaluate(tree_items(tree), trials), eer=False)[1:]
     assert [row[1:-1] for row in rows] == [row[1:-1] for row in expected]
     assert rows[1][0] == "Wavelet PCA, nearest centre (wp)"
     assert len(user.find("By skin tone: the darkest and the lightest third of the people").rows) == 2

@@ -1,6 +1,7 @@
 """An evaluation's report, as tables, figures and faces."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
@@ -39,9 +40,9 @@ from trilume.core.evaluation import (
 )
 
 _WIDEST_COLUMN = 380
-_TABLES = {
+_TABLES: dict[str, Callable[[Report], list[list[str]]]] = {
     "Rank-1, with the published rate in brackets": grid_table,
-    "Searching": summary_table,
+    "Searching": partial(summary_table, eer=False),
     "By skin tone: the darkest and the lightest third of the people": albedo_table,
     "Verifying, one to one": verification_table,
     "By kind of probe": kind_table,
@@ -97,7 +98,10 @@ class Results(QTabWidget):
         titles = {result.trial.name: result.trial.title for result in report.results} | captions
         for (title, table_of), section in zip(_TABLES.items(), self._sections, strict=True):
             header, *rows = table_of(report)
-            self.tables[title].set(_on_two_lines(header), [[titles[first], *rest] for first, *rest in rows])
+            if table_of is grid_table:
+                header = ["Method", *(condition.capitalize() for condition in header[1:])]
+            shown = header if table_of is grid_table else _on_two_lines(header)
+            self.tables[title].set(shown, [[titles[first], *rest] for first, *rest in rows])
             self.tables[title].show_whole()
             section.setVisible(bool(rows) and all(header))
         self.figures.set(report_charts(report))

@@ -118,7 +118,7 @@ def _by_condition(
     figure: Figure, results: Sequence[Result], curve: Callable[[Axes, Result, Style], None], across: str, up: str
 ) -> list[Axes]:
     conditions, styles = list(dict.fromkeys(result.trial.condition for result in results)), _styles(results)
-    grid, handles = panels(figure, len(conditions), 1.1, sharex=True, sharey=True), {}
+    grid, handles = panels(figure, len(conditions), 1.6 if len(conditions) < 4 else 1, sharex=True, sharey=True), {}
     for result in results:
         axes = grid[conditions.index(result.trial.condition)]
         curve(axes, result, styles[result.trial.title])
@@ -145,7 +145,7 @@ def _styles(results: Sequence[Result]) -> dict[str, Style]:
 
 
 def _legend(figure: Figure, handles: Sequence[Any], names: Sequence[str]) -> None:
-    column_inches = 0.7 + 0.072 * max(map(len, names))
+    column_inches = 0.6 + 0.058 * max(map(len, names))
     columns = max(min(int(figure.get_figwidth() / column_inches), len(names)), 1)
     figure.legend(handles, names, loc="outside lower center", ncols=columns, fontsize="small", handlelength=3)
 

@@ -29,7 +29,9 @@ def capture(figure: Figure, walk: Walkthrough) -> None:
         tiles["Normals, turned to the front"] = (normal_picture(face.normals) * inside[..., None]).astype(np.uint8)
         height_mm = face.depth_mm[inside > 0.5].max() - face.depth_mm
         tiles["Depth, lighter where nearer"] = (stretched(height_mm.clip(0) * (inside > 0.5)) * inside).astype(np.uint8)
-    tiles["Albedo" if face.measured else "Turned to the front"] = portrait(face)
+    tiles["Albedo" if face.measured else "Turned to the front"] = (albedo_picture(face.albedo) * inside).astype(
+        np.uint8
+    )
     for axes, (title, picture) in zip(panels(figure, len(tiles), 1.25), tiles.items(), strict=True):
         show(axes, picture, title)
 

@@ -1,0 +1,1 @@
+"""The Collect page: record a data set for research."""
