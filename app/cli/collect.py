@@ -15,8 +15,6 @@ if TYPE_CHECKING:
     from trilume.core.devices import Rig
     from trilume.core.workflows import DataSet, Participant, Target
 
-_PATIENCE_S = 15
-
 
 @click.command()
 @click.argument("folder", type=options.PATH, metavar="DIR")
@@ -117,7 +115,7 @@ def _record(
         if needs_cue(target) and options.interactive():
             options.wait_for_enter(f"Get ready for {target.name}.")
         while True:
-            guide(rig, taking := GuidedEnrolment([target]), output.note, _PATIENCE_S)
+            guide(rig, taking := GuidedEnrolment([target]), output.note)
             objection = data_set.keep(person, sitting, taking.slots[0], accept_poor=accept_poor)
             output.result(f"{person.name}, {target.name}: {objection or 'saved'}")
             if not (objection and options.interactive() and click.confirm("Try it again?", default=True, err=True)):

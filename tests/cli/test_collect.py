@@ -13,7 +13,7 @@ from trilume.core.workflows import DataSet, targets_named
 def collect(run, tmp_path, monkeypatch):
     """At a simulated rig, where someone faces the camera whatever they are asked."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("trilume.app.cli.collect._PATIENCE_S", 1)
+    monkeypatch.setattr("trilume.core.workflows.enrolment.guided.PATIENCE_S", 1)
     true = SimulatedRig(size=(320, 240)).true_profile()
     write_profile(Path("rig.toml"), replace(true, lamp_options={"realtime": False}))
     return lambda *args, **keywords: run("collect", "study", *args, "--profile", "rig.toml", **keywords)

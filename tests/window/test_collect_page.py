@@ -28,6 +28,7 @@ def record(user, name):
 
 def test_three_people_are_collected_and_the_published_experiments_run_and_export(operator, rig, picks, tmp_path):
     user = in_folder(operator, picks, tmp_path / "study")
+    user.page.enrolment.patience_s = 1  # Generated people take up a pose at once.
     for name in "Ada", "Bo", "Chidi":
         record(user, name)
         user.sees(f"Every pose of sitting 1 is saved for {name}")
