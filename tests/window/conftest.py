@@ -156,6 +156,7 @@ class Operator:
 
     def identify(self, subject):
         self.choose("At the rig", subject)
+        self.pass_frames(6)  # The camera's delay.
         self.click("Identify")
         waiting = "Ready", "Not ready", "One moment"
         self.until(lambda: not self.page.attendant.busy and self.page.verdict.headline.text() not in waiting)
