@@ -1,13 +1,16 @@
 """Try each device of a rig, and say what to fix."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
-from trilume.calibration.live import check_fit, measure_delay, photograph
+from trilume.calibration.live import measure_delay, photograph, still_frames
 from trilume.calibration.report import listed
+from trilume.calibration.trial import judge_scan
+from trilume.core.arrays import Array
+from trilume.core.devices.cameras.streams import is_stream, shown_name
 from trilume.core.devices.cameras.webcams import list_webcams
 from trilume.core.devices.lamps.serial_line import serial_ports
 from trilume.core.devices.profile import SIMULATED, Profile
@@ -16,7 +19,11 @@ from trilume.core.errors import CalibrationError, DeviceError, RetakeError
 
 Status = Literal["ok", "warning", "fault"]
 
-_COMMANDS = {"delay": "delay --live", "lights": "lights --live --sphere matte` or `trilume calibrate face --live"}
+_COMMANDS = {
+    "delay": "delay --live",
+    "lights": "lights --live --sphere matte` or `trilume calibrate face --live",
+    "test scan": "test",
+}
 _TIMED_FRAMES = 15
 _SLOW_FPS = 12
 _STRONG_ROOM = 1.0  # of the weakest lamp
@@ -29,6 +36,8 @@ class Check:
     subject: str
     status: Status
     message: str
+    picture: Array | None = field(default=None, compare=False, repr=False)
+    """Of the test scan."""
 
 
 def check_profile(profile: Profile) -> Iterator[Check]:
@@ -52,7 +61,9 @@ def check_connections(profile: Profile | None) -> Iterator[Check]:
     if profile and profile.lamp_driver == SIMULATED:
         return
     webcams = list_webcams()
-    if not webcams:
+    if profile and is_stream(profile.webcam):
+        yield Check("Cameras", "ok", f"the picture comes from {shown_name(profile.webcam)}")
+    elif not webcams:
         yield Check("Cameras", "fault", "none was found; plug one in, and allow this program to use it")
     elif profile and profile.webcam not in webcams:
         yield Check("Cameras", "fault", f"found {listed(webcams)}, but not '{profile.webcam}'; plug it in")
@@ -65,15 +76,14 @@ def check_connections(profile: Profile | None) -> Iterator[Check]:
 
 
 def check_rig(rig: Rig) -> Iterator[Check]:
-    """Try the camera, then the lamps, then both on a face. It stops at a fault, which would spoil what follows."""
-    trials: dict[str, Callable[[Rig], tuple[Status, str]]] = {
+    """Try the camera, then the lamps, then both in a test scan. It stops at a fault, which would spoil what follows."""
+    trials: dict[str, Callable[[Rig], tuple[Status, str] | tuple[Status, str, Array | None]]] = {
         "Camera": _camera,
         "Exposure": _exposure,
         "Lamps": _lamps,
         "Room light": _room,
+        "Test scan": _test_scan,
     }
-    if not rig.profile.missing:
-        trials["Lamp places"] = _places
     for subject, trial in trials.items():
         try:
             check = Check(subject, *trial(rig))
@@ -85,13 +95,13 @@ def check_rig(rig: Rig) -> Iterator[Check]:
 
 
 def _camera(rig: Rig) -> tuple[Status, str]:
-    check_fit(rig)
+    rig.check_devices()
     rig.record([()])  # notices a stuck picture, and empties the camera's queue
     started = rig.webcam.clock.now()
     for _ in range(_TIMED_FRAMES):
         rig.webcam.read()
     rate = _TIMED_FRAMES / max(rig.webcam.clock.now() - started, 1e-3)
-    found = "'{}' sends {}x{} at {:.0f} frames a second".format(rig.webcam.name, *rig.profile.size, rate)
+    found = "'{}' sends {}x{} at {:.0f} frames a second".format(shown_name(rig.webcam.name), *rig.profile.size, rate)
     if rate < _SLOW_FPS:
         return "warning", f"{found}, so heads move between frames; choose a smaller size or another USB port"
     return "ok", found
@@ -126,14 +136,14 @@ def _room(rig: Rig) -> tuple[Status, str]:
     return "ok", f"it is {room / lamps.min():.0%} as bright as the weakest lamp"
 
 
-def _places(rig: Rig) -> tuple[Status, str]:
-    from trilume.core.faces.detection.from_intensity import detect_face  # its kernels are slow to import
-
-    unchecked = "not checked; sit before the rig and run this again"
+def _test_scan(rig: Rig) -> tuple[Status, str, Array | None]:
+    if missing := rig.profile.missing:
+        return "warning", f"not taken, since the profile lacks its {listed(missing)}", None
     try:
-        capture = rig.capture()
+        scan = judge_scan(rig.profile, *still_frames(rig), complete=False)
     except RetakeError as retake:
-        return "warning", f"{unchecked}. {retake}"
-    if detect_face(np.mean([capture.response.linearise(frame) for frame in capture.frames], 0), capture.camera) is None:
-        return "warning", unchecked
-    return "ok", "the face in view is lit as the profile says"
+        return "warning", f"not taken. {retake}", None
+    if scan.fault:
+        return "fault", scan.fault.removeprefix("the test scan is "), scan.picture
+    report = scan.report
+    return "warning" if report.warnings else "ok", " ".join([*report.warnings, *report.findings]), scan.picture

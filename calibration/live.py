@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from trilume.calibration.lights.shots import Shots, shots_of
+from trilume.calibration.lights.shots import Shots, rig_shots
 from trilume.calibration.report import listed
 from trilume.calibration.timing.delay import DelayCalibration, delay_of, glimpse, settling_frames
 from trilume.calibration.timing.response import ResponseCalibration, response_from_lamps
@@ -16,7 +16,6 @@ from trilume.core.devices.rig import Rig
 from trilume.core.errors import CalibrationError
 from trilume.core.filters import resized
 from trilume.core.progress import Progress, silent
-from trilume.core.workflows.lamp_check import check_devices
 
 _FRAMES_PER_SWITCH, _MOST_FRAMES_PER_SWITCH = 24, 72
 _QUEUED_FRAMES = 6
@@ -34,7 +33,7 @@ def as_connected(rig: Rig) -> Profile:
 
 def measure_delay(rig: Rig, progress: Progress = silent) -> DelayCalibration:
     """Switch each lamp on and off, and count the frames until the picture has followed. Any still scene will do."""
-    check_fit(rig)
+    rig.check_devices()
     lamps = range(rig.lamps.count)
     counts: list[int] = []
     unseen = []
@@ -56,7 +55,7 @@ def measure_delay(rig: Rig, progress: Progress = silent) -> DelayCalibration:
 
 def measure_response(rig: Rig, progress: Progress = silent) -> ResponseCalibration:
     """Light a still scene with lamps alone and together. A matte ball or a sheet of crumpled paper suits it."""
-    check_fit(rig)
+    rig.check_devices()
     # Exposed for single lamps, so that their sums reach all the way to white.
     with rig.exposed_for([(0,), (1,), (2,)]) as locked:
         if not locked:
@@ -71,14 +70,13 @@ def measure_response(rig: Rig, progress: Progress = silent) -> ResponseCalibrati
 
 def photograph(rig: Rig, progress: Progress = silent) -> Shots:
     """A ball, a card or a face under each lamp, exposed for whatever the lamps light most."""
-    check_fit(rig)
-    lit, dark = rig.take(_most_lit, progress)
-    return shots_of(lit, dark, rig.profile.response, rig.profile.measured_camera)
+    return rig_shots(rig.profile, *still_frames(rig, progress))
 
 
-def check_fit(rig: Rig) -> None:
-    """Raise `CalibrationError` unless these are the profile's devices, so that no step mixes two rigs."""
-    check_devices(rig.profile, rig.webcam.name, rig.webcam.read(), rig.lamps.count)
+def still_frames(rig: Rig, progress: Progress = silent) -> tuple[Array, Array]:
+    """What `photograph` records: the frames under each lamp, stacked, and the frame under none."""
+    rig.check_devices()
+    return rig.take(_most_lit, progress)
 
 
 def _frames_to_follow(rig: Rig, lit: Collection[int], drifting: bool) -> int | None:

@@ -3,11 +3,14 @@
 import numpy as np
 
 from trilume.calibration.camera.boards import Board
-from trilume.calibration.lights.balls import Finish
+from trilume.calibration.lights.balls.sighting import BallKind
 from trilume.core.devices.simulated import scenes
 from trilume.core.devices.simulated.sheet import DISTANCE_MM, Placement
 
-_BALL_CENTRES_MM = ((0, 0, -DISTANCE_MM), (-140, 80, -480), (150, -90, -510), (110, 80, -480), (-150, -80, -620))
+BALL_DISTANCE_MM, BALL_DIAMETER_MM = DISTANCE_MM, 100.0
+"""What a tape would show of the ball in its first place."""
+
+_BALL_CENTRES_MM = ((0, 0, -BALL_DISTANCE_MM), (-140, 80, -480), (150, -90, -510), (110, 80, -480), (-150, -80, -620))
 # Yaw, pitch and roll in degrees, then x, y and the distance in widths of the board.
 _BOARD_POSES = (
     (30, 0, 0, 0, 0, 1.7),
@@ -25,9 +28,9 @@ _BOARD_POSES = (
 )
 
 
-def ball_scene(finish: Finish, place: int = 0, diameter_mm: float | None = None) -> scenes.Ball:
+def ball_scene(kind: BallKind, place: int = 0, diameter_mm: float | None = None) -> scenes.Ball:
     """A ball where a face will be or, for a later `place`, well away from there."""
-    return scenes.Ball(finish, _BALL_CENTRES_MM[place % len(_BALL_CENTRES_MM)], diameter_mm or scenes.Ball.diameter_mm)
+    return scenes.Ball(kind, _BALL_CENTRES_MM[place % len(_BALL_CENTRES_MM)], diameter_mm or BALL_DIAMETER_MM)
 
 
 def board_scenes(board: Board) -> list[scenes.Board]:

@@ -8,7 +8,7 @@ from trilume.core.devices.profile import Profile
 
 
 @dataclass(frozen=True)
-class Report:
+class QualityReport:
     """Plain sentences. A result that would mislead gets no report: its step raises `CalibrationError`."""
 
     findings: tuple[str, ...]
@@ -23,7 +23,7 @@ class Calibration(Protocol):
     """The result of any step."""
 
     @property
-    def report(self) -> Report:
+    def report(self) -> QualityReport:
         """How far to trust it."""
 
     def applied(self, profile: Profile) -> Profile:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from trilume.app.cli import output
+from trilume.app.cli.calibrate.trial import picture_option, show_scan
 from trilume.app.cli.options import json_option, profile_option
 from trilume.core import DeviceError, TrilumeError
 
@@ -18,17 +19,21 @@ if TYPE_CHECKING:
 
 @click.command()
 @profile_option
+@picture_option
 @json_option
-def doctor(profile: str | None, as_json: bool) -> None:
+def doctor(profile: str | None, picture: Path | None, as_json: bool) -> None:
     """Check the camera, lamps and profile, and say what to fix.
 
-    Sit before the rig, so that moved or swapped lamps show too. The exit status is 1 if there is a fault.
+    It ends with a test scan, so sit before the rig or stand a matte ball there. The exit status is 1 if there is a
+    fault.
     """
     faulty = False
     for check in _checks(profile):
         faulty = faulty or check.status == "fault"
+        if check.picture is not None:
+            show_scan(check.picture, picture)
         if as_json:
-            output.json_line(asdict(check))
+            output.json_line({"subject": check.subject, "status": check.status, "message": check.message})
         else:
             output.result(f"{check.status:8} {check.subject}: {check.message}")
     if faulty:

@@ -9,7 +9,7 @@ from trilume.app.lamp_drivers import all_drivers
 from trilume.core import DeviceError, RetakeError
 from trilume.core.captures import Capture
 from trilume.core.devices import FLASH_NOTICE, Profile, Rig, find_profile
-from trilume.core.workflows import open_rig
+from trilume.core.workflows import lamp_watch, open_rig
 
 
 @contextmanager
@@ -18,6 +18,7 @@ def terminal_rig(profile: Profile) -> Iterator[Rig]:
     with open_rig(profile, all_drivers(_prompt)) as rig:
         if not profile.infrared:
             output.note(FLASH_NOTICE)
+        lamp_watch(rig).tell = output.warn
         yield rig
 
 

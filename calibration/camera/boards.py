@@ -12,6 +12,7 @@ from trilume.core.filters import resized
 
 _SEARCH_SIDE_PX = 1280
 _LEAST_CHARUCO_CORNERS = 8
+_IN_PLACE = 0.7
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,10 @@ class Board:
     """The ArUco dictionary of a ChArUco board, by its name in OpenCV."""
     marker_share: float = 0.7
     """The side of a ChArUco marker over that of a square."""
+    inverted: bool = False
+    """It is white on black."""
+    mirrored: bool = False
+    """The camera flips its picture, so that no marker can be read."""
 
     def __post_init__(self) -> None:
         if not (3 <= self.columns <= 50 and 3 <= self.rows <= 50):
@@ -34,8 +39,17 @@ class Board:
             raise InputError(f"a board's squares are up to 1000 mm wide, not {self.square_mm:g}")
         if not 0.3 <= self.marker_share <= 0.9:
             raise InputError("a marker is 30 to 90% as wide as its square")
-        if self.charuco and len(self._dictionary().bytesList) < (self.columns + 1) * (self.rows + 1) // 2:
+        if (
+            self.charuco
+            and len(aruco_dictionary(self.dictionary).bytesList) < (self.columns + 1) * (self.rows + 1) // 2
+        ):
             raise InputError(f"the dictionary {self.dictionary} has too few markers for a board of this size")
+
+    def __str__(self) -> str:
+        kind = f"ChArUco board ({self.dictionary})" if self.charuco else "checkerboard"
+        return f"{'an inverted' if self.inverted else 'a'} {kind} with {self.columns}x{self.rows} inner corners" + (
+            ", in a mirrored picture" * self.mirrored
+        )
 
     @property
     def points_mm(self) -> Array:
@@ -53,13 +67,17 @@ class Board:
 
     def aruco_board(self) -> cv2.aruco.CharucoBoard:
         """OpenCV's description of the board."""
-        return cv2.aruco.CharucoBoard((self.columns + 1, self.rows + 1), 1, self.marker_share, self._dictionary())
+        squares = self.columns + 1, self.rows + 1
+        return cv2.aruco.CharucoBoard(squares, 1, self.marker_share, aruco_dictionary(self.dictionary))
 
-    def _dictionary(self) -> cv2.aruco.Dictionary:
-        number = getattr(cv2.aruco, "DICT_" + self.dictionary.upper().removeprefix("DICT_"), None)
-        if number is None:
-            raise InputError(f"{self.dictionary} is no ArUco dictionary; they have names such as 4X4_50 or 5X5_1000")
-        return cv2.aruco.getPredefinedDictionary(number)
+
+def aruco_dictionary(name: str) -> cv2.aruco.Dictionary:
+    """One of OpenCV's dictionaries, by its name there."""
+    wanted = "DICT_" + name.upper().removeprefix("DICT_")
+    number = next((value for key, value in vars(cv2.aruco).items() if key.upper() == wanted), None)
+    if number is None:
+        raise InputError(f"{name} is no ArUco dictionary; they have names such as 4X4_50 or 5X5_1000")
+    return cv2.aruco.getPredefinedDictionary(number)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,20 +96,33 @@ class BoardView:
 
 def find_board(pixels: Array, board: Board, label: str = "", *, quick: bool = False) -> BoardView | None:
     """The board in an 8- or 16-bit picture, grey or RGB. `quick` gives up sooner, for a live picture."""
-    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) if pixels.ndim == 3 else pixels
+    grey = _grey(pixels)
     size = grey.shape[1], grey.shape[0]
     if min(size) < 32:
         return None
-    scale = min(_SEARCH_SIDE_PX / max(size), 1)
-    small_size = max(round(size[0] * scale), 32), max(round(size[1] * scale), 32)
-    small = resized(grey, small_size)
-    small = cv2.convertScaleAbs(small, alpha=255 / max(float(np.percentile(small[::4, ::4], 99.5)), 1))
+    small = search_picture(grey, board)
     found = _charuco_corners(small, board) if board.charuco else _checker_corners(small, board, quick)
     if found is None:
         return None
     corners, points_mm = found[0].reshape(-1, 2), board.points_mm[found[1]]
-    corners = ((corners + 0.5) * np.divide(size, small_size) - 0.5).astype(np.float32)
+    if board.mirrored:
+        corners[:, 0], points_mm[:, 0] = small.shape[1] - 1 - corners[:, 0], -points_mm[:, 0]
+    corners = ((corners + 0.5) * np.divide(size, small.shape[::-1]) - 0.5).astype(np.float32)
     return BoardView(_sharpened(grey, corners, board), points_mm, size, label)
+
+
+def search_picture(pixels: Array, board: Board) -> Array:
+    """The picture in 8-bit grey, small enough to search, with any inversion or mirroring of the board undone."""
+    grey = _grey(pixels)
+    scale = min(_SEARCH_SIDE_PX / max(grey.shape), 1)
+    small = resized(grey, (max(round(grey.shape[1] * scale), 32), max(round(grey.shape[0] * scale), 32)))
+    small = cv2.convertScaleAbs(small, alpha=255 / max(float(np.percentile(small[::4, ::4], 99.5)), 1))
+    small = 255 - small if board.inverted else small
+    return cv2.flip(small, 1) if board.mirrored else small
+
+
+def _grey(pixels: Array) -> Array:
+    return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) if pixels.ndim == 3 else pixels
 
 
 def _checker_corners(grey: Array, board: Board, quick: bool) -> tuple[Array, Array] | None:
@@ -114,7 +145,8 @@ def _charuco_corners(grey: Array, board: Board) -> tuple[Array, Array] | None:
         if ids is not None and len(ids) >= _LEAST_CHARUCO_CORNERS:
             rows, columns = np.divmod(ids.ravel(), board.columns)
             if min(len(set(rows)), len(set(columns))) >= 3:
-                candidates.append((_markers_in_place(layout, markers, marker_ids.ravel()), corners, ids.ravel()))
+                in_place = _markers_in_place(layout, markers, marker_ids.ravel())
+                candidates += [(in_place, corners, ids.ravel())] * (in_place > _IN_PLACE * 4 * len(markers))
     return max(candidates, key=lambda candidate: candidate[0])[1:] if candidates else None
 
 
@@ -123,7 +155,7 @@ def _markers_in_place(layout: cv2.aruco.CharucoBoard, markers: Sequence[Array], 
     known = ids < len(places)
     seen = np.reshape(markers, (-1, 4, 2))[known].reshape(-1, 2)
     _, agreeing = cv2.findHomography(seen, places[ids[known], :, :2].reshape(-1, 2), cv2.RANSAC, 0.3)
-    return int(agreeing.sum())
+    return 0 if agreeing is None else int(agreeing.sum())
 
 
 def _sharpened(grey: Array, corners: Array, board: Board) -> Array:

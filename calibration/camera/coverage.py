@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from trilume.calibration.camera.boards import Board, BoardView, find_board
+from trilume.calibration.camera.variations import identify_board
 from trilume.core.arrays import Array
 
 GOOD_COVERAGE = 0.6
@@ -21,6 +22,7 @@ _PLACES = (
 _STILL, _NEW = 0.005, 0.04  # the furthest that a corner has moved, in frame widths
 _TILTED_VIEWS = 4
 _TILTED = 0.12
+_MISSES_PER_SEARCH = 4
 
 
 def coverage_of(views: Sequence[BoardView]) -> Array:
@@ -40,17 +42,26 @@ def emptiest_place(coverage: Array) -> str:
 
 
 class BoardCollector:
-    """Is offered every frame, and keeps those in which the board is held still in a new pose."""
+    """Is offered every frame, and keeps those in which the board is held still in a new pose.
+
+    Until it has a view, `board` changes to whichever board is shown.
+    """
 
     def __init__(self, board: Board) -> None:
         self.board = board
         self.views: list[BoardView] = []
         self._latest: BoardView | None = None
+        self._misses = 0
+        self._suspected: Board | None = None
 
     def offer(self, frame: Array) -> BoardView | None:
         """The board as seen in `frame`, whether kept or not."""
         before, view = self._latest, find_board(frame, self.board, f"view {len(self.views) + 1}", quick=True)
-        self._latest = view
+        self._latest, self._misses = view, self._misses + (view is None)
+        if view is None and not self.views and self._misses % _MISSES_PER_SEARCH == 0:
+            # Twice in a row, since a board that is on its way into view looks like a smaller one.
+            earlier, self._suspected = self._suspected, identify_board(frame, self.board)
+            self.board = earlier if earlier and earlier == self._suspected else self.board
         still = view and before and _movement(view, before) < _STILL
         if view and still and all(_movement(view, kept) > _NEW for kept in self.views):
             self.views = [*self.views, view]  # a new list, as another thread may be drawing the old one

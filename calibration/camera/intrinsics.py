@@ -9,7 +9,7 @@ import numpy as np
 
 from trilume.calibration.camera.boards import BoardView
 from trilume.calibration.camera.coverage import GOOD_COVERAGE, GOOD_VIEWS, MOST_VIEWS, coverage_of, emptiest_place
-from trilume.calibration.report import Report, listed
+from trilume.calibration.report import QualityReport, listed
 from trilume.core.arrays import Array, degrees_between
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.files.camera_file import fitted
@@ -35,11 +35,17 @@ class CameraCalibration:
     """Those used."""
     dropped: tuple[BoardView, ...]
     coverage: Array
-    report: Report
+    report: QualityReport
 
     def applied(self, profile: Profile) -> Profile:
-        """`profile` with this camera, rescaled to its frames."""
-        return replace(profile, camera=fitted(self.camera, profile.size[::-1]), lens_guessed=False)
+        """`profile` with this camera, rescaled to its frames. Lamps that a face placed through a guessed lens have to
+        be scaled to the true one, which the test scan does.
+        """
+        unknowns = [each for each in profile.unknowns if each != "focal_length"]
+        if profile.lights and profile.lens_guessed and profile.rough:
+            unknowns.append("scale")
+        camera = fitted(self.camera, profile.size[::-1])
+        return replace(profile, camera=camera, lens_guessed=False, unknowns=tuple(unknowns))
 
 
 class _Fit(NamedTuple):
@@ -131,7 +137,7 @@ def _folds(camera: Camera) -> bool:
     return bool((1 + 3 * k1 * squares + 5 * k2 * squares**2 + 7 * k3 * squares**3 <= 0).any())
 
 
-def _report(fit: _Fit, used: int, dropped: list[BoardView], coverage: Array, pixel: float) -> Report:
+def _report(fit: _Fit, used: int, dropped: list[BoardView], coverage: Array, pixel: float) -> QualityReport:
     findings = [
         f"The focal length is {fit.camera.focal_px:.1f} pixels, give or take {fit.focal_doubt:.1%}.",
         f"{used} views fit to {fit.rms_px:.2f} pixels and cover {coverage.mean():.0%} of the frame.",
@@ -147,4 +153,4 @@ def _report(fit: _Fit, used: int, dropped: list[BoardView], coverage: Array, pix
         warnings.append(
             f"Distortion is a guess where the board never was. Add views at the {emptiest_place(coverage)}."
         )
-    return Report(tuple(findings), tuple(warnings))
+    return QualityReport(tuple(findings), tuple(warnings))

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from trilume.calibration.lights.result import typical_camera
+from trilume.calibration.lights.result import level_with_lens, spot_of, typical_camera
 from trilume.calibration.lights.robust import robust_fit
 from trilume.calibration.lights.shots import Shots
-from trilume.calibration.report import Report
+from trilume.calibration.report import QualityReport
 from trilume.core.arrays import Array, Box
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.lights import Lights
@@ -32,11 +32,12 @@ class FlatFieldCalibration:
     """Lights with a flat field, and with strengths if they had none."""
 
     lights: Lights
-    report: Report
+    report: QualityReport
 
     def applied(self, profile: Profile) -> Profile:
         """`profile` with these lights."""
-        return replace(profile, lights=self.lights)
+        unknowns = tuple(each for each in profile.unknowns if each not in ("strengths", "ranges"))
+        return replace(profile, lights=self.lights, unknowns=unknowns, ball_mm=None, baseline_deg=None)
 
 
 def calibrate_flat_field(shots: Shots, lights: Lights | None, distance_mm: float | None = None) -> FlatFieldCalibration:
@@ -70,6 +71,16 @@ def calibrate_flat_field(shots: Shots, lights: Lights | None, distance_mm: float
     return _result(lights, np.array(gains), np.array(centres) / np.mean(centres))
 
 
+def flat_field_for(profile: Profile, shots: Shots) -> FlatFieldCalibration:
+    """`calibrate_flat_field` for a rig. Lamps of unknown range go level with the lens; the card takes up the rest."""
+    lights = profile.lights
+    if lights is not None and "ranges" in profile.unknowns:
+        lights = level_with_lens(lights, spot_of(profile))
+    if lights is not None and "strengths" in profile.unknowns:
+        lights = replace(lights, strengths=None)
+    return calibrate_flat_field(shots, lights, profile.distance_mm)
+
+
 def _on_card(lights: Lights, camera: Camera, distance_mm: float | None) -> Array:
     """(rows, columns, lamps): what equally strong lamps with even beams would cast on the card."""
     points_mm = None
@@ -95,7 +106,7 @@ def _result(lights: Lights, gains: Array, card_strengths: Array) -> FlatFieldCal
     elif np.abs(card_strengths * strengths.mean() / strengths - 1).max() > _GOOD_AGREEMENT:
         warnings.append("The card disagrees with the lamps' known strengths. Is it square to the camera?")
     lights = replace(lights, strengths=strengths, flat_field=gains)
-    return FlatFieldCalibration(lights, Report(tuple(findings), tuple(warnings)))
+    return FlatFieldCalibration(lights, QualityReport(tuple(findings), tuple(warnings)))
 
 
 def _cells(grid: tuple[int, int]) -> Array:

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from trilume.calibration.lights.result import LightCalibration, directions_from, judged
+from trilume.calibration.lights.result import LightCalibration, directions_from, judged, relative
 from trilume.core.arrays import Array, degrees_between
 from trilume.core.captures.lights import Lights
+from trilume.core.devices.profile import Profile
 from trilume.core.errors import CalibrationError, InputError
-from trilume.core.reconstruction.lighting import crossing
+from trilume.core.reconstruction.lighting import crossing, light_vectors
 
 _WORST_MISS_DEG = 4
 _LEAST_DOUBT_DEG = 0.2
@@ -60,7 +61,21 @@ def calibrate_from_positions(positions_mm: Array, distance_mm: float, known: Lig
     if known is not None:
         spot = subject_of(positions_mm, known.directions)
         if known.strengths is not None:
-            strengths = known.strengths * (1 if known.positions_mm is not None else ((positions_mm - spot) ** 2).sum(1))
-            lights = replace(lights, strengths=strengths / strengths.mean())
-    unmeasured = ["The lamps are taken as equally strong. A matte ball or the flat field step measures that."]
-    return LightCalibration(lights, judged(lights, (), unmeasured if lights.strengths is None else ()), distance_mm)
+            brightness = np.linalg.norm(light_vectors(known, spot[None]), axis=-1).ravel().astype(float)
+            lights = replace(lights, strengths=relative(brightness * ((positions_mm - spot) ** 2).sum(1)))
+    if lights.strengths is not None:
+        return LightCalibration(lights, judged(lights), distance_mm)
+    report = judged(lights, ["A tape does not show how strong the lamps are."])
+    return LightCalibration(lights, report, distance_mm, unknowns=("strengths",))
+
+
+def lights_from_tape(
+    profile: Profile, positions_mm: Array, distance_mm: float, moved: bool = False
+) -> LightCalibration:
+    """`calibrate_from_positions` for a rig. Its lights check the numbers, unless they are rough, were themselves only
+    typed, or have `moved`.
+    """
+    lights = profile.lights
+    typed = lights is not None and lights.positions_mm is not None and lights.strengths is None
+    result = calibrate_from_positions(positions_mm, distance_mm, None if moved or typed or profile.rough else lights)
+    return replace(result, unknowns=(*result.unknowns, "focal_length"))

@@ -5,17 +5,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from trilume.calibration.report import Report
+from trilume.calibration.report import QualityReport
 from trilume.core.arrays import Array, degrees_between, unit
 from trilume.core.captures.camera import Camera
+from trilume.core.captures.files.camera_file import fitted
 from trilume.core.captures.lights import Lights
-from trilume.core.devices.profile import Profile
+from trilume.core.devices.profile import Profile, Unknown
 from trilume.core.errors import CalibrationError
 
 # The directions' least singular value over their greatest. Three lamps 30 degrees off axis give 0.41.
 _GOOD_SPREAD, _LEAST_SPREAD = 0.15, 0.02
 _STEEP_DEG = 55
 _UNEQUAL = 3
+DISTANT = 0.25
+_LEAST_FORWARD = 0.4
+USUAL_DISTANCE_MM = 550.0
 _TYPICAL_FOCAL = 1.3  # frame heights, for a view 42 degrees high
 _SIDES = ("right", "upper right", "top", "upper left", "left", "lower left", "bottom", "lower right")
 
@@ -25,18 +29,35 @@ class LightCalibration:
     """Lights, and how far to trust them."""
 
     lights: Lights
-    report: Report
+    report: QualityReport
     distance_mm: float | None = None
     """From the lens to where the directions hold, if known."""
     rough: bool = False
+    unknowns: tuple[Unknown, ...] = ()
+    """What is left for a rig's test scan to estimate."""
+    ball_mm: Array | None = None
+    """While the lamps' ranges are unknown, where the ball stood."""
+    guessed_camera: Camera | None = None
+    """For want of a calibrated lens, the one that these lights go with."""
+    baseline_deg: Array | None = None
+    """See `Profile.baseline_deg`; only a test scan gives it."""
 
     def applied(self, profile: Profile) -> Profile:
         """`profile` with these lights in place of all that it knew of its lights."""
         if len(self.lights) != profile.lamp_count:
             raise CalibrationError(f"the profile has {profile.lamp_count} lamps, but these are {len(self.lights)}")
-        if self.lights.positions_mm is not None and profile.camera is None:
-            profile = replace(profile, camera=typical_camera(profile.size), lens_guessed=True)
-        return replace(profile, lights=self.lights, distance_mm=self.distance_mm, rough=self.rough)
+        if profile.measured_camera is None:
+            guess = fitted(self.guessed_camera or lens_of(profile), profile.size[::-1])
+            profile = replace(profile, camera=guess, lens_guessed=True)
+        return replace(
+            profile,
+            lights=self.lights,
+            distance_mm=self.distance_mm,
+            rough=self.rough,
+            unknowns=tuple(each for each in self.unknowns if each != "focal_length" or profile.lens_guessed),
+            ball_mm=self.ball_mm,
+            baseline_deg=self.baseline_deg,
+        )
 
 
 def typical_camera(size: tuple[int, int]) -> Camera:
@@ -45,7 +66,37 @@ def typical_camera(size: tuple[int, int]) -> Camera:
     return Camera(np.array([[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]]), size=size)
 
 
-def judged(lights: Lights, findings: Sequence[str] = (), warnings: Sequence[str] = ()) -> Report:
+def lens_of(profile: Profile) -> Camera:
+    """The profile's camera, or a typical one."""
+    return profile.camera or typical_camera(profile.size)
+
+
+def spot_of(profile: Profile) -> Array:
+    """Where the profile's directions were taken, in mm from the lens."""
+    return np.array([0, 0, -(profile.distance_mm or USUAL_DISTANCE_MM)]) if profile.ball_mm is None else profile.ball_mm
+
+
+def zoomed(camera: Camera, factor: float) -> Camera:
+    """The camera with its focal length multiplied."""
+    return replace(camera, matrix=camera.matrix * [factor, factor, 1])
+
+
+def level_with_lens(distant: Lights, spot_mm: Array, nearness: float = 1) -> Lights:
+    """Near lamps that look like `distant` from `spot_mm`. They stand in the plane of the lens, as on most rigs, or
+    `nearness` times as near. The strengths become those from equal distances, with a mean of 1.
+    """
+    ranges_mm = -spot_mm[2] / np.maximum(distant.directions[:, 2], _LEAST_FORWARD) / nearness
+    positions_mm = spot_mm + distant.directions * ranges_mm[:, None]
+    strengths = None if distant.strengths is None else relative(distant.strengths * ranges_mm**2)
+    return Lights(directions_from(positions_mm, -spot_mm[2]), strengths, positions_mm, distant.flat_field)
+
+
+def relative(strengths: Array) -> Array:
+    """Strengths with a mean of 1."""
+    return strengths / strengths.mean()
+
+
+def judged(lights: Lights, findings: Sequence[str] = (), warnings: Sequence[str] = ()) -> QualityReport:
     """A report on lights that can be solved for normals: a line for each, followed by the caller's own."""
     spread = np.linalg.svd(lights.directions, compute_uv=False)
     advice = "place them about 30 degrees off the camera's axis, evenly around it"
@@ -60,7 +111,7 @@ def judged(lights: Lights, findings: Sequence[str] = (), warnings: Sequence[str]
     if lights.strengths is not None and lights.strengths.max() > _UNEQUAL * lights.strengths.min():
         cautions.append(f"Lamp {lights.strengths.argmin() + 1} is much weaker than the rest, so its frame is noisy.")
     lines = [_described(lights, lamp, slant_deg) for lamp, slant_deg in enumerate(slants_deg)]
-    return Report((*lines, *findings), (*warnings, *cautions))
+    return QualityReport((*lines, *findings), (*warnings, *cautions))
 
 
 def directions_from(positions_mm: Array, distance_mm: float) -> Array:

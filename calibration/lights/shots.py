@@ -1,19 +1,21 @@
 """Pictures of a still scene, one for each lamp, whose lights are yet to be found."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from trilume.calibration.lights.sphere import Outline, circle_through
+from trilume.calibration.lights.balls.sphere import Outline, circle_through
+from trilume.calibration.lights.result import lens_of
 from trilume.core.arrays import Array, Box
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.files.camera_file import fitted
 from trilume.core.captures.files.images import read_alike, read_mask, response_of
 from trilume.core.captures.response import Response
 from trilume.core.captures.shading import undistorted
+from trilume.core.devices.profile import Profile
 from trilume.core.errors import InputError
 from trilume.core.filters import resized
 
@@ -36,6 +38,8 @@ class Shots:
     """What messages call each image."""
     frame_size: tuple[int, int]
     """Width and height of the frames as recorded; the images of very large frames are smaller."""
+    lens_guessed: bool = False
+    """`camera` is that of a typical webcam."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -75,6 +79,12 @@ def shots_of(
         images -= dark
     names = tuple(labels or (f"lamp {number}" for number in range(1, len(frames) + 1)))
     return Shots(images, undistorted(clipped, camera) > 0, dark, camera, response, names, (columns, rows))
+
+
+def rig_shots(profile: Profile, lit: Array, dark: Array) -> Shots:
+    """Shots from a rig's frames, through its lens or, until that is calibrated, a guessed one."""
+    shots = shots_of(lit, dark, profile.response, lens_of(profile))
+    return replace(shots, lens_guessed=profile.measured_camera is None)
 
 
 def read_shots(

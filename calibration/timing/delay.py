@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from trilume.calibration.report import Report
+from trilume.calibration.report import QualityReport
 from trilume.core.arrays import Array
 from trilume.core.captures.response import Response
 from trilume.core.devices.profile import Profile
@@ -26,7 +26,7 @@ class DelayCalibration:
     """The frames to discard after each switch."""
 
     delay_frames: int
-    report: Report
+    report: QualityReport
 
     def applied(self, profile: Profile) -> Profile:
         """`profile` with this delay."""
@@ -75,7 +75,7 @@ def delay_of(counts: Sequence[int]) -> DelayCalibration:
     shortest, longest = min(counts), max(counts)
     finding = f"The camera is {longest} frame{'s' * (longest != 1)} behind the lamps; one more is left to spare."
     uneven = f"The delay varied from {shortest} to {longest} frames. Close other programs, or try another USB port."
-    return DelayCalibration(longest + 1, Report((finding,), (uneven,) if longest - shortest > 4 else ()))
+    return DelayCalibration(longest + 1, QualityReport((finding,), (uneven,) if longest - shortest > 4 else ()))
 
 
 def _change(before: Array, after: Array) -> float:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from trilume.calibration.report import Report
+from trilume.calibration.report import QualityReport
 from trilume.core.arrays import Array
 from trilume.core.captures.response import Response
 from trilume.core.devices.profile import Profile
@@ -18,6 +18,7 @@ _LEVELS = np.linspace(0, 1, 256)
 _STORED_POINTS = 86  # every third level
 _KNOTS = 9
 _STIFFNESS = 6.0
+_SAME_CURVE = 1.1
 _BINS, _PER_BIN = 16, 80
 _BLACK, _WHITE = 0.02, 0.98
 _LEAST_STEP = 0.03
@@ -30,11 +31,16 @@ class ResponseCalibration:
     """A measured tone curve."""
 
     response: Response
-    report: Report
+    report: QualityReport
 
     def applied(self, profile: Profile) -> Profile:
-        """`profile` with this curve."""
-        return replace(profile, response=self.response)
+        """`profile` with this curve. Strengths that were read through a very different one no longer hold."""
+        greys = np.array([[64, 128, 192]], np.uint8)
+        ratios = self.response.linearise(greys) / np.maximum(profile.response.linearise(greys), 1e-6)
+        unknowns = profile.unknowns
+        if profile.lights and ratios.max() > _SAME_CURVE * ratios.min():
+            unknowns = tuple(dict.fromkeys((*unknowns, "strengths")))
+        return replace(profile, response=self.response, unknowns=unknowns)
 
 
 class _Sum(NamedTuple):
@@ -145,7 +151,7 @@ def _fitted(sums: list[_Sum], white: int | None) -> ResponseCalibration:
     return ResponseCalibration(response, _report(response, float(np.percentile(np.abs(errors(best)), 68)), top))
 
 
-def _report(response: Response, error: float, top: float) -> Report:
+def _report(response: Response, error: float, top: float) -> QualityReport:
     gamma = np.log(np.interp(0.5, np.linspace(0, 1, len(response.curve)), response.curve)) / np.log(0.5)
     if error > _WORST_ERROR or not 0.7 < gamma < 3.5:
         raise CalibrationError(
@@ -158,4 +164,4 @@ def _report(response: Response, error: float, top: float) -> Report:
     if top < _GOOD_TOP:
         warnings.append("Nothing in the scene was bright, so the top of the curve is a guess. Add something pale.")
     finding = f"The tone curve is like a gamma of {gamma:.2f}, and fits the frames to {error:.1f} of 255 levels."
-    return Report((finding,), tuple(warnings))
+    return QualityReport((finding,), tuple(warnings))

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import platformdirs
 
+from trilume.core.arrays import Array
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.files.reading import read_text
 from trilume.core.captures.files.writing import write_atomically
@@ -18,6 +19,10 @@ from trilume.core.text import clean_name, file_name
 
 SIMULATED = "simulated"
 """The name of the simulated rig's camera and of its lamp driver."""
+
+Unknown = Literal["strengths", "ranges", "scale", "focal_length"]
+"""What a way of calibrating can leave open: the lamps' strengths, how far each is from the subject, how far the
+subject is from the lens, and the focal length of a guessed lens."""
 
 _SUFFIX = ".toml"
 _ACTIONS = {"program": "runs the program", "post": "sends names to", "door": "opens the door at"}
@@ -54,6 +59,12 @@ class Profile:
     """What captures have shown of the camera, so that the next one starts sooner. It may be deleted at any time."""
     desk: Mapping[str, Any] = field(default_factory=dict)
     """The front desk's settings and actions, as plain TOML values. The desk checks them."""
+    unknowns: tuple[Unknown, ...] = ()
+    """What the test scan has yet to estimate. Until it has, the rig does not capture."""
+    ball_mm: Array | None = None
+    """While the ranges are unknown: where the ball stood from which the lights' directions were taken."""
+    baseline_deg: Array | None = None
+    """(lamps, 2): how far to the right and up each lamp seemed to be at the test scan, when none had moved."""
 
     @property
     def measured_camera(self) -> Camera | None:
@@ -63,7 +74,8 @@ class Profile:
     @property
     def missing(self) -> tuple[str, ...]:
         """The calibration steps without which the rig cannot capture."""
-        return tuple(step for step, value in (("delay", self.delay_frames), ("lights", self.lights)) if value is None)
+        steps = {"delay": self.delay_frames is None, "lights": self.lights is None, "test scan": self.unknowns}
+        return tuple(step for step, lacking in steps.items() if lacking)
 
     @property
     def actions(self) -> tuple[str, ...]:

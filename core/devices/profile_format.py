@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from trilume.core.arrays import Array, degrees_between, unit
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.lights import Lights
 from trilume.core.captures.response import Response
-from trilume.core.devices.profile import Profile
+from trilume.core.devices.profile import Profile, Unknown
 
 FORMAT_VERSION = 1
 
@@ -68,6 +69,8 @@ class _Lamps(_Table):
     infrared: bool = False
     rough: bool = False
     distance_mm: _Positive | None = None
+    unknowns: list[Unknown] | None = None
+    ball_mm: _Vector | None = None
     options: dict[str, _Option | list[_Option]] = {}
 
 
@@ -75,6 +78,7 @@ class _Light(_Table):
     direction: _Vector | None = None
     strength: _Positive | None = None
     position_mm: _Vector | None = None
+    baseline_deg: tuple[float, float] | None = None
     flat_field: list[Annotated[list[_Positive], Field(min_length=1)]] | None = Field(None, min_length=1)
 
     @model_validator(mode="after")
@@ -95,7 +99,7 @@ class _File(_Table):
     def _check(self) -> Self:
         if self.light and len(self.light) != self.lamps.count:
             raise ValueError(f"lamps.count is {self.lamps.count}, but there are {len(self.light)} [[light]] tables")
-        for key in ("direction", "strength", "position_mm", "flat_field"):
+        for key in ("direction", "strength", "position_mm", "baseline_deg", "flat_field"):
             if len({getattr(light, key) is None for light in self.light}) > 1:
                 raise ValueError(f"give {key} for every light or for none")
         grids = {
@@ -132,6 +136,9 @@ def parse(text: str, name: str) -> Profile:
         lens_guessed=bool(webcam.lens and webcam.lens.guessed),
         learnt=webcam.learnt or {},
         desk=file.desk or {},
+        unknowns=tuple(lamps.unknowns or ()) if file.light else (),
+        ball_mm=None if lamps.ball_mm is None else np.array(lamps.ball_mm),
+        baseline_deg=_column(file.light, "baseline_deg") if file.light else None,
     )
 
 
@@ -156,9 +163,11 @@ def text_of(profile: Profile, earlier: str = "") -> str:
             "infrared": profile.infrared,
             "rough": profile.rough,
             "distance_mm": _rounded(profile.distance_mm, 1),
+            "unknowns": profile.unknowns or None,
+            "ball_mm": _rounded(profile.ball_mm, 1),
             "options": dict(profile.lamp_options),
         },
-        "light": _light_tables(profile.lights) if profile.lights else [],
+        "light": _light_tables(profile.lights, profile.baseline_deg) if profile.lights else [],
         "desk": _plain(profile.desk) or None,
     }
     plain = _validated(tables).model_dump(mode="json", exclude_none=True)
@@ -225,10 +234,12 @@ def _lens_table(camera: Camera) -> dict[str, Any]:
     }
 
 
-def _lights(tables: list[_Light], distance_mm: float | None) -> Lights:
-    def column(key: str) -> Array | None:
-        return None if getattr(tables[0], key) is None else np.array([getattr(table, key) for table in tables])
+def _column(tables: list[_Light], key: str) -> Array | None:
+    return None if getattr(tables[0], key) is None else np.array([getattr(table, key) for table in tables])
 
+
+def _lights(tables: list[_Light], distance_mm: float | None) -> Lights:
+    column = partial(_column, tables)
     directions, positions_mm = column("direction"), column("position_mm")
     if positions_mm is not None and distance_mm:
         implied = positions_mm + np.array([0, 0, distance_mm])
@@ -246,11 +257,12 @@ def _lights(tables: list[_Light], distance_mm: float | None) -> Lights:
     return Lights(directions, column("strength"), positions_mm, column("flat_field"))
 
 
-def _light_tables(lights: Lights) -> list[dict[str, Any]]:
+def _light_tables(lights: Lights, baseline_deg: Array | None) -> list[dict[str, Any]]:
     columns = {
         "direction": _rounded(lights.directions, 5),
         "strength": _rounded(lights.strengths, 4),
         "position_mm": _rounded(lights.positions_mm, 1),
+        "baseline_deg": _rounded(baseline_deg, 0),
         "flat_field": _rounded(lights.flat_field, 3),
     }
     return [{key: rows and rows[index] for key, rows in columns.items()} for index in range(len(lights))]

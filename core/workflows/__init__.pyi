@@ -39,6 +39,7 @@ from .enrolment.saving import save_slots as save_slots
 from .enrolment.slips import refuse_input_as_name as refuse_input_as_name
 from .enrolment.slips import refuse_person_as_tree as refuse_person_as_tree
 from .enrolment.slots import Slot as Slot
+from .lamps.watch import lamp_watch as lamp_watch
 from .live_capture import FaceRig as FaceRig
 from .live_capture import examine_live as examine_live
 from .live_capture import open_rig as open_rig

@@ -20,7 +20,7 @@ from trilume.core.faces.detection.from_intensity import detect_face
 from trilume.core.faces.examination import Examination, examine
 from trilume.core.progress import Progress, silent
 from trilume.core.reconstruction.registration import registered
-from trilume.core.workflows.lamp_check import check_lamps
+from trilume.core.workflows.lamps.watch import lamp_watch
 from trilume.core.workflows.visitors import middle_of
 
 _REGISTERED_WIDTH = 128
@@ -35,7 +35,8 @@ def examine_live(rig: Rig, progress: Progress = silent, seen: Pose | None = None
     """
     if seen:
         rig.expect(quality.inner(seen.box, rig.profile.size[::-1]))
-    subject = _Subject()
+    subject, watch = _Subject(), lamp_watch(rig)
+    rig.profile = watch.current(rig.profile)
     capture = rig.capture_of(subject.locate, progress)
     examination, pose, box = subject.examination, subject.pose, subject.box
     if examination.verdict:
@@ -47,7 +48,7 @@ def examine_live(rig: Rig, progress: Progress = silent, seen: Pose | None = None
         if fault:
             raise RetakeError(fault)
     if pose:
-        check_lamps(rig.profile, shading_of(capture), pose)
+        watch.observe(rig.profile, shading_of(capture), pose, sound=not examination.verdict)
     return examination
 
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from trilume.calibration import Outline, calibrate_lights, outline_of_mask, read_shots, shots_of, sight_ball
-from trilume.calibration.lights.sphere import Sphere
+from trilume.calibration.lights.balls.sphere import Sphere
 from trilume.core.arrays import degrees_between
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.response import Response
@@ -33,10 +33,11 @@ def test_a_ball_is_found_among_other_round_things(draw_ball, finish, x, y, radiu
 
 
 @pytest.mark.parametrize(("drawn", "sought"), [("chrome", "matte"), ("matte", "chrome")])
-def test_the_other_kind_of_ball_is_refused_found_or_marked(draw_ball, drawn, sought):
+def test_the_other_kind_of_ball_is_taken_for_what_it_is_found_or_marked(draw_ball, drawn, sought):
     for outline in (None, BALL):
-        with pytest.raises(CalibrationError):
-            lights_of(draw_ball(drawn, LIGHTS), sought, outline)
+        result = lights_of(draw_ball(drawn, LIGHTS), sought, outline)
+        assert degrees_between(result.lights.directions, LIGHTS).max() < 1
+        assert f"turned out to be {drawn}" in str(result.report)
 
 
 @pytest.mark.parametrize("finish", ["chrome", "matte"])
@@ -73,7 +74,7 @@ def test_clipped_highlights_give_directions_but_no_strengths(draw_ball):
     result = lights_of(draw_ball("chrome", LIGHTS, [4, 3, 5], clutter=False), "chrome", BALL)
     assert degrees_between(result.lights.directions, LIGHTS).max() < 0.5
     assert result.lights.strengths is None
-    assert "Strengths" in result.report.warnings[0]
+    assert "strengths" in result.unknowns
 
 
 def test_a_dragged_highlight_moves_its_light(draw_ball):

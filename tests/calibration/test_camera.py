@@ -5,9 +5,18 @@ import cv2
 import numpy as np
 import pytest
 
-from trilume.calibration import Board, BoardCollector, BoardView, calibrate_camera, find_board, target_pdf
+from trilume.calibration import (
+    Board,
+    BoardCollector,
+    BoardView,
+    calibrate_camera,
+    find_board,
+    read_board_views,
+    target_pdf,
+)
 from trilume.calibration.camera.targets import target_page
 from trilume.calibration.props import board_scenes
+from trilume.core.captures import write_image
 from trilume.core.devices.simulated.captures import render_scene
 from trilume.core.errors import CalibrationError, InputError
 
@@ -42,6 +51,49 @@ def test_a_view_of_a_bent_board_is_dropped_and_named():
     assert [view.label for view in result.dropped] == ["view 4"]
     assert "view 4" in str(result.report)
     assert result.camera.focal_px == pytest.approx(611, abs=2)
+
+
+def slanted(board):
+    """A photo of the board in a grey room."""
+    page = np.pad(board.pattern(40), 30, constant_values=255)
+    corners = np.float32([[0, 0], [1, 0], [1, 1], [0, 1]]) * page.shape[::-1]
+    homography = cv2.getPerspectiveTransform(
+        corners.astype("f"), np.float32([[60, 50], [590, 80], [560, 420], [90, 440]])
+    )
+    return cv2.GaussianBlur(cv2.warpPerspective(page, homography, (640, 480), borderValue=128), (3, 3), 0.7)
+
+
+@pytest.mark.parametrize(
+    ("shown", "described"),
+    [
+        (Board(), Board(10, 7)),
+        (Board(7, 5), Board()),
+        (Board(), Board(charuco=True)),
+        (Board(charuco=True), Board(6, 9, charuco=True)),
+        (Board(charuco=True), Board(10, 7, charuco=True)),
+        (Board(7, 5, charuco=True, dictionary="5X5_100"), Board()),
+        (Board(6, 4, charuco=True, dictionary="6X6_250", mirrored=True), Board(charuco=True)),
+        (Board(charuco=True, inverted=True), Board(charuco=True)),
+    ],
+)
+def test_a_board_that_is_not_as_described_is_found_as_it_is(shown, described, tmp_path):
+    photo = slanted(shown)[:, :: -1 if shown.mirrored else 1]
+    photo = np.ascontiguousarray(255 - photo if shown.inverted else photo)
+    write_image(tmp_path / "board.png", photo)
+    collector = BoardCollector(described)
+    for _ in range(10):
+        collector.offer(photo)
+    for views in read_board_views([tmp_path / "board.png"], described).views, collector.views:
+        (view,) = views
+        assert len(view.corners) == shown.columns * shown.rows
+        homography, _ = cv2.findHomography(view.points_mm[:, :2], view.corners)
+        assert np.abs(cv2.perspectiveTransform(view.points_mm[None, :, :2], homography) - view.corners).max() < 0.5
+
+
+def test_real_photos_give_the_same_lens_when_squares_are_counted_for_corners(data):
+    found = read_board_views(sorted(data.glob("checkerboard/*.jpg"))[:6], Board(10, 7))
+    assert (found.board, len(found.views)) == (Board(9, 6), 6)
+    assert calibrate_camera(found.views).camera.focal_px == pytest.approx(535, abs=5)
 
 
 def test_views_from_the_middle_only_get_a_warning():

@@ -29,7 +29,7 @@ def plugged_in(monkeypatch):
     for module in "app.cli.calibrate.devices", "calibration.checkup":
         monkeypatch.setattr(f"trilume.{module}.list_webcams", lambda: ["USB Camera", "Infrared Camera"])
     monkeypatch.setattr("trilume.calibration.checkup.serial_ports", lambda: ["COM3"])
-    monkeypatch.setattr("trilume.core.devices.rig.OpenCvWebcam", lambda name, size: simulation.webcam)
+    monkeypatch.setattr("trilume.core.devices.rig.open_webcam", lambda name, size: simulation.webcam)
     monkeypatch.setitem(LAMP_DRIVERS, "relay", replace(LAMP_DRIVERS["relay"], open=lambda **_: simulation.lamps))
     return simulation
 
@@ -81,7 +81,7 @@ def test_a_person_is_asked_for_the_devices_and_may_try_a_step_again(run, plugged
     for module in "devices", "profiles", "steps":
         monkeypatch.setattr(f"trilume.app.cli.calibrate.{module}.interactive", lambda: True)
     relay, port, camera, enter = "2\n", "COM7\n", "1\n", "\n"
-    done = run("calibrate", "rig", "--sphere", "chrome", typed=relay + port + camera + 3 * enter + "y\n\nn\n")
+    done = run("calibrate", "rig", "--sphere", "chrome", typed=relay + port + camera + 2 * enter + "560\n" + enter + "y\n560\n\nn\n")
     assert (done.exit_code, done.stderr.count("Stand the chrome ball")) == (2, 2)
     assert find_profile("relay").lamp_options["port"] == "COM7"
 
@@ -104,7 +104,7 @@ def test_a_profile_is_filled_in_from_files(run, tmp_path):
     (tmp_path / "lamps.txt").write_text("0 300 0\n-300 0 0\n300 0 0\n")
     run("calibrate", "positions", tmp_path / "lamps.txt", "--distance", 400)
     profile = active_profile()
-    assert (profile.missing, profile.delay_frames) == ((), 4)
+    assert (profile.missing, profile.delay_frames) == (("test scan",), 4)
     assert profile.response.linearise(np.array([[128]], np.uint8)) == pytest.approx(0.25, abs=0.01)
     assert profile.lights.directions[0] == pytest.approx([0, 0.6, 0.8])
 
@@ -148,7 +148,7 @@ def test_one_bad_board_picture_does_not_stop_the_rest(run, data, tmp_path):
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        (["camera", "IMAGES", "-o", "out"], "where four squares meet"),
+        (["camera", "IMAGES", "-o", "out"], "no board of any count"),
         (["camera", "IMAGES", "--board", "9", "-o", "out"], "9x6"),
         (["camera", "IMAGES", "--square", "nan", "-o", "out"], "squares"),
         (["camera", "IMAGES", "--charuco", "--dictionary", "9X9", "-o", "out"], "no ArUco dictionary"),
@@ -156,7 +156,7 @@ def test_one_bad_board_picture_does_not_stop_the_rest(run, data, tmp_path):
         (["camera", "-o", "out"], "either image files or --live"),
         (["lights", "IMAGES", "-o", "out"], "--sphere"),
         (["lights", "IMAGES", "gone.png", "--sphere", "matte", "-o", "out"], "gone.png"),
-        (["lights", "IMAGES", "--sphere", "chrome", "-o", "out"], "no chrome ball"),
+        (["lights", "IMAGES", "--sphere", "chrome", "--outline", "40,40,30", "-o", "out"], "highlight"),
         (["lights", "IMAGES", "--sphere", "matte", "--outline", "900,9,40", "-o", "out"], "outside the picture"),
         (["lights", "IMAGES", "--sphere", "matte", "--places", "2", "-o", "out"], "2 equal groups"),
         (["face", "IMAGES", "-o", "out"], " face"),

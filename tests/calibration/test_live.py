@@ -151,7 +151,7 @@ def test_a_face_gives_rough_lights_that_can_capture(guide_for, faults):
     for step in guide.delay, guide.face:
         rig.profile = step().applied(rig.profile)
     assert (rig.profile.rough, rig.profile.lens_guessed) == (True, True)
-    assert photograph(rig).camera is None
+    assert photograph(rig).lens_guessed
     assert_close(rig.profile.lights, rig.simulation.true_profile().lights, degrees=10, share=0.3)
     rig.simulation.scene = Visitor(5)
     true_normals, _ = true_surface(Visitor(5), size=(320, 240), faults=ORDINARY)
@@ -178,13 +178,15 @@ def test_only_a_plain_card_serves_as_a_card():
 @pytest.mark.parametrize(
     ("faults", "subject", "status", "words"),
     [
-        ({}, "Lamp places", "ok", "as the profile says"),
+        ({}, "Test scan", "ok", "as the profile says"),
         ({"unplugged_at_s": 0.2}, "Camera", "fault", "stuck"),
         ({"ignores_exposure": True}, "Exposure", "warning", "own exposure"),
         ({"dead_lamp": 1}, "Lamps", "fault", "lamp 2"),
         ({"delay_frames": 9}, "Lamps", "warning", "calibrate delay"),
         ({"daylight": 1.5}, "Room light", "warning", "curtains"),
-        ({"swapped_wires": (0, 2)}, "Lamp places", "fault", "1 and 3"),
+        ({"swapped_wires": (0, 2)}, "Test scan", "fault", "1 and 3"),
+        ({"moved_lamp_deg": 20}, "Test scan", "warning", "Lamp 1 seems"),
+        ({"moved_lamp_deg": 45}, "Test scan", "fault", "Lamp 1 seems"),
     ],
 )
 def test_the_checkup_says_what_to_fix(guide_for, faults, subject, status, words):

@@ -64,7 +64,8 @@ def test_everything_survives_being_written_again(tmp_path):
     again = read_profile(tmp_path / "profile-v1.toml")
     for part in "camera", "lights":
         for key, value in vars(getattr(profile, part)).items():
-            np.testing.assert_allclose(getattr(getattr(again, part), key), value, atol=1e-5)
+            found = getattr(getattr(again, part), key)
+            assert found is None if value is None else np.allclose(found, value, atol=1e-5)
     assert vars(replace(again, camera=None, lights=None)) == vars(replace(profile, camera=None, lights=None))
 
 

@@ -1,9 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
+import pytest
 from PySide6.QtCore import QPointF
 
 from trilume.app.window.calibrate.ball_editor import CENTRE, FIRST_HIGHLIGHT
 from trilume.core.arrays import degrees_between
-from trilume.core.devices.profile import active_profile, saved_profiles
+from trilume.core.devices.profile import SIMULATED, Profile, active_profile, read_profile, save_profile, saved_profiles, write_profile
+from trilume.core.devices.simulated.faults import ORDINARY
+from trilume.core.devices.simulated.stage import true_response
 from trilume.core.devices.simulated.rig import SimulatedRig
 
 
@@ -29,6 +34,8 @@ def test_a_new_user_gets_from_nothing_to_a_name(operator):
         user.click("Add another place")
     user.click("Photograph the ball")
     user.click("Use these lights")
+    user.click("Next: test scan")
+    user.click("Take a test scan")
     user.sees("Rig ready")
 
     saved, true = active_profile(), user.simulation.true_profile()
@@ -43,6 +50,56 @@ def test_a_new_user_gets_from_nothing_to_a_name(operator):
     user.click("Enrol")
     user.click("Try identifying")
     assert user.identify("Ada") == "Ada"
+
+
+def test_the_short_way_is_not_ready_until_its_test_scan_has_passed(operator):
+    save_profile(Profile("Desk", SIMULATED, (640, 480), SIMULATED, response=true_response(ORDINARY), delay_frames=5))
+    user = operator.start()
+    user.go("Calibrate")
+    user.tab("Lights")
+    user.click("Photograph the ball")
+    user.until(lambda: user.can_click("Use these lights"))
+    user.find("Lens to ball").setValue(0)
+    user.sees("Measure from the lens")
+    assert not user.can_click("Use these lights")
+    user.type("Lens to ball", "560")
+    user.click("Use these lights")
+    user.click("Next: test scan")
+    assert not user.workspace.rig.ready
+
+    user.simulation.faults = replace(ORDINARY, swapped_wires=(0, 1))
+    user.click("Take a test scan")
+    user.sees("The test scan is wrong")
+    assert user.page.trial.picture.isVisible()
+    assert active_profile().missing == ("test scan",)
+    assert not user.can_click("Next: enrol someone")
+
+    user.simulation.faults = ORDINARY
+    user.click("Take a test scan")
+    user.sees("Rig ready")
+    assert user.can_click("Next: enrol someone")
+    true = user.simulation.true_profile().lights
+    assert active_profile().lights.strengths == pytest.approx(true.strengths, rel=0.05)
+
+
+def test_an_imported_profile_brings_its_actions_only_when_they_are_approved(operator, rig, picks, tmp_path):
+    desk = {"site": "Hall", "post": "http://127.0.0.1:9/names"}
+    user = operator.start()
+    user.go("Calibrate")
+    picks.append(file := tmp_path / "Desk.toml")
+    user.menu("File", "Export this profile…")
+    user.until(file.exists)
+    write_profile(file, replace(read_profile(file), desk=desk))
+    for name, approved in ("Desk 2", False), ("Desk 3", True):
+        picks.append(file)
+        user.menu("File", "Import a profile…")
+        user.sees(desk["post"])
+        if approved:
+            user.click("I trust this file: keep its actions")
+        user.click("Import")
+        assert (active_profile().name, active_profile().desk) == (name, desk if approved else {"site": "Hall"})
+        user.sees("Rig ready")
+    assert len(saved_profiles()) == 3
 
 
 def test_dragging_the_marks_on_the_ball_moves_the_lights(operator, rig):
@@ -101,7 +158,7 @@ def test_profiles_are_copied_and_switched_and_never_replaced_unasked(operator, r
 def test_a_real_camera_and_lamps_switched_by_hand(operator, monkeypatch):
     webcam = SimulatedRig(size=(320, 240)).webcam
     monkeypatch.setattr("trilume.app.window.calibrate.devices_step.list_webcams", lambda: ["Webcam C1"])
-    monkeypatch.setattr("trilume.core.devices.rig.OpenCvWebcam", lambda name, size: webcam)
+    monkeypatch.setattr("trilume.core.devices.rig.open_webcam", lambda name, size: webcam)
     user = operator.start()
     user.until(lambda: user.find("Camera").currentText() == "Webcam C1")
     user.choose("Lamps", "By hand")

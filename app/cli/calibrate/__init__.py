@@ -2,7 +2,7 @@
 
 import click
 
-from trilume.app.cli.calibrate import camera, lights, profiles, timing
+from trilume.app.cli.calibrate import camera, lights, profiles, timing, trial
 
 calibrate = click.Group(
     "calibrate",
@@ -19,6 +19,7 @@ calibrate = click.Group(
         lights.face,
         lights.positions,
         lights.flat_field,
+        trial.test,
     ],
     help="""Calibrate a camera, lights or a whole rig.
 

@@ -91,7 +91,9 @@ def camera(
             result = guide.camera(board)
     else:
         with output.progress_bar("Finding corners") as progress:
-            views, boardless, unreadable = read_board_views(images, board, progress)
+            views, boardless, unreadable, found = read_board_views(images, board, progress)
+        if found != board:
+            output.note(f"The pictures show {found}, so that was used.")
         for error in unreadable:
             output.error(error)
         for image in boardless:

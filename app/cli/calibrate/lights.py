@@ -12,15 +12,18 @@ from trilume.app.cli import output
 from trilume.app.cli.calibrate.steps import (
     Destination,
     Numbers,
+    asked_distance,
     images_argument,
     live_option,
     output_option,
     profile_option,
 )
+from trilume.app.cli.calibrate.trial import take_test_scan
 from trilume.app.cli.options import PATH, camera_option, json_option, lamps_option, response_option
 
 if TYPE_CHECKING:
-    from trilume.calibration import Finish, LightCalibration, Shots
+    from trilume.calibration import BallKind, Guide, LightCalibration, Shots
+    from trilume.core import Camera
 
 sphere_option = click.option("--sphere", type=click.Choice(["chrome", "matte"]), help="The kind of ball.")
 diameter_option = click.option(
@@ -28,6 +31,12 @@ diameter_option = click.option(
     type=click.FloatRange(5, 1000),
     metavar="MM",
     help="The ball's diameter; with a calibrated camera it locates near lamps.",
+)
+distance_option = click.option(
+    "--distance",
+    type=click.FloatRange(100, 20_000),
+    metavar="MM",
+    help="From the lens to the middle of the ball; it stands in for a calibrated camera.",
 )
 _ambient_option = click.option(
     "--ambient",
@@ -37,7 +46,7 @@ _ambient_option = click.option(
     metavar="IMAGE",
     help="The frame with all lamps off, if not an `ambient.*` beside the images.",
 )
-_lp_option = output_option("Write the directions as an .lp file.")
+_lp_option = output_option("Write the directions as an .lp file, and all else that was measured to FILE.json.")
 
 
 @click.command()
@@ -56,6 +65,7 @@ _lp_option = output_option("Write the directions as an .lp file.")
 )
 @_ambient_option
 @diameter_option
+@distance_option
 @click.option(
     "--places",
     type=click.IntRange(1, 20),
@@ -71,11 +81,12 @@ _lp_option = output_option("Write the directions as an .lp file.")
 @json_option
 def lights(
     images: tuple[Path, ...],
-    sphere: Finish | None,
+    sphere: BallKind | None,
     masks: tuple[Path, ...],
     outlines: tuple[tuple[float, float, float], ...],
     ambients: tuple[Path, ...],
     diameter: float | None,
+    distance: float | None,
     places: int | None,
     camera: Path | None,
     lamps: Path | None,
@@ -97,14 +108,17 @@ def lights(
     if live:
         _refuse_file_options(ambients, camera, response)
         with destination.guide() as guide:
-            result = guide.lights(sphere, diameter, positions_mm, places, _one_each(marks, 1, "--mask or --outline")[0])
-        return _deliver(destination, result, [], path, as_json)
+            (mark,) = _one_each(marks, 1, "--mask or --outline")
+            distance = distance or asked_distance(guide, positions_mm is not None)
+            result = guide.lights(sphere, diameter, positions_mm, places, mark, distance)
+            return _deliver_live(destination, guide, result, path, as_json)
     groups = _groups([image for image in images if image not in masks], places or 1, ambients)
     sightings = [
         sight_marked_ball(_read(group, ambient, camera, response, destination), sphere, mark)
         for (group, ambient), mark in zip(groups, _one_each(marks, len(groups), "--mask or --outline"), strict=True)
     ]
-    return _deliver(destination, calibrate_lights(sightings, diameter, positions_mm), groups[0][0], path, as_json)
+    result = calibrate_lights(sightings, diameter, positions_mm, distance)
+    return _deliver(destination, result, groups[0][0], sightings[0].shots.camera, path, as_json)
 
 
 @click.command()
@@ -133,10 +147,10 @@ def face(
     if live:
         _refuse_file_options(ambients, camera, response)
         with destination.guide() as guide:
-            return _deliver(destination, guide.face(), [], path, as_json)
+            return _deliver_live(destination, guide, guide.face(), path, as_json)
     ((group, ambient),) = _groups(images, 1, ambients)
-    result = calibrate_from_face(_read(group, ambient, camera, response, destination))
-    return _deliver(destination, result, group, path, as_json)
+    shots = _read(group, ambient, camera, response, destination)
+    return _deliver(destination, calibrate_from_face(shots), group, shots.camera, path, as_json)
 
 
 @click.command()
@@ -150,7 +164,7 @@ def positions(lamps: Path, distance: float | None, moved: bool, profile: str | N
     It has one `x y z` row for each lamp, in mm from the lens: x to the right of the picture, y up, and z away from
     the face.
     """
-    from trilume.calibration import calibrate_from_positions
+    from trilume.calibration import lights_from_tape
     from trilume.core.captures import read_lamps
 
     destination = Destination(profile)
@@ -159,8 +173,7 @@ def positions(lamps: Path, distance: float | None, moved: bool, profile: str | N
     distance = known.distance_mm if distance is None else distance
     if distance is None:
         raise click.UsageError("say how far from the lens a face will be, with --distance")
-    result = calibrate_from_positions(read_lamps(lamps), distance, None if moved or known.rough else known.lights)
-    destination.deliver(result)
+    destination.deliver(lights_from_tape(known, read_lamps(lamps), distance, moved))
 
 
 @click.command("flat-field")
@@ -173,7 +186,7 @@ def flat_field(
     images: tuple[Path, ...], ambients: tuple[Path, ...], response: str | None, live: bool, profile: str | None
 ) -> None:
     """Measure uneven beams on a white card that fills the frame."""
-    from trilume.calibration import calibrate_flat_field
+    from trilume.calibration import flat_field_for
 
     destination = Destination.of_step(profile, images, live)
     known = destination.profile
@@ -184,7 +197,7 @@ def flat_field(
             return destination.deliver(guide.flat_field())
     ((group, ambient),) = _groups(images, 1, ambients)
     shots = _read(group, ambient, None, response, destination)
-    return destination.deliver(calibrate_flat_field(shots, known.lights, known.distance_mm))
+    return destination.deliver(flat_field_for(known, shots))
 
 
 def _refuse_file_options(*given: object) -> None:
@@ -228,15 +241,43 @@ def _read(
     return shots
 
 
-def _deliver(
-    destination: Destination, result: LightCalibration, images: list[Path], path: Path | None, as_json: bool
+def _deliver_live(
+    destination: Destination, guide: Guide, result: LightCalibration, path: Path | None, as_json: bool
 ) -> None:
-    from trilume.core.captures import write_lp
+    """Lights that leave something unknown go straight on to the test scan. If that fails, they are kept unfinished."""
+    guide.rig.profile = profile = result.applied(guide.rig.profile)
+    if profile.unknowns:
+        try:
+            scan = take_test_scan(guide)
+        except BaseException:
+            destination.deliver(result, _facts(result) if as_json else None)
+            raise
+        result = scan.completing(result)
+    _deliver(destination, result, [], profile.camera, path, as_json)
+
+
+def _deliver(
+    destination: Destination,
+    result: LightCalibration,
+    images: list[Path],
+    camera: Camera | None,
+    path: Path | None,
+    as_json: bool,
+) -> None:
+    from trilume.core.captures import write_lp, write_lp_companion
 
     found = result.lights
     if path:
         names = [image.name for image in images] or [f"light{lamp + 1}.png" for lamp in range(len(found))]
         write_lp(path, names, found.directions)
+        if companion := write_lp_companion(path, found, result.guessed_camera or camera):
+            output.note(f"An .lp file holds directions only; keep {companion} beside it for the rest.")
+        if "ranges" in result.unknowns:
+            output.note("It takes the lamps as distant. Nearer than 2 m, give --lamps or more places of the ball.")
+    destination.deliver(result, _facts(result) if as_json else None)
+
+
+def _facts(result: LightCalibration) -> dict[str, Any]:
+    found = result.lights
     arrays = {"directions": found.directions, "strengths": found.strengths, "positions_mm": found.positions_mm}
-    facts = {key: None if array is None else array.tolist() for key, array in arrays.items()}
-    destination.deliver(result, {**facts, "rough": result.rough} if as_json else None)
+    return {**{key: None if array is None else array.tolist() for key, array in arrays.items()}, "rough": result.rough}

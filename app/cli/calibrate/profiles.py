@@ -12,13 +12,14 @@ import click
 
 from trilume.app.cli import output
 from trilume.app.cli.calibrate.camera import board_options
-from trilume.app.cli.calibrate.lights import diameter_option, sphere_option
-from trilume.app.cli.calibrate.steps import Numbers, show, terminal_guide
+from trilume.app.cli.calibrate.lights import diameter_option, distance_option, sphere_option
+from trilume.app.cli.calibrate.steps import Numbers, asked_distance, show, terminal_guide
+from trilume.app.cli.calibrate.trial import picture_option, take_test_scan
 from trilume.app.cli.options import Command, combined, interactive, lamps_option
 from trilume.core import CalibrationError, InputError, RetakeError
 
 if TYPE_CHECKING:
-    from trilume.calibration import Board, Calibration, Finish, Guide
+    from trilume.calibration import BallKind, Board, Calibration, Guide
     from trilume.core.devices import Profile
 
 _DEVICE_OPTIONS = combined(
@@ -32,7 +33,11 @@ _DEVICE_OPTIONS = combined(
         help="For the driver, such as port=COM3 or pins=2,3,4.",
     ),
     click.option("--simulated", is_flag=True, help="Use the simulated rig, which needs no hardware."),
-    click.option("--webcam", metavar="NAME", help="The camera, if there are several; `trilume doctor` lists them."),
+    click.option(
+        "--webcam",
+        metavar="NAME",
+        help="One of the cameras that `trilume doctor` lists, a stream's address or a video file.",
+    ),
     click.option(
         "--size", type=Numbers("640x480"), default="640x480", metavar="WxH", help="The frame size to ask for."
     ),
@@ -76,20 +81,28 @@ def _device_options(command: Command) -> Command:
 @_device_options
 @sphere_option
 @diameter_option
+@distance_option
 @lamps_option
-@click.option("--lens/--no-lens", default=None, help="Calibrate the camera with a board.  [default: with --diameter]")
+@click.option(
+    "--lens/--no-lens",
+    default=None,
+    help="Calibrate the camera with a board.  [default: with --diameter or --lamps, unless --distance is given]",
+)
 @board_options
-@click.option("--flat-field", is_flag=True, help="End with a white card, for uneven beams.")
+@click.option("--flat-field", is_flag=True, help="Add a step with a white card, for uneven beams.")
+@picture_option
 def rig(
     profile: Profile,
-    sphere: Finish | None,
+    sphere: BallKind | None,
     diameter: float | None,
+    distance: float | None,
     lamps: Path | None,
     lens: bool | None,
     board: Board,
     flat_field: bool,
+    picture: Path | None,
 ) -> None:
-    """Make a complete profile from nothing, step by step, and make it the active one.
+    """Make a complete profile from nothing, step by step, and make it the active one. It ends with a test scan.
 
     \b
     With only a laptop, roughly, from your own face:
@@ -99,27 +112,43 @@ def rig(
     With no hardware:
       trilume calibrate rig --simulated
     """
-    from trilume.calibration import as_connected
+    from trilume.calibration import BALL_DIAMETER_MM, as_connected, lights_from_tape
     from trilume.core.captures import read_lamps
     from trilume.core.devices import SIMULATED, profile_path, write_profile
 
-    if profile.lamp_driver == SIMULATED and not sphere:
-        sphere, diameter = "matte", diameter or 100
-    if not sphere and (diameter or lamps):
-        raise click.UsageError("--diameter and --lamps go with a ball; add --sphere chrome or --sphere matte")
+    if profile.lamp_driver == SIMULATED and not (sphere or lamps):
+        sphere, diameter = "matte", diameter or BALL_DIAMETER_MM
+    if not sphere and (diameter or bool(distance) != bool(lamps)):
+        raise click.UsageError("give --sphere for a ball, or both --lamps and --distance for a tape measure alone")
     positions_mm = read_lamps(lamps) if lamps else None
     path = profile_path(profile.name)
     replacing = path.exists()
+
+    def lights(guide: Guide) -> Calibration:
+        if sphere:
+            return guide.lights(
+                sphere, diameter, positions_mm, distance_mm=distance or asked_distance(guide, bool(lamps))
+            )
+        if positions_mm is not None and distance:
+            return lights_from_tape(guide.rig.profile, positions_mm, distance)
+        return guide.face()
+
     with terminal_guide(profile) as guide:
         guide.rig.profile = as_connected(guide.rig)
         _step(guide, "Delay", guide.delay)
         try:
             _step(guide, "Response", guide.response, otherwise="the camera is taken to be sRGB")
-            if bool(diameter or lamps) if lens is None else lens:
+            if bool(sphere and (diameter or lamps) and not distance) if lens is None else lens:
                 _step(guide, "Camera", lambda: guide.camera(board))
-            _step(guide, "Lights", lambda: guide.lights(sphere, diameter, positions_mm) if sphere else guide.face())
+            _step(guide, "Lights", lambda: lights(guide))
             if flat_field:
                 _step(guide, "Flat field", guide.flat_field, otherwise="the beams are taken to be even")
+            try:
+                _step(guide, "Test scan", lambda: take_test_scan(guide, picture))
+            except RetakeError as retake:  # Nothing to scan, which matters only if something is left to estimate.
+                if guide.rig.profile.unknowns:
+                    raise CalibrationError(f"the profile needs a test scan. {retake}") from retake
+                output.warn(f"no test scan was taken; `trilume calibrate test` takes one. {retake}")
         except BaseException:
             if not replacing:  # Keep the work so far, but never in place of a finished profile.
                 write_profile(path, guide.rig.profile)
@@ -167,7 +196,7 @@ def _save(profile: Profile) -> None:
 @click.command()
 def profiles() -> None:
     """List the saved profiles; the active one has a star."""
-    from trilume.core.devices import active_path, read_profile, saved_profiles
+    from trilume.core.devices import active_path, read_profile, saved_profiles, shown_name
 
     active = active_path()
     paths = {path.resolve(): name for name, path in saved_profiles().items()}
@@ -181,7 +210,7 @@ def profiles() -> None:
             state = (
                 f"lacks {' and '.join(profile.missing)}" if profile.missing else "rough" if profile.rough else "ready"
             )
-            details = f"{profile.webcam}, {profile.lamp_count} lamps by {profile.lamp_driver}, {state}"
+            details = f"{shown_name(profile.webcam)}, {profile.lamp_count} lamps by {profile.lamp_driver}, {state}"
         except InputError as error:
             details = str(error)
         output.result(f"{'*' if path == active else ' '} {name}: {details}")

@@ -98,7 +98,9 @@ class Destination:
             before, after = self.profile, result.applied(self.profile)
             write_profile(self._path, after)
             output.note(f"Updated {self._path}")
-            if before.lights and (after.camera, after.response) != (before.camera, before.response):
+            if after.unknowns:
+                output.warn("the rig cannot capture until a test scan has found the rest; run `trilume calibrate test`")
+            elif before.lights and after.lights is before.lights and (after.camera, after.response) != (before.camera, before.response):
                 output.warn("the lights were measured before this; calibrate them again to gain from it")
         show(result, facts)
 
@@ -126,6 +128,18 @@ def terminal_guide(profile: Profile) -> Iterator[Guide]:
     with terminal_rig(replace(profile, lamp_options={**profile.lamp_options, **hurried})) as rig:
         rig.profile = profile
         yield Guide(rig, _ask, output.note)
+
+
+def asked_distance(guide: Guide, positions_given: bool) -> float | None:
+    """The one length that a ball needs where the lens is not calibrated. A simulated rig measures it for the user."""
+    from trilume.calibration import BALL_DISTANCE_MM
+
+    if guide.rig.profile.measured_camera or positions_given:
+        return None
+    if guide.rig.simulation:
+        return BALL_DISTANCE_MM
+    question = "How far from the lens will the middle of the ball be, in mm"
+    return click.prompt(question, type=click.FloatRange(100, 20_000), err=True) if interactive() else None
 
 
 def _ask(instruction: str) -> None:

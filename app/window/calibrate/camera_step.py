@@ -40,8 +40,8 @@ class CameraStep(Step):
         self._finish = button("Finish now", self._solve)
         self._finish.hide()
         instructions = (
-            "Optional: this removes the lens's distortion and lets near lamps be located.\n\nPrint the board, keep it "
-            "flat, and press Start. Hold it still in one pose after another, as the picture asks."
+            "Optional: this removes the lens's distortion. Without it, the next step asks for one distance.\n\n"
+            "Print the board, keep it flat, and press Start. Hold it still in one pose after another, as the picture asks."
         )
         buttons = row((self._start, 1), (self._finish, 1), button("Save a board to print…", self._save_board))
         self.lay_out(instructions, [self._board_form, buttons], "Next: lights")
@@ -89,7 +89,9 @@ class CameraStep(Step):
         view, self._coverage, advice, enough = seen
         self._corners = view.corners if view else None
         self._view.prompt(advice)
-        self.findings.say(f"Views so far: {len(self._collector.views)}. Frame covered: {self._coverage.mean():.0%}.")
+        other = f"This is {self._collector.board}.\n" * (self._collector.board != self._board())
+        count = len(self._collector.views)
+        self.findings.say(f"{other}Views so far: {count}. Frame covered: {self._coverage.mean():.0%}.")
         self._looks += 1
         if enough:
             self._solve()

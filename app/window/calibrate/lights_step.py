@@ -1,7 +1,7 @@
 """Step 4: where the lights are, and how strong."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox
 
 from trilume.app.window.calibrate.ball_editor import BallEditor
 from trilume.app.window.calibrate.dome import Dome
@@ -12,25 +12,28 @@ from trilume.app.window.wording import explained
 from trilume.app.window.workers import Latest
 from trilume.app.window.workspace import Workspace
 from trilume.calibration import (
+    BALL_DIAMETER_MM,
+    BALL_DISTANCE_MM,
+    INSTRUCTIONS,
     BallSighting,
     Calibration,
+    Guide,
     LightCalibration,
     Outline,
     Shots,
-    calibrate_flat_field,
-    calibrate_from_face,
+    ball_instruction,
     calibrate_lights,
-    photograph,
     sight_ball,
 )
 from trilume.core import Progress
-from trilume.core.devices import Profile, Rig
+from trilume.core.devices import SIMULATED, Profile
 
 _BALL = "Put the ball where a face will be, and photograph it. Then check the marks on it, and drag any that is off."
+_MEASURE = "Measure from the lens to the middle of the ball, and type that in above. Or do the Camera step first."
 _WAYS = {
     "chrome": ("A chrome ball", "Photograph the ball", _BALL),
     "matte": ("A matte ball", "Photograph the ball", _BALL),
-    "face": ("My own face (rough)", "Photograph my face", "No ball? Sit at the rig, face the camera and hold still."),
+    "face": ("My own face (rough)", "Photograph my face", f"No ball? {INSTRUCTIONS['face']}"),
     "tape": ("A tape measure", "Type the positions…", "Measure how far each lamp is from the lens."),
     "card": (
         "A white card (afterwards)",
@@ -54,8 +57,8 @@ class LightsStep(Step):
         self._shots: Shots | None = None
         self._solved: tuple[BallSighting, LightCalibration] | None = None
         self._way = choice("Using", {way: words[0] for way, words in _WAYS.items()})
-        self._diameter = number("Ball's diameter", 100, 5, 1000, " mm", decimals=1)
-        self._form = form(self._way, self._diameter)
+        self._diameter, self._distance = _length("Ball's diameter", 1000), _length("Lens to ball", 20_000)
+        self._form = form(self._way, self._diameter, self._distance)
         self._start = self.rig_button("", self._begin)
         self._accept = button("Use these lights", self._save, "primary")
         self._another = button("Add another place", self._add_place, hint="Two or more places locate near lamps")
@@ -63,9 +66,10 @@ class LightsStep(Step):
         self._zoom.toggled.connect(self.editor.zoom)
         self._review = panel(column(self._accept, self._another, button("Start again", self._start_again), self._zoom))
         actions = column(self._start, self._review, STRETCH)
-        self.lay_out("", [self._form, row((actions, 1), self.dome, spacing=14)], "Next: enrol someone")
+        self.lay_out("", [self._form, row((actions, 1), self.dome, spacing=14)], "Next: test scan")
         self._way.currentIndexChanged.connect(self._start_again)
-        self._diameter.valueChanged.connect(lambda: self._solve(self.editor.outline, keep_highlights=True))
+        for length in self._diameter, self._distance:
+            length.valueChanged.connect(lambda: self._shots and self._solve(self.editor.outline, keep_highlights=True))
         self.editor.outline_changed.connect(lambda: self._solve(self.editor.outline))
         self.editor.highlights_changed.connect(lambda: self._solve(self.editor.outline, keep_highlights=True))
         self.reset()
@@ -88,7 +92,11 @@ class LightsStep(Step):
         self._start.setText(_WAYS[way][1])
         self.instructions.setText(_WAYS[way][2])
         lens_known = bool(profile and profile.measured_camera)
-        self._form.setRowVisible(self._diameter, lens_known and way in ("chrome", "matte"))
+        self._form.setRowVisible(self._diameter, way in ("chrome", "matte"))
+        self._form.setRowVisible(self._distance, way in ("chrome", "matte") and not lens_known)
+        if profile and profile.webcam == SIMULATED:  # No tape reaches into it.
+            self._diameter.setValue(BALL_DIAMETER_MM)
+            self._distance.setValue(BALL_DISTANCE_MM)
         self._another.setVisible(lens_known)
         self.dome.set(profile.lights if profile else None)
 
@@ -105,11 +113,11 @@ class LightsStep(Step):
             assert self.workspace.rig.profile is not None
             ask_positions(self, self.workspace.rig.profile, self._keep_lights)
         elif way == "face":
-            self.on_rig("Photographing", lambda *job: calibrate_from_face(photograph(*job)), self._keep_lights)
+            self.guided("Photographing", Guide.face, self._keep_lights)
         elif way == "card":
-            self.on_rig("Photographing", _flat_field, self._keep_lights)
+            self.guided("Photographing", Guide.flat_field, self._keep_lights)
         else:
-            self.on_rig("Photographing", photograph, self._edit)
+            self.guided("Photographing", lambda guide: guide.ball(way), self._edit)
 
     def _edit(self, shots: Shots) -> None:
         self._shots = shots
@@ -120,22 +128,29 @@ class LightsStep(Step):
         self._solve(None)
 
     def _solve(self, outline: Outline | None, *, keep_highlights: bool = False) -> None:
-        shots, finish, earlier = self._shots, self._way.currentData(), list(self._earlier)
+        shots, kind, earlier = self._shots, self._way.currentData(), list(self._earlier)
         if shots is None:
             return
-        diameter_mm, highlights = self._diameter.value(), self.editor.highlights
+        diameter_mm, highlights = self._diameter.value() or None, self.editor.highlights
+        distance_mm = self._distance.value() or None if shots.lens_guessed else None
 
         def sight(_: Progress) -> BallSighting:
             if outline and keep_highlights and highlights is not None:
-                return BallSighting(shots, finish, outline, highlights)
-            return sight_ball(shots, finish, outline)
+                return BallSighting(shots, "chrome", outline, highlights)
+            return sight_ball(shots, kind, outline)
 
         def sighted(sighting: BallSighting) -> None:
             self.editor.mark(sighting.outline, sighting.highlights)
             if outline is None:
                 self._zoom.setChecked(True)
+            if shots.lens_guessed and not distance_mm:
+                self.warnings.say(_MEASURE, "warning")
+                self._distance.setFocus()
+                return
             places = [*earlier, sighting]
-            self._solving.load(lambda _: (sighting, calibrate_lights(places, diameter_mm)), self._offer, self.refuse)
+            self._solving.load(
+                lambda _: (sighting, calibrate_lights(places, diameter_mm, None, distance_mm)), self._offer, self.refuse
+            )
 
         def missed(error: Exception) -> None:
             self.warnings.say(
@@ -157,9 +172,7 @@ class LightsStep(Step):
         self._earlier.append(self._solved[0])
         self._close_editor()
         self.warnings.say("")
-        self.findings.say(
-            "Move only the ball: a hand's breadth or more, sideways and nearer. Then photograph it again."
-        )
+        self.findings.say(f"{ball_instruction(self._solved[0].kind, len(self._earlier))} Move nothing else.")
         self.workspace.prop_wanted.emit(self._way.currentData())
 
     def _save(self) -> None:
@@ -184,5 +197,8 @@ class LightsStep(Step):
         self.editing.emit(shown)
 
 
-def _flat_field(rig: Rig, progress: Progress) -> Calibration:
-    return calibrate_flat_field(photograph(rig, progress), rig.profile.lights, rig.profile.distance_mm)
+def _length(name: str, most_mm: float) -> QDoubleSpinBox:
+    """A length that is 0 until someone has measured it."""
+    box = number(name, 0, 0, most_mm, " mm")
+    box.setSpecialValueText("Not measured")
+    return box

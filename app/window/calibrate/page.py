@@ -11,33 +11,38 @@ from trilume.app.window.calibrate.devices_step import DevicesStep
 from trilume.app.window.calibrate.lights_step import LightsStep
 from trilume.app.window.calibrate.step import Step
 from trilume.app.window.calibrate.timing_step import TimingStep
+from trilume.app.window.calibrate.transfer import export_profile, import_profile
+from trilume.app.window.calibrate.trial_step import TrialStep
 from trilume.app.window.page import Page
 from trilume.app.window.theme import icon, theme
-from trilume.app.window.widgets.controls import button, card, choice, field, label, named, refill, row
+from trilume.app.window.widgets.controls import button, card, choice, field, label, menu_button, named, refill, row
 from trilume.app.window.widgets.dialogs import Question
 from trilume.app.window.widgets.live_view import LiveView
 from trilume.app.window.workspace import Workspace
 from trilume.core import InputError, TrilumeError, clean_name
+from trilume.core.devices import Profile
 
 
 class CalibratePage(Page):
-    """The live picture beside four steps. Each step saves its result in the profile."""
+    """The live picture beside five steps. Each step saves its result in the profile."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.view = LiveView(workspace, for_people=False)
         self.devices, self.timing = DevicesStep(workspace), TimingStep(workspace)
         self.camera, self.lights = CameraStep(workspace, self.view), LightsStep(workspace)
-        self._steps: list[Step] = [self.devices, self.timing, self.camera, self.lights]
+        self.trial = TrialStep(workspace)
+        self._steps: list[Step] = [self.devices, self.timing, self.camera, self.lights, self.trial]
         self._current: Step = self.devices
         self._ticks: list[bool] = []
         self._tabs = named(QTabWidget(), "Steps")
-        for step, name in zip(self._steps, ("Devices", "Timing", "Camera", "Lights"), strict=True):
+        for step, name in zip(self._steps, ("Devices", "Timing", "Camera", "Lights", "Test"), strict=True):
             self._tabs.addTab(step, name)
             step.finished.connect(self._advance)
         pictures = QStackedWidget()
         pictures.addWidget(self.view)
         pictures.addWidget(self.lights.editor)
+        pictures.addWidget(self.trial.picture)
         self._profiles = choice("Profile", {})
         self._profiles.setMinimumContentsLength(16)
         self._profiles.setPlaceholderText("None yet")
@@ -46,12 +51,14 @@ class CalibratePage(Page):
         self._tabs.setUsesScrollButtons(False)
         self._tabs.setIconSize(QSize(15, 15))
         body = row((pictures, 3), (steps, 2), spacing=12)
-        tools = (label("Profile", "muted"), self._profiles, button("New…", self._begin_another), self._copy)
+        files = menu_button("File", {"Import a profile…": self._import, "Export this profile…": self._export})
+        tools = (label("Profile", "muted"), self._profiles, button("New…", self._begin_another), self._copy, files)
         self.lay_out("Calibrate", "Set up the camera and lamps, once for each rig.", body, *tools)
 
         self._tabs.currentChanged.connect(self._change_step)
         self._profiles.activated.connect(self._switch)
         self.lights.editing.connect(lambda editing: pictures.setCurrentIndex(int(editing)))
+        self.trial.showing.connect(lambda showing: pictures.setCurrentIndex(2 * showing))
         self.devices.connected.connect(self._follow_profile)
         workspace.rig.changed.connect(self._tick_steps)
         theme.changed.connect(self._repaint_ticks)
@@ -64,7 +71,7 @@ class CalibratePage(Page):
         self._current.leave()
 
     def _advance(self) -> None:
-        if self._current is self.lights:
+        if self._current is self.trial:
             self.workspace.page_wanted.emit("Enrol")
         else:
             self._tabs.setCurrentIndex(self._tabs.currentIndex() + 1)
@@ -112,6 +119,17 @@ class CalibratePage(Page):
     def _begin_another(self) -> None:
         self._tabs.setCurrentIndex(0)
         self.devices.begin_another(next(f"Rig {n}" for n in count(2) if not self.workspace.profiles.has(f"Rig {n}")))
+
+    def _import(self) -> None:
+        def adopt(profile: Profile) -> None:
+            self._tabs.setCurrentIndex(0)
+            self.workspace.rig.open(profile)
+            self._follow_profile()
+
+        import_profile(self, self.workspace, adopt)
+
+    def _export(self) -> None:
+        export_profile(self, self.workspace)
 
     def _ask_copy(self) -> None:
         name, profile = field("Name"), self.workspace.rig.profile

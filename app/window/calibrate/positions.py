@@ -3,23 +3,22 @@
 from collections.abc import Callable
 
 import numpy as np
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from trilume.app.window.widgets.controls import named, number, panel, row
 from trilume.app.window.widgets.dialogs import Question
-from trilume.calibration import LightCalibration, calibrate_from_positions
+from trilume.calibration import USUAL_DISTANCE_MM, LightCalibration, lights_from_tape
 from trilume.core.devices import Profile
 
 _AXES = "right", "up", "back"
 _FARTHEST_MM = 20_000
-_USUAL_DISTANCE_MM = 550
 
 
 def ask_positions(parent: QWidget, profile: Profile, measured: Callable[[LightCalibration], object]) -> None:
-    """Lights that a ball has measured check the typing; rough ones, or earlier typing, are replaced."""
+    """See `lights_from_tape`."""
     lights = profile.lights
     start = np.zeros((profile.lamp_count, 3)) if lights is None or lights.positions_mm is None else lights.positions_mm
-    known = lights if lights and lights.strengths is not None and not profile.rough else None
+    moved = QCheckBox("The lamps have moved since they were calibrated")
     boxes = [
         [
             number(f"Lamp {lamp}, {axis}", value, -_FARTHEST_MM, _FARTHEST_MM, f" {axis}")
@@ -27,15 +26,15 @@ def ask_positions(parent: QWidget, profile: Profile, measured: Callable[[LightCa
         ]
         for lamp, position in enumerate(start.tolist(), 1)
     ]
-    distance = number("Face", profile.distance_mm or _USUAL_DISTANCE_MM, 50, _FARTHEST_MM, " in front")
+    distance = number("Face", profile.distance_mm or USUAL_DISTANCE_MM, 50, _FARTHEST_MM, " in front")
 
     def answer() -> None:
         positions_mm = np.array([[box.value() for box in lamp] for lamp in boxes])
-        measured(calibrate_from_positions(positions_mm, distance.value(), known))
+        measured(lights_from_tape(profile, positions_mm, distance.value(), moved.isChecked()))
 
     lamps = [named(panel(row(*lamp)), f"Lamp {index}") for index, lamp in enumerate(boxes, 1)]
     words = (
         "In millimetres from the lens, as you stand behind the camera: to the right, up, and back towards you. "
         "Left, down and forward are negative."
     )
-    Question(parent, "Where are the lamps?", words, "Use these", answer, [*lamps, distance]).open()
+    Question(parent, "Where are the lamps?", words, "Use these", answer, [*lamps, distance, *[moved] * bool(lights)]).open()

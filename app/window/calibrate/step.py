@@ -11,7 +11,7 @@ from trilume.app.window.widgets.notes import Note
 from trilume.app.window.wording import explained
 from trilume.app.window.workers import Task
 from trilume.app.window.workspace import Workspace
-from trilume.calibration import Calibration, Report
+from trilume.calibration import Calibration, Guide, QualityReport
 from trilume.core import Progress, TrilumeError
 from trilume.core.devices import Profile, Rig
 
@@ -71,19 +71,23 @@ class Step(QWidget):
         Step.reset(self)
         return self.workspace.rig.run(job, done, self.refuse, label)
 
+    def guided(self, label: str, step: Callable[[Guide], T], done: Callable[[T], object]) -> Task[T]:
+        """`on_rig` for a step of the calibration workflow."""
+        return self.on_rig(label, lambda rig, progress: step(Guide(rig, progress=progress)), done)
+
     def refuse(self, error: Exception) -> None:
         """Say why there is no result."""
         self.findings.say("")
         self.warnings.say(explained(error), "bad")
 
-    def show_report(self, *reports: Report, saved: bool = False) -> None:
+    def show_report(self, *reports: QualityReport, saved: bool = False) -> None:
         """Warnings come first."""
         findings = [line for report in reports for line in report.findings]
         self.findings.say("\n".join(["Saved."] * saved + findings), "good" if saved else "info")
         self.warnings.say("\n".join(line for report in reports for line in report.warnings), "warning")
 
-    def keep(self, *results: Calibration) -> None:
-        """Save results in the profile, and show their reports."""
+    def keep(self, *results: Calibration) -> bool:
+        """Save results in the profile, and show their reports; False if they were refused."""
         profile = self.workspace.rig.profile
         assert profile is not None
         try:
@@ -92,6 +96,7 @@ class Step(QWidget):
             self.workspace.profiles.save(profile)
         except (TrilumeError, OSError) as error:
             self.refuse(error)
-            return
+            return False
         self.workspace.rig.recalibrate(profile)
         self.show_report(*(result.report for result in results), saved=True)
+        return True

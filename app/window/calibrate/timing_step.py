@@ -3,7 +3,7 @@
 from trilume.app.window.calibrate.step import Step
 from trilume.app.window.wording import explained
 from trilume.app.window.workspace import Workspace
-from trilume.calibration import DelayCalibration, measure_delay, measure_response
+from trilume.calibration import DelayCalibration, Guide
 from trilume.core.devices import Profile
 
 
@@ -29,7 +29,7 @@ class TimingStep(Step):
         self.workspace.prop_wanted.emit("")
 
     def _measure(self) -> None:
-        self.on_rig("Measuring the delay", measure_delay, self._measure_response)
+        self.guided("Measuring the delay", Guide.delay, self._measure_response)
 
     def _measure_response(self, delay: DelayCalibration) -> None:
         def do_without(error: Exception) -> None:
@@ -38,5 +38,9 @@ class TimingStep(Step):
             )
 
         self.keep(delay)
-        rig = self.workspace.rig
-        rig.run(measure_response, lambda response: self.keep(delay, response), do_without, "Measuring the tone curve")
+        self.workspace.rig.run(
+            lambda rig, progress: Guide(rig, progress=progress).response(),
+            lambda response: self.keep(delay, response),
+            do_without,
+            "Measuring the tone curve",
+        )

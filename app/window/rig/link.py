@@ -13,9 +13,9 @@ from trilume.app.lamp_drivers import all_drivers
 from trilume.app.window.rig.thread import Frame, RigThread
 from trilume.app.window.wording import explained
 from trilume.app.window.workers import Failed, Task, Workers
-from trilume.core import Array, CancelledError, DeviceError, Progress
+from trilume.core import Array, CalibrationError, CancelledError, DeviceError, Progress
 from trilume.core.devices import Empty, Profile, Rig, Scene, SimulatedRig
-from trilume.core.workflows import open_rig
+from trilume.core.workflows import lamp_watch, open_rig
 
 T = TypeVar("T")
 State = Literal["none", "connecting", "live", "lost"]
@@ -160,7 +160,11 @@ class RigLink(QObject):
         with open_rig(profile, all_drivers(self._prompt)) as rig:
             if rig.simulation:
                 rig.simulation.scene = self._scene
+            lamp_watch(rig).tell = self._warn
             yield rig
+
+    def _warn(self, words: str) -> None:
+        self._workers.post(lambda: self._workers.failed.emit(CalibrationError(words)))
 
     def _prompt(self, words: str) -> None:
         thread = threading.current_thread()

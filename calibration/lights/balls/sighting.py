@@ -1,19 +1,20 @@
 """Finding a calibration ball in a set of shots, or checking one that was marked."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from trilume.calibration.lights.chrome import find_highlights
-from trilume.calibration.lights.circles import proposed_circles, rim_channels, traced
-from trilume.calibration.lights.lambertian import fit_matte, suspect_response
+from trilume.calibration.lights.balls.chrome import find_highlights
+from trilume.calibration.lights.balls.circles import proposed_circles, rim_channels, traced
+from trilume.calibration.lights.balls.lambertian import fit_lambertian, suspect_response
+from trilume.calibration.lights.balls.sphere import Outline
 from trilume.calibration.lights.shots import Shots
-from trilume.calibration.lights.sphere import Outline
 from trilume.core.arrays import Array, degrees_between
 from trilume.core.errors import CalibrationError
 
-Finish = Literal["chrome", "matte"]
+BallKind = Literal["chrome", "matte"]
 
 WORST_MISFIT = 0.09
 """Shading that is further than this from Lambert's law is not that of a matte ball."""
@@ -28,46 +29,73 @@ class BallSighting:
     """A ball in one place. Coordinates are those of `shots.images`; replace them to correct them."""
 
     shots: Shots
-    finish: Finish
+    kind: BallKind
     outline: Outline
     highlights: Array | None
     """For a chrome ball, the (column, row) of each lamp's highlight."""
     rim_share: float = 1
     """How much of an outline that was found, not marked, showed as an edge."""
+    mistaken: bool = False
+    """The other kind of ball was asked for."""
 
 
-def sight_ball(shots: Shots, finish: Finish, outline: Outline | None = None) -> BallSighting:
-    """Find the ball, unless its outline is given, and the highlights on a chrome one."""
-    outline, rim_share = _found(shots, finish) if outline is None else (outline, 1)
+def sight_ball(shots: Shots, kind: BallKind, outline: Outline | None = None) -> BallSighting:
+    """Find the ball, unless its outline is given, and the highlights on a chrome one.
+
+    If there is no ball of this kind, one of the other kind is taken.
+    """
+    other: BallKind = "matte" if kind == "chrome" else "chrome"
+    try:
+        sighting = sight_ball_of(shots, kind, outline)
+        if outline is None or _answers(shots, kind, outline):
+            return sighting
+    except CalibrationError:
+        if mistaken := _mistaken(shots, other, outline):
+            return mistaken
+        raise
+    return _mistaken(shots, other, outline) or sighting
+
+
+def _mistaken(shots: Shots, kind: BallKind, outline: Outline | None) -> BallSighting | None:
+    with suppress(CalibrationError):
+        sighting = sight_ball_of(shots, kind, outline)
+        if _answers(shots, kind, sighting.outline):
+            return replace(sighting, mistaken=True)
+    return None
+
+
+def sight_ball_of(shots: Shots, kind: BallKind, outline: Outline | None = None) -> BallSighting:
+    """`sight_ball` for this kind alone."""
+    outline, rim_share = _found(shots, kind) if outline is None else (outline, 1)
     if not (0 <= outline.x < shots.shape[1] and 0 <= outline.y < shots.shape[0] and outline.radius < max(shots.shape)):
         raise CalibrationError("the ball's outline lies outside the picture")
     if outline.radius < _LEAST_RADIUS_PX:
         raise CalibrationError(f"the ball is under {2 * _LEAST_RADIUS_PX} pixels wide; use a larger one")
-    highlights = find_highlights(shots, outline) if finish == "chrome" else None
-    return BallSighting(shots, finish, outline, highlights, rim_share)
+    highlights = find_highlights(shots, outline) if kind == "chrome" else None
+    return BallSighting(shots, kind, outline, highlights, rim_share)
 
 
-def _found(shots: Shots, finish: Finish) -> tuple[Outline, float]:
+def _found(shots: Shots, kind: BallKind) -> tuple[Outline, float]:
     """The best rim among the round things that answer the lamps as such a ball does. A shadow or a clock does not."""
-    channels = rim_channels(shots, finish == "chrome")
+    channels = rim_channels(shots, kind == "chrome")
     rims = [traced(shots, rough, channels) for rough in proposed_circles(shots)[:_MOST_TRIED]]
     cause = None
     # A long rim is less likely to be chance than a short one, and a larger ball measures better.
     for outline, share in sorted(rims, key=lambda rim: -rim[1] * rim[0].radius ** 0.3):
         if share >= _LEAST_RIM and outline.radius >= _LEAST_RADIUS_PX:
             try:
-                if _answers(shots, finish, outline):
+                if _answers(shots, kind, outline):
                     return outline, share
             except CalibrationError as error:
                 cause = cause or error
     hint = f" (of the roundest thing in view: {cause})" if cause else ""
-    raise CalibrationError(f"no {finish} ball was found; mark its outline, or give it a plain background{hint}")
+    raise CalibrationError(f"no {kind} ball was found; mark its outline, or give it a plain background{hint}")
 
 
-def _answers(shots: Shots, finish: Finish, outline: Outline) -> bool:
-    if finish == "chrome":
+def _answers(shots: Shots, kind: BallKind, outline: Outline) -> bool:
+    if kind == "chrome":
         return bool(np.ptp(find_highlights(shots, outline), axis=0).max() > 0.05 * outline.radius)
-    vectors, misfits = fit_matte(shots, outline)
+    vectors, misfits = fit_lambertian(shots, outline)
     # Under the wrong tone curve it is still the ball, and `calibrate_lights` has the better message.
     lambertian = np.median(misfits) < WORST_MISFIT or (
         np.median(misfits) < 2 * WORST_MISFIT and suspect_response(shots, outline)

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
+from trilume.calibration.lights.balls.sphere import Outline, Sphere
 from trilume.calibration.lights.shots import Shots
-from trilume.calibration.lights.sphere import Outline, Sphere
 from trilume.core.arrays import Array, Box
 from trilume.core.errors import CalibrationError
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trilume.calibration.lights.balls.sphere import Outline, Sphere
 from trilume.calibration.lights.robust import robust_fit
 from trilume.calibration.lights.shots import Shots
-from trilume.calibration.lights.sphere import Outline, Sphere
 from trilume.core.arrays import Array, unit
 from trilume.core.errors import CalibrationError
 
@@ -22,7 +22,7 @@ _DARKEST = 0.01
 _MOST_CLIPPED = 0.4
 
 
-class MatteFit(NamedTuple):
+class LambertianFit(NamedTuple):
     """One row for each lamp."""
 
     vectors: Array
@@ -31,13 +31,13 @@ class MatteFit(NamedTuple):
     """The typical error of the shading, as a share of that brightness."""
 
 
-def fit_matte(shots: Shots, outline: Outline, distances: Array | None = None) -> MatteFit:
+def fit_lambertian(shots: Shots, outline: Outline, distances: Array | None = None) -> LambertianFit:
     """Fit Lambert's law. `distances` of near lamps, where known, are in radii."""
     fits = [
         _one_lamp(*sample, None if distances is None else 1 / distances[lamp])
         for lamp, sample in enumerate(_samples(shots, outline))
     ]
-    return MatteFit(*map(np.array, zip(*fits, strict=True)))
+    return LambertianFit(*map(np.array, zip(*fits, strict=True)))
 
 
 def suspect_response(shots: Shots, outline: Outline) -> str | None:

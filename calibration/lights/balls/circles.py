@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
+from trilume.calibration.lights.balls.sphere import Outline, Sphere, agreeing, circle_through
 from trilume.calibration.lights.shots import Shots
-from trilume.calibration.lights.sphere import Outline, Sphere, agreeing, circle_through
 from trilume.core.arrays import Array, unit
 from trilume.core.filters import blurred, resized
 

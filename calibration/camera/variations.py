@@ -1,0 +1,80 @@
+"""Work out which board is in view when it is not the one that was described."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import product
+
+import cv2
+import numpy as np
+
+from trilume.calibration.camera.boards import Board, aruco_dictionary, find_board, search_picture
+from trilume.core.arrays import Array
+from trilume.core.errors import InputError
+
+# Each of OpenCV's smaller dictionaries is the start of one of these.
+_DICTIONARIES = "4X4_1000", "5X5_1000", "6X6_1000", "7X7_1000", "ARUCO_ORIGINAL", "APRILTAG_36h11"
+_FEWEST_MARKERS = 6
+_WIDEST = 24
+_FEWEST_CORNERS = 20
+"""Tiles, a keyboard or a checked shirt can pass for a smaller board."""
+
+
+def identify_board(pixels: Array, described: Board) -> Board | None:
+    """The board in the picture, with the size of square that was `described`.
+
+    It may be of the other kind, have another count (of squares, say, or with rows and columns exchanged) or another
+    dictionary, be white on black, or be seen by a camera that mirrors its picture.
+    """
+    if min(pixels.shape[:2]) < 32:
+        return None
+    candidates = (board for kind in (_charucos, _checkerboards) for board in kind(pixels, described))
+    return next((board for board in candidates if find_board(pixels, board)), None)
+
+
+def _charucos(pixels: Array, described: Board) -> Iterator[Board]:
+    for inverted, mirrored in product((False, True), repeat=2):
+        board = replace(described, inverted=inverted, mirrored=mirrored)
+        grey = search_picture(pixels, board)
+        read = {name: cv2.aruco.ArucoDetector(aruco_dictionary(name)).detectMarkers(grey)[:2] for name in _DICTIONARIES}
+        name = max(read, key=lambda name: len(read[name][0]))
+        markers, ids = read[name]
+        if len(markers) < _FEWEST_MARKERS:
+            continue
+        ids, centres = ids.ravel(), np.reshape(markers, (-1, 4, 2)).mean(1)
+        # Markers are numbered row by row over the white squares, so only the right width lays them out flat.
+        across, odd = max(product(range(4, _WIDEST + 1), (0, 1)), key=lambda way: _in_place(centres, ids, *way))
+        down = int(_squares(ids, across, odd)[:, 1].max()) + 1
+        # The last rows may be out of view, and the older layout that begins with a marker has an even number.
+        with suppress(InputError):
+            yield replace(
+                board, columns=across - 1, rows=down + down % 2 * (1 - odd) - 1, charuco=True, dictionary=name
+            )
+
+
+def _squares(ids: Array, across: int, odd: int) -> Array:
+    """The column and row of each marker, on a board whose markers lie where the two add up to `odd`, modulo 2."""
+    rows, columns = np.divmod(np.arange(2 * (ids.max() + across)), across)
+    return np.column_stack([columns, rows])[(rows + columns) % 2 == odd][ids].astype(np.float32)
+
+
+def _in_place(centres: Array, ids: Array, across: int, odd: int) -> float:
+    """How well the markers suit this layout: the larger, the better."""
+    squares = _squares(ids, across, odd)
+    homography, agreeing = cv2.findHomography(centres, squares, cv2.RANSAC, 0.2)
+    if homography is None or np.ptp(squares, axis=0).min() < 2:
+        return 0
+    return float(agreeing.sum())
+
+
+def _checkerboards(pixels: Array, described: Board) -> Iterator[Board]:
+    for inverted in False, True:
+        board = replace(described, charuco=False, inverted=inverted, mirrored=False)
+        flags = cv2.CALIB_CB_LARGER | cv2.CALIB_CB_EXHAUSTIVE
+        found, _, grid = cv2.findChessboardCornersSBWithMeta(search_picture(pixels, board), (3, 3), flags)
+        if found and grid.size >= _FEWEST_CORNERS:
+            # That search may take the board's edge for one more row; the quick one is strict about the count.
+            with suppress(InputError):
+                counts = product(*((side, side - 1, side - 2) for side in sorted(grid.shape, reverse=True)))
+                boards = [replace(board, columns=c, rows=r) for c, r in sorted(counts, key=np.prod)[::-1] if r > 2]
+                yield next((each for each in boards if find_board(pixels, each, quick=True)), boards[0])

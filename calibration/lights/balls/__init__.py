@@ -1,0 +1,1 @@
+"""Lights from a chrome or a matte ball."""

@@ -1,0 +1,1 @@
+"""What the faces at a rig show of its lamps."""

@@ -1,0 +1,162 @@
+"""Use the faces that pass a rig to notice that its lamps have moved, and to improve rough lights."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from trilume.core.arrays import Array, unit
+from trilume.core.captures.lights import Lights
+from trilume.core.captures.shading import Shading
+from trilume.core.devices.profile import Profile, amend_saved
+from trilume.core.devices.rig import Rig
+from trilume.core.errors import CalibrationError
+from trilume.core.faces.alignment.pose import Pose
+from trilume.core.workflows.lamps.fit import FaceCells, face_cells, fit_lamps, moved
+from trilume.core.workflows.lamps.layout import layout_of
+
+
+@dataclass(frozen=True)
+class LampCheckParameters:
+    """Tuned with `benchmarks/lamps.py` on the first half of the people in yale, desk and lobby, unless derived."""
+
+    least_relief: float = 0.45
+    least_explained: float = 0.25
+    """Both of `Layout`: below them there is no telling what is in view."""
+    most_turn_deg: float = 25
+    free_doubt: float = 0.3
+    """Of a lamp that may have changed, in radians and in the logarithm of its strength."""
+    fixed_doubt: float = 0.02
+    """Derived: the same for one that has not, which is how well a ball measures it."""
+    notice_deg: float = 6
+    notice_faces: tuple[int, int] = 3, 5
+    """The fewest and the most recent faces whose median is compared with that."""
+    refusal_deg: tuple[float, float] = 7, 16
+    """One face stops the rig at the first of these if it is fitted well, and at the second if badly."""
+    misfits: tuple[float, float] = 0.01, 0.025
+    """What counts as well and badly there."""
+    batch: int = 8
+    """Derived: rough lights are improved from the median of this many faces, which has under half the error of one."""
+    significance: float = 3
+    """Derived: standard errors by which that median has to differ from the lights."""
+    same_deg: float = 0.7
+    """Faces that agree this well are one visitor trying again, who counts once."""
+
+
+PARAMETERS = LampCheckParameters()
+
+
+class LampOffsets(NamedTuple):
+    """Where one face puts the lamps, from where the profile has them."""
+
+    single_deg: Array
+    """(lamps, 2): to the right and up, for each lamp if it alone has moved. A head's pose hardly affects this."""
+    joint: Array
+    """(lamps, 3): the argument of `moved` if all may be wrong."""
+    misfit: float
+
+
+def lamp_offsets(cells: FaceCells, lights: Lights, rounds: int = 6) -> LampOffsets:
+    """Fit the lamps to a face, starting from `lights`."""
+    free = np.full(3 * len(lights), PARAMETERS.free_doubt)
+    fit = fit_lamps(cells, lambda change: moved(lights, change, cells.centre_mm), free, rounds)
+    evidence, pull = fit.information - np.diag(free**-2), fit.information @ fit.change
+    single = []
+    for lamp in range(len(lights)):
+        doubts, turns = np.full(len(free), PARAMETERS.fixed_doubt), slice(3 * lamp, 3 * lamp + 2)
+        doubts[turns] = PARAMETERS.free_doubt
+        single.append(np.linalg.solve(evidence + np.diag(doubts**-2), pull)[turns])
+    return LampOffsets(np.degrees(single), fit.change.reshape(-1, 3), fit.misfit)
+
+
+def beyond_baseline(offsets_deg: Array, baseline_deg: Array | None) -> Array:
+    """(lamps,): how far each offset is from anything between none and the baseline, which one face gave."""
+    if baseline_deg is not None and baseline_deg.shape == offsets_deg.shape:
+        share = (offsets_deg * baseline_deg).sum(1) / np.maximum((baseline_deg**2).sum(1), 1e-9)
+        offsets_deg = offsets_deg - share.clip(0, 1)[:, None] * baseline_deg
+    return np.linalg.norm(offsets_deg, axis=1)
+
+
+class LampWatch:
+    """Follows one open rig. All that it keeps of a face is where that put the lamps, and only in memory."""
+
+    def __init__(self) -> None:
+        self.tell: Callable[[str], object] = lambda _: None
+        """Is called, on the capturing thread, when several faces agree that a lamp has moved too little to stop for."""
+        self._told = False
+        self._given: Lights | None = None
+        self._improved: Lights | None = None
+        self._recent: deque[Array] = deque(maxlen=PARAMETERS.notice_faces[1])
+        self._batch: list[Array] = []
+
+    def current(self, profile: Profile) -> Profile:
+        """`profile`, with its rough lights as far as they have been improved."""
+        if profile.lights is not self._given and profile.lights is not self._improved:
+            self._given, self._improved, self._told, self._batch = profile.lights, None, False, []
+            self._recent.clear()
+        return profile if self._improved is None else replace(profile, lights=self._improved, baseline_deg=None)
+
+    def observe(self, profile: Profile, shading: Shading, pose: Pose, *, sound: bool) -> None:
+        """Raise `CalibrationError` if the face is clearly lit from elsewhere than the profile says.
+
+        Only a `sound` capture, one that recognition accepts, is learnt from. A print tells nothing.
+        """
+        profile, layout = self.current(profile), layout_of(shading, pose)
+        if layout is None or layout.explained < PARAMETERS.least_explained or layout.relief < PARAMETERS.least_relief:
+            return
+        if swapped := layout.swapped:
+            raise _misfit(profile, f"lamps {' and '.join(map(str, swapped))} have changed places; put their wires back")
+        turned = max(abs(pose.yaw_deg), abs(pose.pitch_deg)) > PARAMETERS.most_turn_deg
+        if turned or (cells := face_cells(shading, pose)) is None:
+            return
+        offsets = lamp_offsets(cells, shading.lights, 6 if profile.rough else 3)
+        apart_deg = beyond_baseline(offsets.single_deg, profile.baseline_deg)
+        exact = sound and not profile.rough
+        if apart_deg.max() > np.interp(offsets.misfit if exact else 1, PARAMETERS.misfits, PARAMETERS.refusal_deg):
+            raise _misfit(profile, f"lamp {apart_deg.argmax() + 1} or the camera seems to have moved; put it back")
+        if not sound:
+            return
+        self._recent.append(offsets.single_deg)
+        apart_deg = beyond_baseline(np.median(self._recent, 0), profile.baseline_deg)
+        if profile.rough:
+            self._learn(profile, offsets.joint, cells.centre_mm)
+        elif len(self._recent) >= PARAMETERS.notice_faces[0]:
+            suspect = bool(apart_deg.max() > PARAMETERS.notice_deg)
+            if suspect and not self._told:
+                lamp = apart_deg.argmax() + 1
+                self.tell(f"Lamp {lamp} seems to have moved or dimmed. Put it back, or calibrate the lights again.")
+            self._told = suspect
+
+    def _learn(self, profile: Profile, change: Array, centre_mm: Array) -> None:
+        """Go halfway to a batch's median, which cannot be further from the truth than the worse of the two."""
+        change = change - [0, 0, change[:, 2].mean()]
+        if all(np.degrees(np.abs(change - earlier).max()) > PARAMETERS.same_deg for earlier in self._batch):
+            self._batch.append(change)
+        if len(self._batch) < PARAMETERS.batch:
+            return
+        batch, self._batch = np.array(self._batch), []
+        median = np.median(batch, 0)
+        standard_error = 1.25 * batch.std(0, ddof=1).mean() / np.sqrt(len(batch))
+        if np.abs(median).max() > PARAMETERS.significance * standard_error:
+            assert profile.lights is not None
+            lights = moved(profile.lights, median / 2, centre_mm)
+            if lights.positions_mm is not None and profile.distance_mm:
+                lights = replace(lights, directions=unit(lights.positions_mm + np.array([0, 0, profile.distance_mm])))
+            amend_saved(profile, lights=lights, baseline_deg=None)
+            self._improved = lights
+            self._recent.clear()
+
+
+_WATCHES: WeakKeyDictionary[Rig, LampWatch] = WeakKeyDictionary()
+
+
+def lamp_watch(rig: Rig) -> LampWatch:
+    """The watch that follows this rig for as long as it is open."""
+    return _WATCHES.setdefault(rig, LampWatch())
+
+
+def _misfit(profile: Profile, cause: str) -> CalibrationError:
+    return CalibrationError(f"the profile '{profile.name}' no longer fits: {cause}, or calibrate the lights again")
