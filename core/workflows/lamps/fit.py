@@ -78,15 +78,17 @@ class FaceCells:
 
     @property
     def likeness(self) -> float:
-        """How well the lamps' shares of the light follow the mean face's nose, eyes and lips, under whatever lamps:
-        a multiple correlation, near 0 for a print. Slow change across the face is left out, since near lamps give that.
+        """How well the lamps' shares of the light follow the mean face's nose, eyes and lips, both across and down.
+
+        It is the lesser canonical correlation, needs no lights, and is near 0 for a print. Slow change across the face
+        is left out, since near lamps give a print that too.
         """
         y, x = (np.argwhere(self.used) / self.used.shape - 0.5).T
         trend = np.polynomial.polynomial.polyvander2d(x, y, (2, 2))
         both = np.hstack([self.normals[:, :2], unit(np.maximum(self.light, 0) / self.light.mean(0))])
         slopes, shares = np.hsplit(both - trend @ np.linalg.lstsq(trend, both, rcond=None)[0], [2])
-        explained = slopes @ np.linalg.lstsq(slopes, shares, rcond=None)[0]
-        return float(np.linalg.norm(explained) / max(np.linalg.norm(shares), 1e-9))
+        bases = (np.linalg.svd(each, full_matrices=False)[0] for each in (slopes, shares))
+        return float(np.linalg.svd(next(bases).T @ next(bases), compute_uv=False)[-1])
 
 
 class LampFit(NamedTuple):
