@@ -69,7 +69,7 @@ class Rig(Recorder):
     def check_devices(self) -> None:
         """Raise `CalibrationError` unless these are the camera, frame size and number of lamps of the profile."""
         if self._size is None:
-            rows, columns = (self._latest[0] if self._latest else self.webcam.read()).shape[:2]
+            rows, columns = (self.webcam.read() if self._preview.frame is None else self._preview.frame).shape[:2]
             self._size = columns, rows
         profile, name = self.profile, f"the profile '{self.profile.name}'"
         if self.webcam.name != (webcam := shown_name(profile.webcam)):

@@ -42,6 +42,7 @@ from .enrolment.slots import Slot as Slot
 from .lamps.watch import lamp_watch as lamp_watch
 from .live_capture import FaceRig as FaceRig
 from .live_capture import examine_live as examine_live
+from .live_capture import expect_face as expect_face
 from .live_capture import open_rig as open_rig
 from .visitors import Stillness as Stillness
 from .visitors import Visitors as Visitors

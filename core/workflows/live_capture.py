@@ -26,15 +26,12 @@ from trilume.core.workflows.visitors import middle_of
 _REGISTERED_WIDTH = 128
 
 
-def examine_live(rig: Rig, progress: Progress = silent, seen: Pose | None = None) -> Examination:
+def examine_live(rig: Rig, progress: Progress = silent) -> Examination:
     """Capture whoever is at the rig. Recognition takes the result as it is; its `source` is the capture.
 
-    `seen` is the face in the rig's latest preview, if known: it saves a second try at the exposure.
     Frames that are of no use for anything raise `RetakeError`, and a faulty rig `DeviceError` or `CalibrationError`.
     Sound frames of an object, a print or a head turned away come back with the verdict `retake` or `spoof`.
     """
-    if seen:
-        rig.expect(quality.inner(seen.box, rig.profile.size[::-1]))
     subject, watch = _Subject(), lamp_watch(rig)
     rig.profile = watch.current(rig.profile)
     capture = rig.capture_of(subject.locate, progress)
@@ -50,6 +47,11 @@ def examine_live(rig: Rig, progress: Progress = silent, seen: Pose | None = None
     if pose:
         watch.observe(rig.profile, shading_of(capture), pose, sound=not examination.verdict)
     return examination
+
+
+def expect_face(rig: Rig, pose: Pose) -> None:
+    """Call it for each preview that shows someone who is about to be captured; see `Recorder.expect`."""
+    rig.expect(quality.inner(pose.box, rig.profile.size[::-1]))
 
 
 class FaceRig(Rig):

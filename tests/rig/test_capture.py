@@ -13,7 +13,7 @@ from trilume.core.devices.simulated.scenes import Ball, Print, Screen, Visitor
 from trilume.core.devices.simulated.sheet import Placement
 from trilume.core.errors import CalibrationError, CancelledError, DeviceError, RetakeError
 from trilume.core.faces import detect_face, examine
-from trilume.core.workflows import FaceRig, examine_live, live_capture, open_rig
+from trilume.core.workflows import FaceRig, examine_live, expect_face, live_capture, open_rig
 
 FACE = Box(100, 70, 40, 45)
 DARK_SKIN, LIGHT_SKIN = 3, 4
@@ -206,7 +206,7 @@ def test_a_burst_picks_unmixed_frames_wherever_the_switch_falls_in_a_frame(bench
 
 
 def test_the_exposure_for_a_darker_or_paler_visitor_is_foreseen(bench):
-    simulation, rig = bench(LIGHT_SKIN, (320, 240))
+    simulation, rig = bench(LIGHT_SKIN, delay_frames=4)
     rig.capture()
     for seed in DARK_SKIN, LIGHT_SKIN:
         simulation.scene, stops = Visitor(seed), rig.pace.stops
@@ -214,9 +214,27 @@ def test_the_exposure_for_a_darker_or_paler_visitor_is_foreseen(bench):
             frame = rig.preview()
         pose = detect_face(rig.profile.response.linearise(frame), rig.profile.camera)
         switches = len(simulation.lamps.switches)
-        examine_live(rig, seen=pose)
+        for _ in range(2):
+            expect_face(rig, pose)
+            rig.preview()
+        started = simulation.clock.now()
+        assert error_of(rig.capture(), simulation).max() < 0.04
+        assert simulation.clock.now() - started < 15.5 / 30
         assert rig.pace.stops != stops
         assert len(simulation.lamps.switches) - switches == 4
+
+
+def test_the_camera_gets_its_own_exposure_back_when_an_expected_visitor_leaves(bench):
+    _, rig = bench(LIGHT_SKIN)
+    rig.capture()
+
+    def brightness(frames):
+        return [rig.preview() for _ in range(frames)][-1].mean()
+
+    own = brightness(60)
+    rig.expect(FACE)
+    assert brightness(10) < 0.8 * own
+    assert brightness(60) == pytest.approx(own, rel=0.02)
 
 
 def test_what_was_learnt_of_the_camera_serves_the_next_program():

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from trilume.core.arrays import Box
 from trilume.core.devices.simulated.faults import Faults
 from trilume.core.devices.simulated.rig import SimulatedRig
 from trilume.core.errors import DeviceError, TrilumeError
@@ -91,8 +92,11 @@ def outcomes_of(seed):
         simulation.faults = faults = passing_faults(rng, lasting, simulation.clock.now())
         witness.frames, witness.deadline = [], simulation.clock.now() + LONGEST_S
         witness.failing_switch = len(witness.switches) + rng.integers(6) if rng.uniform() < 0.04 else None
-        started = simulation.clock.now()
         try:
+            for _ in range(rng.integers(10)):
+                rig.preview()
+                rig.expect(Box(45, 50, 60, 70))
+            started = simulation.clock.now()
             capture = rig.capture()
         except TrilumeError as error:
             yield type(error).__name__

@@ -15,6 +15,7 @@ from trilume.app.window.wording import explained
 from trilume.app.window.workers import Failed, Task, Workers
 from trilume.core import Array, CalibrationError, CancelledError, DeviceError, Progress
 from trilume.core.devices import Empty, Profile, Rig, Scene, SimulatedRig
+from trilume.core.faces import Pose
 from trilume.core.workflows import lamp_watch, open_rig
 
 T = TypeVar("T")
@@ -123,6 +124,11 @@ class RigLink(QObject):
     ) -> None:
         """Between jobs, `analyse` frames `every_s` apart off the UI thread; `seen` gets each result and its time."""
         self._watcher, self._every_s = (analyse, seen), every_s
+
+    def expect(self, pose: Pose) -> None:
+        """Call it for each sighting of someone who is about to be captured; see `expect_face`."""
+        if self._thread:
+            self._thread.expected = pose
 
     def stand_down(self) -> None:
         """Stop watching, and cancel every job."""

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 from trilume.app.window.workers import Task, Workers
 from trilume.core import Array, CancelledError, DeviceError
 from trilume.core.devices import Rig, Webcam
+from trilume.core.faces import Pose
+from trilume.core.workflows import expect_face
 
 # Some drivers return a frame at once, and would otherwise keep a core busy.
 _SHORTEST_FRAME_S = 1 / 65
@@ -57,6 +59,8 @@ class RigThread(threading.Thread):
     ) -> None:
         super().__init__(name="trilume-rig")
         self.rig: Rig | None = None
+        self.expected: Pose | None = None
+        """Someone who is about to be captured. Any thread may set it."""
         self._workers, self._opener, self._on_frame, self._on_end, self._after = (
             workers,
             opener,
@@ -109,6 +113,9 @@ class RigThread(threading.Thread):
                 self._job = self._jobs.get(timeout=max(due - time.perf_counter(), 0))
             except queue.Empty:
                 due = time.perf_counter() + _SHORTEST_FRAME_S
+                pose, self.expected = self.expected, None
+                if pose:
+                    expect_face(rig, pose)
                 rig.preview()
             else:
                 error, self._job = self._workers.perform(self._job), None

@@ -20,18 +20,20 @@ class Controls:
 
     def __init__(self, video: cv2.VideoCapture) -> None:
         self._video = video
-        self._held = False
+        self._stops: float | None = None
         self._hold, self._restore = self._read()
 
     def request(self, stops: float | None) -> None:
         """Hold everything, with an exposure of 2**stops / 64 seconds; or with None put back what was found."""
+        if stops == self._stops:
+            return
         if stops is not None:
             # The exposure comes straight after its mode: the frames are waiting for it, and each call takes time.
             exposure = self._exposure(stops)
-            settings = exposure if self._held else [*self._hold[:1], *exposure, *self._hold[1:]]
+            settings = exposure if self._stops is not None else [*self._hold[:1], *exposure, *self._hold[1:]]
         else:
-            settings = self._restore if self._held else []
-        self._held = stops is not None
+            settings = self._restore
+        self._stops = stops
         for name, value in settings:
             self._video.set(name, float(value))
 

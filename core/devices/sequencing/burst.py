@@ -65,7 +65,7 @@ class Pace:
 
 
 class Burst:
-    """One run through the lamps, begun as soon as the exposure has been asked for. It may raise `UnsettledError`."""
+    """One run through the lamps, begun in the dark with the exposure asked for. It may raise `UnsettledError`."""
 
     def __init__(self, webcam: Webcam, lamps: FlashLimiter, response: Response, pace: Pace) -> None:
         self._clock, self._lamps, self._meter, self._pace = webcam.clock, lamps, Meter(webcam, response), pace
@@ -75,12 +75,15 @@ class Burst:
         """Of the dark frame, and then each lamp's."""
         self._added = 0.0
 
-    def run(self, progress: Progress) -> list[MeteredFrame]:
-        """The frame under each lamp and then the dark one, as soon as they are in. They count once `confirm`ed."""
+    def run(self, head_start: int | None, progress: Progress) -> list[MeteredFrame]:
+        """The frame under each lamp and then the dark one, as soon as they are in. They count once `confirm`ed.
+
+        `head_start` is as `Preview.head_start` gives it.
+        """
         count, pace = self._lamps.count, self._pace
-        self._lamps.show(())
-        self._catch_up()
-        self._read_to(pace.lead_frames + pace.spare_frames)
+        if head_start is None:
+            self._catch_up()
+        self._read_to(max(pace.lead_frames - (head_start or 0), _LEAST_LEAD - pace.lag_frames) + pace.spare_frames)
         while self._lamps.wait_s(count):
             self._read_to(len(self._frames) + 1)
         start = len(self._frames)

@@ -1,7 +1,6 @@
 """Choose an exposure, check that a camera keeps it, and undo the changes of one that does not."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -39,28 +38,25 @@ def _stops_for(level: float) -> int:
     return 0 if least <= level <= most else round(np.log2(SEQUENCING.aim / max(level, 0.01)))
 
 
-@dataclass(frozen=True, eq=False)
 class Precedent:
     """A well exposed subject, from which to foresee the exposure for the next, who may be much darker or paler."""
 
-    stops: int
-    lit: Sequence[Array]
-    dark: Array
-    box: Box
+    def __init__(self, stops: int, lit: Sequence[Array], dark: Array, box: Box, response: Response) -> None:
+        self._stops, self._response = stops, response
+        self._room = MeteredFrame.of(dark, response).cells
+        self._level = np.percentile(highlights(lit, box, response), 98)
+        self.unlit = float(np.median(highlights([dark], box, response)))
+        """The subject's light with the lamps off."""
 
-    def stops_for(self, preview: Array, box: Box, response: Response) -> int:
+    def stops_for(self, preview: Array, box: Box) -> int:
         """For the subject in `box` of a frame by the room's light, whose exposure the unchanged background gives."""
-        if preview.shape != self.dark.shape or not (box.width and box.height):
-            return self.stops
-        then, now = (MeteredFrame.of(frame, response) for frame in (self.dark, preview))
-        usable = ~now.clipped & (np.minimum(then.cells, now.cells) > _LEAST_LIGHT)
-        before = np.median(highlights([self.dark], self.box, response))
-        if usable.mean() < 0.5 or before < _LEAST_LIGHT:
-            return self.stops
-        gain = np.median(now.cells[usable] / then.cells[usable])
-        paler = np.median(highlights([preview], box, response)) / gain / before
-        level = paler * np.percentile(highlights(self.lit, self.box, response), 98)
-        return int(np.clip(self.stops + _stops_for(level), SHORTEST, LONGEST))
+        now = MeteredFrame.of(preview, self._response)
+        usable = ~now.clipped & (np.minimum(self._room, now.cells) > _LEAST_LIGHT)
+        if usable.mean() < 0.5 or self.unlit < _LEAST_LIGHT or not (box.width and box.height):
+            return self._stops
+        gain = np.median(now.cells[usable] / self._room[usable])
+        paler = np.median(highlights([preview], box, self._response)) / gain / self.unlit
+        return int(np.clip(self._stops + _stops_for(paler * self._level), SHORTEST, LONGEST))
 
 
 def gain_between(first: MeteredFrame, second: MeteredFrame) -> float:

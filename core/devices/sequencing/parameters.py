@@ -45,6 +45,10 @@ class SequencingParameters:
     most_spare_frames: int = 3
     pause_captures: int = 10
     """After a burst has failed with the most spare frames, this many captures do without."""
+    expecting_s: float = 0.5
+    """How long an exposure is kept for a visitor who is no longer seen."""
+    visible: float = 0.01
+    """The least light of an unlit face at which it can be followed while the exposure is kept for the lamps."""
     well_exposed: tuple[float, float] = (0.3, 0.88)
     aim: float = 0.55
     """Derived: the light of a subject's highlights. The range is over a stop wide, so some whole stop is within it."""

@@ -15,6 +15,7 @@ from trilume.core.devices.sequencing.burst import Burst, Pace
 from trilume.core.devices.sequencing.flashes import FlashLimiter
 from trilume.core.devices.sequencing.metering import MeteredFrame, UnsettledError, rms, same_darkness
 from trilume.core.devices.sequencing.parameters import SEQUENCING
+from trilume.core.devices.sequencing.preview import Preview
 from trilume.core.devices.sequencing.sequencer import Sequencer, Transition
 from trilume.core.errors import DeviceError, RetakeError
 from trilume.core.progress import Progress, silent
@@ -25,8 +26,6 @@ Metered = Box | Callable[[Array, Array], Box] | None
 """What to expose for: a box, a function that finds one in the lit frames and the dark one, or the whole frame."""
 
 _EXPOSURE_TRIES = 5
-_STUCK_S = 5.0
-_FRESH_S = 0.5
 
 
 class Recorder:
@@ -41,26 +40,15 @@ class Recorder:
         self._exposure_transition: Transition | None = None
         self._precedent: exposure.Precedent | None = None
         self._paused_for = 0
-        self._latest: tuple[Array, float] | None = None
         self._obeys: bool | None = None
         self._holding = self._locked = False
         self._slower_by = self._lag_frames = 0
-        self._previewed: tuple[Array, float] | None = None
+        self._preview = Preview()
 
     def preview(self) -> Array:
         """The next frame, for a live picture. A camera that has shown nothing new for seconds raises `DeviceError`."""
-        frame, now = self.webcam.read(), self.webcam.clock.now()
-        self._latest = frame, now
         self.lamps.check()
-        sample = frame[::4, ::4]
-        if self._previewed is None or not np.array_equal(sample, self._previewed[0]):
-            self._previewed = sample.copy(), now
-        elif now - self._previewed[1] > _STUCK_S:
-            self._previewed = None
-            raise DeviceError(
-                f"the camera '{self.webcam.name}' shows nothing new; check its cable, and that the room has some light"
-            )
-        return frame
+        return self._preview.read(self.webcam)
 
     def record(self, patterns: Patterns, progress: Progress = silent) -> list[Array]:
         """One frame under each pattern, at the exposure as it is."""
@@ -78,9 +66,15 @@ class Recorder:
             yield self._locked
 
     def expect(self, box: Box) -> None:
-        """Begin the next `take` at an exposure that should suit what is in `box` of the latest preview."""
-        if self._precedent and self._latest and self.webcam.clock.now() - self._latest[1] < _FRESH_S:
-            self._stops = self._precedent.stops_for(self._latest[0], box, self.profile.response)
+        """A `take` of what is in `box` of the latest preview may follow. Call it for each frame until then.
+
+        The camera is given an exposure that should suit it, which saves the wait for that and mostly a second try.
+        """
+        precedent, frame = self._precedent, self._preview.frame
+        if precedent and self.pace and frame is not None:
+            self._stops = precedent.stops_for(frame, box)
+            if precedent.unlit > SEQUENCING.visible:
+                self._preview.hold(self.webcam, self._stops)
 
     def take(self, box: Metered = None, progress: Progress = silent) -> tuple[Array, Array]:
         """The frames under each lamp, stacked, and the frame under none, all at one exposure that suits `box`."""
@@ -108,8 +102,10 @@ class Recorder:
     def _burst_take(self, pace: Pace, box: Metered, progress: Progress) -> tuple[Array, Array]:
         with self._holding_exposure(trusting=True):
             for tries_left in reversed(range(_EXPOSURE_TRIES)):
+                self.lamps.show(())
+                head_start = self._preview.head_start(self._stops, self.webcam.clock.now())
                 burst = Burst(self.webcam, self.lamps, self.profile.response, pace)
-                *frames, dark = (each.frame for each in burst.run(progress))
+                *frames, dark = (each.frame for each in burst.run(head_start, progress))
                 lit = np.stack(frames)
                 found = _found(box, lit, dark)  # Meanwhile the last dark frame is on its way.
                 roomy = burst.confirm()
@@ -117,7 +113,7 @@ class Recorder:
                     break
         progress(len(lit) + 1, len(lit) + 1)
         self.pace = replace(pace, stops=self._stops, spare_frames=max(pace.spare_frames - roomy, 0))
-        self._precedent = exposure.Precedent(self._stops, frames, dark, found)
+        self._precedent = exposure.Precedent(self._stops, frames, dark, found, self.profile.response)
         return lit, dark
 
     def _stepwise_take(self, box: Metered, progress: Progress) -> tuple[Array, Array]:
@@ -129,7 +125,9 @@ class Recorder:
                 found = _found(box, lit, dark)
                 if held_already or not (self._locked and tries_left and self._adjusted(frames, found)):
                     break
-            self._precedent = exposure.Precedent(self._stops, frames, dark, found) if self._locked else None
+            self._precedent = (
+                exposure.Precedent(self._stops, frames, dark, found, self.profile.response) if self._locked else None
+            )
             return lit, dark
 
     def _locked_take(self, progress: Progress) -> list[Array]:
@@ -192,6 +190,7 @@ class Recorder:
             yield
         finally:
             self._holding = self._locked = False
+            self._preview.forget_exposure()
             # A board may miss one command, and the camera is owed its settings even if the lamps are gone.
             for undo in self.lamps.rest, self.lamps.rest, lambda: self.webcam.request_exposure(None):
                 with suppress(DeviceError):
