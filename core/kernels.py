@@ -1,4 +1,8 @@
-"""How hot loops are compiled."""
+"""How hot loops are compiled.
+
+Users wait for the compiler on a first run. It is slowest on allocation, slice assignment and NumPy's functions, so
+kernels take their buffers from the caller and use plain loops.
+"""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -10,6 +14,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 # Every fast-math flag but those that assume there is no NaN or infinity: NaN marks "no surface".
 # Even so, test a stored value for NaN and not a sum: `np.isfinite(a + b)` has been seen to compile to True.
 _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
+_OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: F) -> F:
@@ -17,4 +22,14 @@ def kernel(function: F) -> F:
 
     The machine code is cached beside the source or, from a read-only install, in the user's cache folder.
     """
-    return cast(F, numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function))
+    return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
+
+
+def loops(function: F) -> F:
+    """A `kernel` that makes no arrays and returns none. With no references to count, it compiles much sooner."""
+    return cast(F, numba.njit(cache=True, _nrt=False, **_OPTIONS)(function))
+
+
+def inner(function: F) -> F:
+    """`loops` that only other kernels call: there is no way in from Python, and it is cached within its callers."""
+    return cast(F, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))

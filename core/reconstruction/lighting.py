@@ -6,7 +6,7 @@ from trilume.core.arrays import Array, unit
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.lights import Lights
 from trilume.core.errors import InputError
-from trilume.core.kernels import kernel
+from trilume.core.kernels import inner
 
 
 def light_vectors(lights: Lights, points_mm: Array | None = None) -> Array:
@@ -19,7 +19,10 @@ def light_vectors(lights: Lights, points_mm: Array | None = None) -> Array:
         lamps = lamp_table(lights, None)
         return lamps[:, :3] * lamps[:, 4:]
     points = np.ascontiguousarray(points_mm, np.float32).reshape(-1, 3)
-    vectors = _vectors(lamp_table(lights, points.mean(0, dtype=np.float64)), points)
+    lamps = lamp_table(lights, points.mean(0, dtype=np.float64))
+    vectors = lamps[:, :3] - points[:, None]
+    squares = np.einsum("pli,pli->pl", vectors, vectors)
+    vectors *= (lamps[:, 4] / (squares * np.sqrt(squares)))[..., None]
     return vectors.reshape(*points_mm.shape[:-1], -1, 3)
 
 
@@ -63,7 +66,7 @@ def crossing(points: Array, directions: Array) -> tuple[Array, float]:
     return place, float(np.sqrt(stiffness[2]))
 
 
-@kernel
+@inner
 def incident(lamp: tuple[float, ...], x: float, y: float, z: float) -> tuple[float, float, float, float]:
     """The unit vector from a point to a lamp, and the lamp's brightness there.
 
@@ -74,18 +77,7 @@ def incident(lamp: tuple[float, ...], x: float, y: float, z: float) -> tuple[flo
     return x * inverse, y * inverse, z * inverse, lamp[4] * inverse * inverse
 
 
-@kernel
+@inner
 def lamp_row(lamps: Array, i: int) -> tuple[float, ...]:
     """One row of a `lamp_table` as plain numbers, which a loop can keep in registers."""
     return lamps[i, 0], lamps[i, 1], lamps[i, 2], lamps[i, 3], lamps[i, 4]
-
-
-@kernel
-def _vectors(lamps: Array, points: Array) -> Array:
-    vectors = np.empty((len(points), len(lamps), 3), np.float32)
-    for j in range(len(lamps)):
-        lamp = lamp_row(lamps, j)
-        for i in range(len(points)):
-            x, y, z, brightness = incident(lamp, points[i, 0], points[i, 1], points[i, 2])
-            vectors[i, j, 0], vectors[i, j, 1], vectors[i, j, 2] = brightness * x, brightness * y, brightness * z
-    return vectors

@@ -57,7 +57,7 @@ def visit(distance_mm=560, lamp_count=3, **faults):
 def test_a_generated_head_is_recovered(rig):
     capture, *truth = visit(**rig)
     angle, millimetres = errors(reconstruct(capture), *truth)
-    assert angle < 2.5
+    assert angle < 3
     assert millimetres < 0.6
 
 

@@ -95,7 +95,8 @@ def read_alike(paths: list[Path]) -> list[StoredImage]:
 
 def read_stack(paths: list[Path]) -> tuple[Array, list[StoredImage]]:
     """The same in one array, and as views of it. Each is copied in as it is read, so none is held twice."""
-    stack, tags = np.empty(0), []
+    stack: Array = np.empty(0)
+    tags = []
     for number, image in enumerate(_each_alike(paths)):
         pixels = flattened(image, 0)
         if number == 0:

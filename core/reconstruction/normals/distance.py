@@ -9,9 +9,9 @@ from trilume.core.filters import blurred, resized
 from trilume.core.reconstruction.depth.integration import integrate
 from trilume.core.reconstruction.lighting import working_distance_mm
 from trilume.core.reconstruction.normals.evidence import evidence_of
-from trilume.core.reconstruction.normals.lamp_adjustment import distance_factor
+from trilume.core.reconstruction.normals.self_calibration import self_calibrated
 from trilume.core.reconstruction.normals.solver import THOROUGH, Normals, solve_normals
-from trilume.core.reconstruction.normals.specular import finish_of
+from trilume.core.reconstruction.normals.specular import reflectance_of
 
 _PIXELS = 30_000
 _TURNS = 3
@@ -31,7 +31,7 @@ def distance_map(shading: Shading, mask: Array) -> Array | None:
         subject = _most_detailed(solved, inside)
         relief = np.nan_to_num(depth / np.median(depth[subject]), nan=1)
         evidence = evidence_of(small, subject, subject_mm * relief)
-        subject_mm *= distance_factor(evidence, finish_of(evidence, THOROUGH.gloss_samples, 1))
+        subject_mm *= self_calibrated(evidence, True, free_distance=True).distance_factor
     return resized(subject_mm * relief, mask.shape[::-1])
 
 

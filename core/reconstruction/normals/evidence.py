@@ -1,6 +1,7 @@
 """How far each value of each frame can be trusted, judged from the frames themselves."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import cv2
@@ -9,10 +10,11 @@ import numpy as np
 from trilume.core.arrays import Array, Box
 from trilume.core.captures.camera import Camera, ray_slopes
 from trilume.core.captures.shading import Shading
-from trilume.core.kernels import kernel
+from trilume.core.kernels import loops
+from trilume.core.reconstruction.integrability import curl
 from trilume.core.reconstruction.lighting import lamps_for_view
-from trilume.core.reconstruction.normals.lambertian import matte_solution
-from trilume.core.reconstruction.normals.relaxation import Grid, curl
+from trilume.core.reconstruction.normals.lambertian import lambertian_solution
+from trilume.core.reconstruction.normals.relaxation import Grid
 
 _SAMPLES = 4000
 _DARK = 0.15
@@ -38,6 +40,11 @@ class Conditions(NamedTuple):
     shadow: float
     """The light that is left in a shadow, as a share of the brightest frame's."""
 
+    @property
+    def bounce(self) -> float:
+        """The same as a share of the albedo, which a lamp at an angle leaves the brightest frame short of."""
+        return 0.7 * self.shadow
+
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
@@ -52,6 +59,8 @@ class Evidence:
     lamps: Array
     camera: Camera | None
     conditions: Conditions
+    gloss: Array | None = None
+    """A coarse map over the frames of the factor on the specular lobes, where that varies."""
 
     def halved(self) -> "Evidence":
         """At half the size. A pixel that is partly in shadow is trusted less than in proportion."""
@@ -60,14 +69,15 @@ class Evidence:
         return Evidence(
             _halved(self.images),
             _halved(self.lit) ** 2,
-            _halved(self.clipped.view(np.uint8)) > 0.3,
-            _halved(self.mask[None].view(np.uint8))[0] > 0.3,
+            _halved(self.clipped.view(np.uint8)) > 0,
+            _halved(self.mask[None].view(np.uint8))[0] > 0,
             _halved(self.distance_mm[None].copy())[0]
             if self.lamps[0, 3]
             else np.broadcast_to(np.float32(0), size[::-1]),
             self.lamps,
             self.camera and self.camera.view(Box(0, 0, 2 * size[0], 2 * size[1]), size),
             self.conditions._replace(noise=self.conditions.noise * _NOISE_AT_HALF_SIZE),
+            self.gloss,
         )
 
     def grid(self, rows: slice = slice(None), step: int = 1) -> Grid:
@@ -77,15 +87,23 @@ class Evidence:
         # Light bounces about unevenly, and the noisier a capture, the less its edges coincide from frame to frame.
         terms = np.array([steady, _UNEVEN_BOUNCE[0] + _UNEVEN_BOUNCE[1] * shadow, _SLIP * noise / albedo], np.float32)
         top, bottom, _ = rows.indices(len(self.mask))
-        images, weights = _weighted(self.images, self.lit, self.clipped, top, bottom, step, terms)
+        shape = len(range(top, bottom, step)) + 2, len(range(0, self.mask.shape[1], step)) + 2
+        images, weights = np.zeros((2, len(self.images), *shape), np.float32)
+        planes = np.zeros((5, *shape), np.float32)
+        _weigh(self.images, self.lit, self.clipped, top, step, terms, np.empty(shape[1], np.float32), images, weights)
         ray_x, ray_y = ray_slopes(self.camera, self.mask.shape)
-        planes = np.zeros((4, *images.shape[1:]), np.float32)
         inner, chosen = planes[:, 1:-1, 1:-1], (slice(top, bottom, step), slice(None, None, step))
         inner[0], inner[1] = ray_x[chosen[1]], ray_y[chosen[0], None]
         inner[2], inner[3] = self.distance_mm[chosen], self.mask[chosen]
+        inner[4] = 1 if self.gloss is None else self._gloss_map[chosen]
         flat = len(images), -1
-        x, y, distance, inside = planes.reshape(4, -1)
-        return Grid(images.reshape(flat), weights.reshape(flat), x, y, distance, inside, self.lamps, images.shape[2])
+        x, y, distance, inside, gloss = planes.reshape(5, -1)
+        return Grid(images.reshape(flat), weights.reshape(flat), x, y, distance, inside, gloss, self.lamps, shape[1])
+
+    @cached_property
+    def _gloss_map(self) -> Array:
+        assert self.gloss is not None
+        return cv2.resize(self.gloss, self.mask.shape[::-1])
 
     def sample(self, step: int) -> tuple[Grid, Array]:
         """A `grid` of only the pixels that three frames show well, and a first state for it."""
@@ -95,9 +113,9 @@ class Evidence:
         state[2], state[3] = 1, np.maximum(grid.images.max(0), 1e-4)
         return grid._replace(inside=grid.inside * good), state
 
-    def matte(self) -> Array:
+    def lambertian(self) -> Array:
         """The plain solve, as the normal's x, y and z and the albedo: (4, rows, columns)."""
-        normals, albedo, _ = matte_solution(self.images, self.lamps, self.camera, self.distance_mm)
+        normals, albedo, _ = lambertian_solution(self.images, self.lamps, self.camera, self.distance_mm)
         return np.concatenate([normals.transpose(2, 0, 1), albedo[None]])
 
 
@@ -130,16 +148,14 @@ def _albedo_and_noise(half: Evidence) -> tuple[float, float]:
 
     At half size, because compression and demosaicing hide noise between neighbouring pixels.
     """
-    state, images = half.matte().reshape(4, -1), half.images.reshape(len(half.images), -1)
-    rays = np.meshgrid(*ray_slopes(half.camera, half.mask.shape))
-    well_lit = (half.mask.ravel() & (images.min(0) > _WELL_LIT * images.max(0))).astype(np.float32)
-    cells = curl(
-        state,
-        Grid(images, images, rays[0].ravel(), rays[1].ravel(), well_lit, well_lit, half.lamps, half.mask.shape[1]),
-    )
-    chosen = np.flatnonzero(cells[3] if cells[3].any() else state[3] >= 0)
-    chosen = chosen[:: len(chosen) // _SAMPLES + 1]
-    albedo, twist = state[3, chosen], np.abs(cells[2, chosen])
+    normals, albedos, _ = lambertian_solution(half.images, half.lamps, half.camera, half.distance_mm)
+    lit = half.mask & (half.images.min(0) > _WELL_LIT * half.images.max(0))
+    squares = lit[:-1, :-1] & lit[:-1, 1:] & lit[1:, :-1] & lit[1:, 1:]
+    if squares.any():
+        every = np.count_nonzero(squares) // _SAMPLES + 1
+        albedo, twist = albedos[:-1, :-1][squares][::every], np.abs(curl(normals, half.camera)[squares][::every])
+    else:
+        albedo, twist = albedos.ravel(), np.zeros(albedos.size)
     directions = half.lamps[:, :3] + half.lamps[:, 3:4] * [0, 0, half.distance_mm[::8, ::8].mean()]
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)
     amplification = np.sqrt(np.linalg.inv(directions.T @ directions).diagonal()[:2].sum())
@@ -160,19 +176,18 @@ def _shadow(images: Array, mask: Array) -> float:
     return max(float(dark[len(dark) // 4]), 0) if len(dark) > 0.002 * len(ratio) else 0.0
 
 
-@kernel
-def _weighted(
-    images: Array, lit: Array, clipped: Array, top: int, bottom: int, step: int, terms: Array
-) -> tuple[Array, Array]:
-    """The chosen values and their weights, each with a border of zeros."""
+@loops
+def _weigh(
+    images: Array, lit: Array, clipped: Array, top: int, step: int, terms: Array, brightest: Array, values: Array, weights: Array
+) -> None:
+    """Fill in the chosen `values` and their `weights`, within a border. `brightest` is room for one row."""
     count, height, width = images.shape
-    rows, columns = len(range(top, bottom, step)), len(range(0, width, step))
-    values = np.zeros((count, rows + 2, columns + 2), np.float32)
-    weights, brightest = np.zeros_like(values), np.empty(columns, np.float32)
-    steady, relative, slip = terms
+    rows, columns = values.shape[1] - 2, values.shape[2] - 2
+    steady, relative, slip = terms[0], terms[1], terms[2]
     for r in range(rows):
         row = top + r * step
-        brightest[:] = 0
+        for q in range(columns):
+            brightest[q] = 0
         for j in range(count):
             line = images[j, row]
             for q in range(columns):
@@ -186,18 +201,13 @@ def _weighted(
                 variance = steady + (relative * brightest[q]) ** 2 + slip * slip * (across * across + along * along)
                 trust = clear[at] * np.sqrt(clear[at]) / variance
                 value[q + 1], weight[q + 1] = line[at], -trust if over[at] else trust
-    return values, weights
 
 
-@kernel
 def _halved(images: Array) -> Array:
-    """The mean of each two by two pixels; an odd side repeats its last pixel."""
+    """The mean of each two by two pixels, rounded up from a half in integers; an odd side repeats its last pixel."""
     count, rows, columns = images.shape
-    half = np.empty((count, (rows + 1) // 2, (columns + 1) // 2), np.float32)
-    for j in range(count):
-        for r in range(half.shape[1]):
-            upper, lower, out = images[j, 2 * r], images[j, min(2 * r + 1, rows - 1)], half[j, r]
-            out[-1] = (np.float32(upper[-1]) + np.float32(lower[-1])) / 2
-            for q in range(columns // 2):
-                out[q] = np.float32(0.25) * (upper[2 * q] + upper[2 * q + 1] + lower[2 * q] + lower[2 * q + 1])
+    half = np.empty((count, (rows + 1) // 2, (columns + 1) // 2), images.dtype)
+    for image, out in zip(images, half, strict=True):
+        even = cv2.copyMakeBorder(image, 0, rows % 2, 0, columns % 2, cv2.BORDER_REPLICATE) if (rows | columns) % 2 else image
+        cv2.resize(even, out.shape[::-1], out, interpolation=cv2.INTER_AREA)
     return half

@@ -1,10 +1,10 @@
-"""Woodham's solve, which takes every pixel as matte and lit by every lamp."""
+"""Woodham's solve, which takes every pixel as Lambertian and lit by every lamp."""
 
 import numpy as np
 
 from trilume.core.arrays import Array
 from trilume.core.captures.camera import Camera, ray_slopes
-from trilume.core.kernels import kernel
+from trilume.core.kernels import loops
 from trilume.core.reconstruction.lighting import incident, lamp_row
 from trilume.core.reconstruction.normals.systems import RUN, TERMS, X, Y, Z, add_equation, solve
 
@@ -13,49 +13,42 @@ _ZERO, _ONE, _TINY = np.float32(0), np.float32(1), np.float32(1e-12)
 _SHADE, _FAINT = np.float32(5), np.float32(0.02)
 
 
-def matte_solution(
+def lambertian_solution(
     images: Array, lamps: Array, camera: Camera | None, distance_mm: Array
 ) -> tuple[Array, Array, Array]:
-    """Normals, albedo and confidence by least squares, for the lamps and distances of `lighting.lamps_for_view`."""
+    """Normals (rows, columns, 3), albedo and confidence by least squares (Woodham 1980).
+
+    `images` is (lights, rows, columns); `lamps` and `distance_mm` are those of `lighting.lamps_for_view`.
+    """
     count, rows, columns = images.shape
     images = np.ascontiguousarray(images, np.float32)
+    sums = np.zeros(TERMS, np.float32)
     if lamps[0, 3]:
-        inverse = np.eye(count, 3, dtype=np.float32)
-        scaled = _near(images, lamps, *ray_slopes(camera, (rows, columns)), np.array(distance_mm, order="C"))
+        inverse, scaled = np.eye(count, 3, dtype=np.float32), np.empty((3, rows, columns), np.float32)
+        distance = np.array(distance_mm, np.float32, order="C")
+        _near(images, lamps, *ray_slopes(camera, (rows, columns)), distance, sums, scaled)
+        sums[:] = 0
     else:
-        inverse, scaled = _pseudo_inverse(lamps), images
+        vectors = (lamps[:, :3] * lamps[:, 4:]).astype(float)
+        inverse, scaled = (vectors @ np.linalg.inv(vectors.T @ vectors)).astype(np.float32), images
     # Allocated by NumPy, which asks for huge pages: on large frames page faults cost more than the arithmetic.
     size = rows * columns
     normals, albedo, confidence = (np.empty(planes * size, np.float32) for planes in (3, 1, 1))
-    _solve(images.reshape(count, -1), scaled.reshape(len(scaled), -1), inverse, normals, albedo, confidence)
+    _solve(images.reshape(count, -1), scaled.reshape(len(scaled), -1), inverse, sums, normals, albedo, confidence)
     return normals.reshape(rows, columns, 3), albedo.reshape(rows, columns), confidence.reshape(rows, columns)
 
 
-@kernel
-def _pseudo_inverse(lamps: Array) -> Array:
-    """Transposed, for distant lamps. NumPy's overhead for this is half the time of a small frame's whole solve."""
-    inverse, sums = np.empty((len(lamps), 3), np.float32), np.empty(TERMS, np.float32)
-    for wanted in range(len(lamps)):
-        sums[::RUN] = 0
-        for j in range(len(lamps)):
-            x, y, z, brightness = incident(lamp_row(lamps, j), 0.0, 0.0, 0.0)
-            add_equation(sums, 0, brightness * x, brightness * y, brightness * z, np.float32(j == wanted), _ONE)
-        solve(sums, 1)
-        inverse[wanted] = sums[X], sums[Y], sums[Z]
-    return inverse
-
-
-@kernel
-def _solve(images: Array, source: Array, inverse: Array, normals: Array, albedo: Array, confidence: Array) -> None:
+@loops
+def _solve(images: Array, source: Array, inverse: Array, sums: Array, normals: Array, albedo: Array, confidence: Array) -> None:
     """Multiply `source` by `inverse` and split the product into direction and length, in runs that stay in cache."""
     size = images.shape[1]
-    sums = np.zeros(TERMS, np.float32)
-    (ax, ay, az), (bx, by, bz), (cx, cy, cz) = inverse[0], inverse[1], inverse[2]
+    ax, ay, az, bx, by, bz = inverse[0, 0], inverse[0, 1], inverse[0, 2], inverse[1, 0], inverse[1, 1], inverse[1, 2]
+    cx, cy, cz = inverse[2, 0], inverse[2, 1], inverse[2, 2]
     for first in range(0, size, RUN):
         run = slice(first, min(first + RUN, size))
         for j in range(3, len(source)):
             image, keep = source[j][run], np.float32(j > 3)
-            x, y, z = inverse[j]
+            x, y, z = inverse[j, 0], inverse[j, 1], inverse[j, 2]
             for k in range(len(image)):
                 sums[X + k] = keep * sums[X + k] + x * image[k]
                 sums[Y + k] = keep * sums[Y + k] + y * image[k]
@@ -78,17 +71,16 @@ def _solve(images: Array, source: Array, inverse: Array, normals: Array, albedo:
                 trust[k] = min(max(_SHADE * image[k] / (lengths[k] + _FAINT), _ZERO), trust[k])
 
 
-@kernel
-def _near(images: Array, lamps: Array, ray_x: Array, ray_y: Array, distance: Array) -> Array:
+@loops
+def _near(images: Array, lamps: Array, ray_x: Array, ray_y: Array, distance: Array, sums: Array, scaled: Array) -> None:
     """Albedo times normal, where each pixel has lights of its own."""
     rows, columns = distance.shape
-    scaled = np.empty((3, rows, columns), np.float32)
-    sums = np.empty(TERMS, np.float32)
     for row in range(rows):
         for first in range(0, columns, RUN):
             run = slice(first, min(first + RUN, columns))
             depth, slope, rise = distance[row][run], ray_x[run], ray_y[row]
-            sums[:] = 0
+            for k in range(TERMS):
+                sums[k] = _ZERO
             for j in range(len(lamps)):
                 lamp, image = lamp_row(lamps, j), images[j, row][run]
                 for k in range(len(depth)):
@@ -98,4 +90,3 @@ def _near(images: Array, lamps: Array, ray_x: Array, ray_y: Array, distance: Arr
             out_x, out_y, out_z = scaled[0, row][run], scaled[1, row][run], scaled[2, row][run]
             for k in range(len(depth)):
                 out_x[k], out_y[k], out_z[k] = sums[X + k], sums[Y + k], sums[Z + k]
-    return scaled

@@ -13,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from trilume.core.arrays import Array
-from trilume.core.kernels import kernel
+from trilume.core.kernels import inner, loops
+from trilume.core.reconstruction.integrability import square_curl
 from trilume.core.reconstruction.lighting import incident, lamp_row
 from trilume.core.reconstruction.normals.systems import (
     RUN,
@@ -34,14 +35,17 @@ from trilume.core.reconstruction.normals.systems import (
 
 # A Python float among float32 values would halve the width of the SIMD loops.
 _ZERO, _QUARTER, _HALF, _ONE, _TWO = np.array([0, 0.25, 0.5, 1, 2], np.float32)
-_LOBE_POWER = np.float32(16)
+LOBE_POWER = np.float32(16)
 _LEAST_FACING, _LEAST_ALBEDO = np.array([0.03, 1e-4], np.float32)
 # All pixels move at once, so each prior must look stiffer to a pixel than it is, or neighbours overshoot each other.
 _CURL_STIFFNESS, _PAIR_STIFFNESS = np.array([0.8, 1.5], np.float32)
+# Their powers stay clear of denormal numbers, which are slow.
+_LEAST_BASE, _LEAST_POWER = np.array([0.05, 1e-6], np.float32)
 _STEP_LIMIT = np.float32(6)
 _MOST_MOMENTUM = 0.85
 # A direction counts as half measured when the frames fix it to a fifth of a radian.
 _HALF_KNOWN = np.float32(25)
+LOBES = np.array([0.25, 0.5, 1, 2, 4])
 
 
 class Grid(NamedTuple):
@@ -54,12 +58,14 @@ class Grid(NamedTuple):
     ray_y: Array
     distance: Array
     inside: Array
+    gloss: Array
+    """Each pixel's factor on the specular lobes."""
     lamps: Array
     stride: int
 
 
-class Finish(NamedTuple):
-    """How a surface departs from matte."""
+class Reflectance(NamedTuple):
+    """How a surface departs from Lambertian."""
 
     gloss: float
     """The height of the highlight, in the units of the images."""
@@ -67,6 +73,8 @@ class Finish(NamedTuple):
     """The Blinn-Phong exponent."""
     bounce: float
     """The share of a lamp's light that arrives indirectly."""
+    lobes: tuple[float, float, float, float, float] = (0.0, 0.0, 1.0, 0.0, 0.0)
+    """Factors on `gloss` for lobes of `LOBES` times the sharpness. Their sum can take the shape of any rough surface's."""
 
 
 class Priors(NamedTuple):
@@ -82,71 +90,67 @@ class Priors(NamedTuple):
     """In standard deviations of a frame's value."""
 
 
-@kernel
-def relax(state: Array, grid: Grid, finish: Finish, priors: Priors, sweeps: int) -> None:
-    """Improve `state`, whose rows are the normal's x, y and z and the albedo, in place."""
-    ahead, following, cells = state.copy(), state.copy(), np.zeros_like(state)
-    sums, end = np.empty(TERMS, np.float32), state.shape[1] - grid.stride - 1
-    for sweep in range(sweeps):
-        momentum = np.float32(min(max(sweep - 1, 0) / (sweep + 2), _MOST_MOMENTUM))
+def relax(state: Array, grid: Grid, reflectance: Reflectance, priors: Priors, sweeps: int) -> tuple[float, Array]:
+    """Improve `state` (4, pixels), whose rows are the normal's x, y and z and the albedo, in place.
+
+    Gives the total misfit to the frames, and each pixel's albedo and confidence as (2, pixels). That albedo is what the
+    frames say given the normal, with all the texture that the prior had evened out. Confidence is near 1 with three
+    good frames, 1/4 with two and 0 with one.
+    """
+    cells, sums = np.zeros(state.shape, np.float32), np.empty(TERMS, np.float32)
+    terms = np.array([*reflectance[:3], *reflectance.lobes], np.float32)
+    misfit = _relax(state, state.copy(), state.copy(), cells, sums, grid, terms, Priors(*map(float, priors)), sweeps)
+    return misfit, cells[:2]
+
+
+@loops
+def _relax(state: Array, ahead: Array, following: Array, cells: Array, sums: Array, grid: Grid, terms: Array, priors: Priors, sweeps: int) -> float:
+    """One more pass than `sweeps` leaves the assessment in `cells`."""
+    end, misfit = state.shape[1] - grid.stride - 1, 0.0
+    for sweep in range(sweeps + 1):
+        momentum, moving = np.float32(min(max(sweep - 1, 0) / (sweep + 2), _MOST_MOMENTUM)), sweep < sweeps
         # The first sweep starts from a guess, against which detail looks like an outlier; spare frames can tell.
         outlier = priors.outlier if sweep or len(grid.lamps) > 3 else np.inf
-        if priors.integrable:
+        if moving and priors.integrable:
             _weighted_curl(ahead, grid, priors.integrable, priors.jump, cells)
         for first in range(grid.stride + 1, end, RUN):
             count = min(RUN, end - first)
-            _start_with_priors(sums, ahead, cells, grid, priors, first, count)
-            _add_frames(sums, ahead, grid, finish, outlier, first, count)
-            solve(sums, count)
-            _advance(sums, ahead, state, following, grid, momentum, first, count)
+            if moving:
+                _start_with_priors(sums, ahead, cells, grid, priors, first, count)
+            else:
+                for k in range(TERMS):
+                    sums[k] = _ZERO
+            _add_frames(sums, ahead if moving else state, grid, terms, outlier, first, count)
+            if moving:
+                solve(sums, count)
+                _advance(sums, ahead, state, following, grid, momentum, first, count)
+            else:
+                misfit += _assess(sums, state, grid.inside, cells, first, count)
         ahead, following = following, ahead
+    return misfit
 
 
-@kernel
-def assess(state: Array, grid: Grid, finish: Finish, outlier: float) -> tuple[float, Array, Array]:
-    """The total misfit to the frames, and each pixel's albedo and confidence.
-
-    The albedo is what the frames say given the normal, with all the texture that the prior had evened out. Confidence
-    is near 1 with three good frames, 1/4 with two and 0 with one.
-    """
-    size, misfit = state.shape[1], 0.0
-    albedos, confidences, sums = np.empty(size, np.float32), np.empty(size, np.float32), np.empty(TERMS, np.float32)
-    for first in range(0, size, RUN):
-        count = min(RUN, size - first)
-        sums[:] = 0
-        _add_frames(sums, state, grid, finish, outlier, first, count)
-        nx, ny, nz, even = state[0][first:], state[1][first:], state[2][first:], state[3][first:]
-        inside, albedo, confidence, part = grid.inside[first:], albedos[first:], confidences[first:], _ZERO
-        for k in range(count):
-            xx, yy, zz = sums[XX + k] + _HALF_KNOWN, sums[YY + k] + _HALF_KNOWN, sums[ZZ + k] + _HALF_KNOWN
-            xy, xz, yz, x, y, z = sums[XY + k], sums[XZ + k], sums[YZ + k], nx[k], ny[k], nz[k]
-            along = xx * x * x + yy * y * y + zz * z * z + _TWO * (xy * x * y + xz * x * z + yz * y * z)
-            lighter = _ONE + (sums[X + k] * x + sums[Y + k] * y + sums[Z + k] * z) / along
-            albedo[k] = inside[k] * even[k] * max(lighter, _ZERO)
-            determinant = xx * (yy * zz - yz * yz) - xy * (xy * zz - yz * xz) + xz * (xy * yz - yy * xz)
-            variance = (yy * zz - yz * yz + xx * zz - xz * xz + xx * yy - xy * xy) / max(determinant, _ONE)
-            known = min(max(_ONE - _HALF * _HALF_KNOWN * variance, _ZERO), _ONE)
-            confidence[k] = inside[k] * known * known
-            part += inside[k] * sums[SPARE + k]
-        misfit += part
-    return misfit, albedos, confidences
+@inner
+def _assess(sums: Array, state: Array, mask: Array, out: Array, first: int, count: int) -> np.float32:
+    nx, ny, nz, even = state[0][first:], state[1][first:], state[2][first:], state[3][first:]
+    inside, albedo, confidence, misfit = mask[first:], out[0][first:], out[1][first:], _ZERO
+    for k in range(count):
+        xx, yy, zz = sums[XX + k] + _HALF_KNOWN, sums[YY + k] + _HALF_KNOWN, sums[ZZ + k] + _HALF_KNOWN
+        xy, xz, yz, x, y, z = sums[XY + k], sums[XZ + k], sums[YZ + k], nx[k], ny[k], nz[k]
+        along = xx * x * x + yy * y * y + zz * z * z + _TWO * (xy * x * y + xz * x * z + yz * y * z)
+        lighter = _ONE + (sums[X + k] * x + sums[Y + k] * y + sums[Z + k] * z) / along
+        albedo[k] = inside[k] * even[k] * max(lighter, _ZERO)
+        determinant = xx * (yy * zz - yz * yz) - xy * (xy * zz - yz * xz) + xz * (xy * yz - yy * xz)
+        variance = (yy * zz - yz * yz + xx * zz - xz * xz + xx * yy - xy * xy) / max(determinant, _ONE)
+        known = min(max(_ONE - _HALF * _HALF_KNOWN * variance, _ZERO), _ONE)
+        confidence[k] = inside[k] * known * known
+        misfit += inside[k] * sums[SPARE + k]
+    return misfit
 
 
-@kernel
-def curl(state: Array, grid: Grid) -> Array:
-    """`_weighted_curl` with weights of 1 inside the mask: row 2 measures the curl, and row 3 says where."""
-    cells = np.zeros_like(state)
-    _weighted_curl(state, grid, 1.0, np.inf, cells)
-    return cells
-
-
-@kernel
+@inner
 def _weighted_curl(state: Array, grid: Grid, weight: float, jump: float, cells: Array) -> None:
-    """For the square between each four pixels: its weighted curl times its mean normal (three rows), and the weight.
-
-    The curl is `normal . curl(normal)`, which stays finite at steep slopes. In perspective the normal's component along
-    the ray takes the place of z.
-    """
+    """For the square between each four pixels: its weighted curl times its mean normal (three rows), and the weight."""
     stride, weight32, softness = max(grid.stride, 0), np.float32(weight), np.float32(jump**-2)
     nx, ny, nz, rx, ry, inside = state[0], state[1], state[2], grid.ray_x, grid.ray_y, grid.inside
     out_x, out_y, out_z, out_weight = cells[0], cells[1], cells[2], cells[3]
@@ -156,13 +160,12 @@ def _weighted_curl(state: Array, grid: Grid, weight: float, jump: float, cells: 
         zc, zd = nz[c] - nx[c] * rx[c] - ny[c] * ry[c], nz[d] - nx[d] * rx[d] - ny[d] * ry[d]
         x, y = _QUARTER * (nx[a] + nx[b] + nx[c] + nx[d]), _QUARTER * (ny[a] + ny[b] + ny[c] + ny[d])
         z = _QUARTER * (za + zb + zc + zd)
-        turn = nx[a] + nx[b] - nx[c] - nx[d] + ny[a] + ny[c] - ny[b] - ny[d]
-        twist = _HALF * (z * turn - x * (za + zb - zc - zd) + y * (zb + zd - za - zc))
+        twist = square_curl((nx[a], nx[b], nx[c], nx[d]), (ny[a], ny[b], ny[c], ny[d]), (za, zb, zc, zd))
         w = inside[a] * inside[b] * inside[c] * inside[d] * weight32 / (_ONE + twist * twist * softness)
         out_x[a], out_y[a], out_z[a], out_weight[a] = w * twist * x, w * twist * y, w * twist * z, w
 
 
-@kernel
+@inner
 def _start_with_priors(
     sums: Array, state: Array, cells: Array, grid: Grid, priors: Priors, first: int, count: int
 ) -> None:
@@ -211,11 +214,12 @@ def _start_with_priors(
         sums[XY + k], sums[XZ + k], sums[YZ + k], sums[SPARE + k] = extra * x * y, extra * x * z, extra * y * z, _ZERO
 
 
-@kernel
-def _add_frames(sums: Array, state: Array, grid: Grid, finish: Finish, outlier: float, first: int, count: int) -> None:
+@inner
+def _add_frames(sums: Array, state: Array, grid: Grid, terms: Array, outlier: float, first: int, count: int) -> None:
     """One linearised equation for each frame; the misfit goes to the spare term."""
     first = max(first, 0)
-    gloss, sharpness, bounce = np.float32(finish.gloss), np.float32(finish.sharpness), np.float32(finish.bounce)
+    gloss, sharpness, bounce, glossy = terms[0], terms[1], terms[2], grid.gloss
+    a4, a8, a16, a32, a64 = gloss * terms[3], gloss * terms[4], gloss * terms[5], gloss * terms[6], gloss * terms[7]
     softness = np.float32(outlier**-2)
     nx, ny, nz, albedos, rx, ry, distance = (
         state[0],
@@ -236,12 +240,16 @@ def _add_frames(sums: Array, state: Array, grid: Grid, finish: Finish, outlier: 
             hx, hy, hz = lx - rx[i] * view, ly - ry[i] * view, lz + view
             halve = _ONE / np.sqrt(hx * hx + hy * hy + hz * hz + _LEAST_ALBEDO)
             mirror = (x * hx + y * hy + z * hz) * halve
-            # A power of 16 by squaring is as good as `mirror ** sharpness`, and needs no call.
-            base = max(_ONE - sharpness / _LOBE_POWER * (_ONE - mirror), _ZERO)
-            square = base * base
-            fourth = square * square
-            lobe = gloss * fourth * fourth * fourth * square * base
-            residual = image[i] - brightness * (albedo * (x * lx + y * ly + z * lz + bounce) + lobe * base)
+            # Powers by squaring are as good as `mirror ** sharpness`, and need no call.
+            base = max(_ONE - sharpness / LOBE_POWER * (_ONE - mirror), _LEAST_BASE)
+            p4 = (base * base) * (base * base)
+            p8 = p4 * p4
+            p16 = p8 * p8
+            p32 = max(p16, _LEAST_POWER) * max(p16, _LEAST_POWER)
+            t4, t8, t16, t32, t64 = a4 * p4, a8 * p8, a16 * p16, a32 * p32, a64 * p32 * p32
+            specular = glossy[i] * (t4 + t8 + t16 + t32 + t64)
+            lobe = glossy[i] * (_QUARTER * t4 + _HALF * t8 + t16 + _TWO * (t32 + _TWO * t64)) / base
+            residual = image[i] - brightness * (albedo * (x * lx + y * ly + z * lz + bounce) + specular)
             weight = _ZERO if weights[i] < _ZERO and residual < _ZERO else abs(weights[i])
             weight /= _ONE + weight * residual * residual * softness
             sums[SPARE + k] += weight * residual * residual
@@ -252,7 +260,7 @@ def _add_frames(sums: Array, state: Array, grid: Grid, finish: Finish, outlier: 
             add_equation(sums, k, jx, jy, jz, residual, weight)
 
 
-@kernel
+@inner
 def _advance(
     sums: Array, ahead: Array, state: Array, following: Array, grid: Grid, momentum: np.float32, first: int, count: int
 ) -> None:

@@ -1,6 +1,6 @@
 """Normals and albedo from shading."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import cv2
@@ -8,14 +8,13 @@ import numpy as np
 
 from trilume.core.arrays import Array
 from trilume.core.captures.shading import Shading
-from trilume.core.kernels import kernel
 from trilume.core.progress import Progress, silent
 from trilume.core.reconstruction.lighting import lamps_for_view
 from trilume.core.reconstruction.normals.evidence import Evidence, evidence_of
-from trilume.core.reconstruction.normals.lambertian import matte_solution
-from trilume.core.reconstruction.normals.lamp_adjustment import adjusted_lamps
-from trilume.core.reconstruction.normals.relaxation import Finish, Priors, assess, relax
-from trilume.core.reconstruction.normals.specular import finish_of
+from trilume.core.reconstruction.normals.lambertian import lambertian_solution
+from trilume.core.reconstruction.normals.self_calibration import self_calibrated
+from trilume.core.reconstruction.normals.relaxation import Reflectance, Priors, relax
+from trilume.core.reconstruction.normals.specular import reflectance_of
 
 # For full, half and all smaller sizes, where differences between neighbours are larger. Tuned on the rendered heads
 # p001 to p005 and on half of the real faces.
@@ -45,19 +44,17 @@ class Effort(NamedTuple):
 
     sweeps: tuple[int, ...]
     """At full size, at half size and so on; the last serves for all smaller sizes."""
-    gloss_samples: int
-    gloss_rounds: int
-    adjust_lamps: bool
+    self_calibrate: bool
 
 
-QUICK = Effort((12, 30), 450, 2, False)
-THOROUGH = Effort((30, 40), 1200, 2, True)
+QUICK = Effort((8, 24, 40), False)
+THOROUGH = Effort((30, 40), True)
 
 
 def plain_normals(shading: Shading, distance_mm: float | Array | None = None) -> Normals:
-    """Woodham's least-squares solve, which takes every pixel as matte and lit by every lamp."""
+    """Woodham's least-squares solve, which takes every pixel as Lambertian and lit by every lamp."""
     lamps, distance = lamps_for_view(shading.lights, shading.camera, shading.shape, distance_mm)
-    return Normals(*matte_solution(shading.images, lamps, shading.camera, distance))
+    return Normals(*lambertian_solution(shading.images, lamps, shading.camera, distance))
 
 
 def solve_normals(
@@ -73,60 +70,46 @@ def solve_normals(
     """
     mask = np.ones(shading.shape, bool) if mask is None else np.ascontiguousarray(mask, bool)
     evidence = evidence_of(shading, mask, distance_mm)
-    finish = finish_of(evidence, effort.gloss_samples, effort.gloss_rounds)
-    if effort.adjust_lamps:
-        evidence = replace(evidence, lamps=adjusted_lamps(evidence, finish, shading.lights.strengths is not None))
+    if effort.self_calibrate:
+        evidence, reflectance, _ = self_calibrated(evidence, shading.lights.strengths is not None)
+    else:
+        reflectance = reflectance_of(evidence)
     pyramid = [evidence]
     while min(pyramid[-1].mask.shape) >= 2 * _SMALLEST_SIDE:
         pyramid.append(pyramid[-1].halved())
-    state = pyramid[-1].matte()
+    state = pyramid[-1].lambertian()
     while pyramid:
         evidence, level = pyramid.pop(), len(pyramid)
-        state = _relaxed(state, evidence, finish, level, effort.sweeps[min(level, len(effort.sweeps) - 1)], progress)
+        state = _relaxed(state, evidence, reflectance, level, effort.sweeps[min(level, len(effort.sweeps) - 1)], progress)
     return Normals(cv2.merge(list(state[:3])), state[3].copy(), state[4].copy())
 
 
-def _relaxed(start: Array, evidence: Evidence, finish: Finish, level: int, sweeps: int, progress: Progress) -> Array:
+def _relaxed(start: Array, evidence: Evidence, reflectance: Reflectance, level: int, sweeps: int, progress: Progress) -> Array:
     """Normal, albedo and, at full size, confidence: (5, rows, columns). Large images go in bands, to bound memory."""
     priors, (rows, columns) = _PRIORS[min(level, len(_PRIORS) - 1)], evidence.mask.shape
     result, band = np.empty((5, rows, columns), np.float32), max(_BAND_PIXELS // columns, 4 * _BAND_MARGIN)
     for top in range(0, rows, band):
         first, last = max(top - _BAND_MARGIN, 0), min(top + band + _BAND_MARGIN, rows)
         grid = evidence.grid(slice(first, last))
-        state = _resampled(start, 1.0 if start.shape[1:] == (rows, columns) else 0.5, first, last, columns)
-        relax(state, grid, finish, priors, sweeps)
+        state = _state_from(start, start.shape[1:] != (rows, columns), first, last, columns)
+        assessed = relax(state, grid, reflectance, priors, sweeps)[1]
         target = result[:, top : top + band]
         kept = np.s_[..., top - first + 1 : top - first + 1 + target.shape[1], 1:-1]
         target[:4] = state.reshape(4, -1, grid.stride)[kept]
         if level == 0:
-            for plane, values in zip(target[3:], assess(state, grid, finish, priors.outlier)[1:], strict=True):
-                plane[:] = values.reshape(-1, grid.stride)[kept]
+            target[3:] = assessed.reshape(2, -1, grid.stride)[kept]
             progress(top + target.shape[1], rows)
     return result
 
 
-@kernel
-def _resampled(planes: Array, scale: float, first: int, last: int, columns: int) -> Array:
-    """Normals and albedo from `planes`, which are `scale` times the size, as the state for a `Grid` of some rows."""
-    height, width, stride = planes.shape[1], planes.shape[2], columns + 2
-    at = np.clip((np.arange(-1, columns + 1) + 0.5) * scale - 0.5, 0, width - 1)
-    left, onward = at.astype(np.uint32), (at % 1).astype(np.float32)
-    state, line = np.empty((4, (last - first + 2) * stride), np.float32), np.zeros(width + 1, np.float32)
-    for r in range(last - first + 2):
-        y = min(max((first + r - 0.5) * scale - 0.5, 0), height - 1)
-        for plane in range(4):
-            upper, lower, out = (
-                planes[plane, int(y)],
-                planes[plane, min(int(y) + 1, height - 1)],
-                state[plane, r * stride :],
-            )
-            for q in range(width):
-                line[q] = upper[q] + np.float32(y % 1) * (lower[q] - upper[q])
-            for q in range(stride):
-                out[q] = line[left[q]] + onward[q] * (line[left[q] + np.uint32(1)] - line[left[q]])
-    nx, ny, nz, albedo = state[0], state[1], state[2], state[3]
-    for i in range(len(albedo)):
-        z = max(nz[i], np.float32(1e-3))
-        shrink = np.float32(1) / np.sqrt(nx[i] * nx[i] + ny[i] * ny[i] + z * z)
-        nx[i], ny[i], nz[i], albedo[i] = nx[i] * shrink, ny[i] * shrink, z * shrink, max(albedo[i], np.float32(1e-4))
-    return state
+def _state_from(planes: Array, halved: bool, first: int, last: int, columns: int) -> Array:
+    """Normals and albedo from `planes`, which may be of half the size, as the state for a `Grid` of some rows."""
+    state, top = np.empty((4, last - first + 2, columns + 2), np.float32), max(first // 2 - 1, 0)
+    for plane, out in zip(planes, state, strict=False):
+        part = cv2.resize(plane[top : last // 2 + 2], None, fx=2, fy=2)[first - 2 * top :] if halved else plane[first:]
+        cv2.copyMakeBorder(part[: last - first, :columns], 1, 1, 1, 1, cv2.BORDER_REPLICATE, out)
+    x, y, z, albedo = flat = state.reshape(4, -1)
+    np.maximum(z, 1e-3, out=z)
+    np.maximum(albedo, 1e-4, out=albedo)
+    flat[:3] /= np.sqrt(x * x + y * y + z * z)
+    return flat

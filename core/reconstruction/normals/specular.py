@@ -1,73 +1,84 @@
-"""What the frames reveal of a surface's gloss.
+"""A quick estimate of a surface's specular lobe, with the lamps taken as given.
 
-A highlight taken for matte light shows as a patch of lighter albedo, and as curl in the normals. The gloss is taken
+A highlight taken for Lambertian light shows as a patch of lighter albedo, and as curl in the normals. The lobe is taken
 to be that which leaves least of both.
 """
+
+import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from trilume.core.arrays import Array
-from trilume.core.kernels import kernel
+from trilume.core.kernels import loops
+from trilume.core.reconstruction.integrability import square_curl
 from trilume.core.reconstruction.normals.evidence import Evidence, sampling_step
-from trilume.core.reconstruction.normals.relaxation import Finish, Grid, Priors, assess, curl, relax
-
-_PRIORS = Priors(smooth=0.0, crease=1.0, even=900.0, mark=0.03, integrable=0.0, jump=1.0, outlier=7.0)
-_SWEEPS = 8
-_CURL_WEIGHT = 2
-_CONVINCING = 0.35
-# A shadow's light is measured against the brightest frame, which a lamp at an angle leaves short of the albedo.
-_BOUNCE_PER_SHADOW = 0.7
-_MIDDLING_SHARPNESS = 24.0
-_STRENGTHS = np.array([0, 0.1, 0.2, 0.32, 0.46, 0.62, 0.8])
+from trilume.core.reconstruction.normals.relaxation import Priors, Reflectance, relax
 
 
-def finish_of(evidence: Evidence, samples: int, rounds: int) -> Finish:
-    """Estimated on a grid of about `samples` pixels; more `rounds` settle strength and sharpness together."""
-    grid, state = evidence.sample(sampling_step(evidence.mask, samples))
-    albedo, bounce = evidence.conditions.albedo, _BOUNCE_PER_SHADOW * evidence.conditions.shadow
-    relax(state, grid, Finish(0.0, _MIDDLING_SHARPNESS, bounce), _PRIORS._replace(outlier=np.inf), 4)
+@dataclass(frozen=True)
+class _Parameters:
+    """Tuned on rendered heads p001 to p005 under eight reflectances, and on six of the Yale faces."""
 
-    def cost(state: Array, gloss: float, sharpness: float) -> float:
-        return _cost(state, grid, Finish(gloss, sharpness, bounce), _PRIORS)
+    samples: int = 600
+    priors: Priors = Priors(smooth=0.0, crease=1.0, even=900.0, mark=0.03, integrable=0.0, jump=1.0, outlier=7.0)  # noqa: RUF009
+    sweeps: int = 8
+    curl_weight: float = 2.0
+    heights: tuple[float, ...] = (0, 0.08, 0.16, 0.25, 0.35, 0.47, 0.62, 0.8, 1.05, 1.4)
+    """Of the lobes tried, in the typical albedo. Dark skin has the highest."""
+    sharpness: float = 24.0
+    sharpnesses: tuple[float, ...] = (14, 24, 38)
+    """Tried once the height is known."""
+    alike: float = 0.03
+    """Costs this close are as good as each other."""
+    faint: float = 0.07
+    """A lobe much lower than this is as likely an error of the lamps, and fades out."""
 
-    # Each strength starts from the last one's normals: in a strong highlight several normals fit the same values.
-    costs, best = [cost(state, 0.0, _MIDDLING_SHARPNESS)], state.copy()
-    for strength in _STRENGTHS[1:]:
-        costs.append(cost(state, strength * albedo, _MIDDLING_SHARPNESS))
+
+PARAMETERS = _Parameters()
+
+
+def reflectance_of(evidence: Evidence) -> Reflectance:
+    """One Blinn-Phong lobe for the whole mask. It varies smoothly with the frames, so a face is solved alike each time."""
+    p, (albedo, _, _), bounce = PARAMETERS, evidence.conditions, evidence.conditions.bounce
+    grid, state = evidence.sample(sampling_step(evidence.mask, p.samples))
+    relax(state, grid, Reflectance(0.0, p.sharpness, bounce), p.priors._replace(outlier=np.inf), 4)
+
+    def cost(state: Array, height: float, sharpness: float) -> float:
+        """Relax `state`; then the logarithm of what is left unexplained."""
+        misfit = relax(state, grid, Reflectance(height * albedo, sharpness, bounce), p.priors, p.sweeps)[0]
+        uneven, curl = _uneven_and_curl(state, grid.inside, grid.ray_x, grid.ray_y, grid.stride, p.priors.mark)
+        unexplained = misfit + p.priors.even * p.priors.mark**2 * uneven
+        return math.log(unexplained + 1) + p.curl_weight * math.log(curl + 1e-3)
+
+    def likeliest(values: tuple[float, ...], costs: list[float]) -> float:
+        return float(np.average(values[: len(costs)], weights=np.exp((min(costs) - np.array(costs)) / p.alike)))
+
+    # Each height starts from the last one's normals: in a strong highlight several normals fit the same values.
+    costs, best = [], state
+    for height in p.heights:
+        costs.append(cost(state, height, p.sharpness))
         if costs[-1] == min(costs):
             best = state.copy()
-        elif costs[-1] > min(costs) + 0.03:
+        elif costs[-1] > min(costs) + 4 * p.alike:
             break
-    if costs[0] <= min(costs):
-        return Finish(0.0, _MIDDLING_SHARPNESS, bounce)
-    gloss = albedo * float(np.interp(_lowest(costs), range(len(_STRENGTHS)), _STRENGTHS))
-    sharpness = _MIDDLING_SHARPNESS
-    for turn in range(rounds):
-        ratio = 1 + 1 / (turn + 1)
-        sharpness *= ratio ** (_lowest([cost(best.copy(), gloss, sharpness * k) for k in (1 / ratio, 1, ratio)]) - 1)
-        cost(best, gloss, sharpness)
-        around = [cost(best.copy(), gloss * k, sharpness) for k in (1 / 1.15, 1, 1.15)]
-        gloss *= 1.15 ** (_lowest(around) - 1)
-        gain = costs[0] - min(around)
-    # A lobe that explains little is probably not the surface's own, and would bend more normals than it mends.
-    return Finish(gloss * float(np.clip(gain / _CONVINCING, 0, 1)) ** 4, sharpness, bounce)
+    height, sharpness = likeliest(p.heights, costs), p.sharpness
+    if height > p.faint / 2:
+        sharpness = likeliest(p.sharpnesses, [cost(best.copy(), height, each) for each in p.sharpnesses])
+    return Reflectance(albedo * height * -math.expm1(-((height / p.faint) ** 2)), sharpness, bounce)
 
 
-def _lowest(costs: list[float]) -> float:
-    """The fractional index of the minimum of a parabola through the lowest cost and its neighbours."""
-    middle = min(max(int(np.argmin(costs)), 1), len(costs) - 2)
-    before, at, after = costs[middle - 1 : middle + 2]
-    return middle + min(max((before - after) / max(2 * (before + after - 2 * at), 1e-9), -1), 1)
-
-
-@kernel
-def _cost(state: Array, grid: Grid, finish: Finish, priors: Priors) -> float:
-    """Relax `state` under `finish`; then the logarithm of what is left unexplained."""
-    relax(state, grid, finish, priors, _SWEEPS)
-    total, albedo, inside = assess(state, grid, finish, priors.outlier)[0], state[3], grid.inside
-    for i in range(len(albedo) - grid.stride):
-        for j in (i + 1, i + grid.stride):
-            if inside[i] and inside[j]:
-                lighter = 2 * (albedo[j] - albedo[i]) / (albedo[j] + albedo[i])
-                total += priors.even * priors.mark**2 * np.log(1 + (lighter / priors.mark) ** 2)
-    return np.log(total + 1) + _CURL_WEIGHT * np.log(np.abs(curl(state, grid)[2]).sum() + 1e-3)
+@loops
+def _uneven_and_curl(state: Array, inside: Array, rx: Array, ry: Array, stride: int, mark: float) -> tuple[float, float]:
+    """Sums over the grid: a robust measure of the steps in albedo, and the size of the curl."""
+    nx, ny, nz, albedo, uneven, curl = state[0], state[1], state[2], state[3], 0.0, 0.0
+    for a in range(len(albedo) - stride - 1):
+        if inside[a]:
+            b, c, d = a + 1, a + stride, a + stride + 1
+            right, down = (albedo[b] - albedo[a]) / (albedo[b] + albedo[a]), (albedo[c] - albedo[a]) / (albedo[c] + albedo[a])
+            uneven += math.log((1 + inside[b] * (2 * right / mark) ** 2) * (1 + inside[c] * (2 * down / mark) ** 2))
+            za, zb = nz[a] - nx[a] * rx[a] - ny[a] * ry[a], nz[b] - nx[b] * rx[b] - ny[b] * ry[b]
+            zc, zd = nz[c] - nx[c] * rx[c] - ny[c] * ry[c], nz[d] - nx[d] * rx[d] - ny[d] * ry[d]
+            twist = square_curl((nx[a], nx[b], nx[c], nx[d]), (ny[a], ny[b], ny[c], ny[d]), (za, zb, zc, zd))
+            curl += inside[b] * inside[c] * inside[d] * abs(twist)
+    return uneven, curl

@@ -7,7 +7,7 @@ what lets the compiler see that the terms do not overlap.
 import numpy as np
 
 from trilume.core.arrays import Array
-from trilume.core.kernels import kernel
+from trilume.core.kernels import inner
 
 Single = float | np.float32
 
@@ -16,7 +16,7 @@ X, Y, Z, XX, YY, ZZ, XY, XZ, YZ, SPARE, TERMS = range(0, 11 * RUN, RUN)
 """Offsets of the right-hand side, of the symmetric matrix and of one term for the caller; then the array's length."""
 
 
-@kernel
+@inner
 def add_equation(sums: Array, k: int, x: float, y: float, z: float, value: Single, weight: Single) -> None:
     """Pixel `k` should have (x, y, z) . unknown = value."""
     wx, wy, wz = weight * x, weight * y, weight * z
@@ -31,7 +31,7 @@ def add_equation(sums: Array, k: int, x: float, y: float, z: float, value: Singl
     sums[YZ + k] += wy * z
 
 
-@kernel
+@inner
 def solve(sums: Array, count: int) -> None:
     """Replace each right-hand side by the solution."""
     for k in range(count):
