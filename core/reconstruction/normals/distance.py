@@ -10,8 +10,7 @@ from trilume.core.reconstruction.depth.integration import integrate
 from trilume.core.reconstruction.lighting import working_distance_mm
 from trilume.core.reconstruction.normals.evidence import evidence_of
 from trilume.core.reconstruction.normals.self_calibration import self_calibrated
-from trilume.core.reconstruction.normals.solver import THOROUGH, Normals, solve_normals
-from trilume.core.reconstruction.normals.specular import reflectance_of
+from trilume.core.reconstruction.normals.solver import Normals, solve_normals
 
 _PIXELS = 30_000
 _TURNS = 3

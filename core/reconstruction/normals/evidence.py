@@ -178,7 +178,15 @@ def _shadow(images: Array, mask: Array) -> float:
 
 @loops
 def _weigh(
-    images: Array, lit: Array, clipped: Array, top: int, step: int, terms: Array, brightest: Array, values: Array, weights: Array
+    images: Array,
+    lit: Array,
+    clipped: Array,
+    top: int,
+    step: int,
+    terms: Array,
+    brightest: Array,
+    values: Array,
+    weights: Array,
 ) -> None:
     """Fill in the chosen `values` and their `weights`, within a border. `brightest` is room for one row."""
     count, height, width = images.shape
@@ -208,6 +216,10 @@ def _halved(images: Array) -> Array:
     count, rows, columns = images.shape
     half = np.empty((count, (rows + 1) // 2, (columns + 1) // 2), images.dtype)
     for image, out in zip(images, half, strict=True):
-        even = cv2.copyMakeBorder(image, 0, rows % 2, 0, columns % 2, cv2.BORDER_REPLICATE) if (rows | columns) % 2 else image
+        even = (
+            cv2.copyMakeBorder(image, 0, rows % 2, 0, columns % 2, cv2.BORDER_REPLICATE)
+            if (rows | columns) % 2
+            else image
+        )
         cv2.resize(even, out.shape[::-1], out, interpolation=cv2.INTER_AREA)
     return half

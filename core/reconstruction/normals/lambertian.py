@@ -39,7 +39,9 @@ def lambertian_solution(
 
 
 @loops
-def _solve(images: Array, source: Array, inverse: Array, sums: Array, normals: Array, albedo: Array, confidence: Array) -> None:
+def _solve(
+    images: Array, source: Array, inverse: Array, sums: Array, normals: Array, albedo: Array, confidence: Array
+) -> None:
     """Multiply `source` by `inverse` and split the product into direction and length, in runs that stay in cache."""
     size = images.shape[1]
     ax, ay, az, bx, by, bz = inverse[0, 0], inverse[0, 1], inverse[0, 2], inverse[1, 0], inverse[1, 1], inverse[1, 2]

@@ -74,7 +74,7 @@ class Reflectance(NamedTuple):
     bounce: float
     """The share of a lamp's light that arrives indirectly."""
     lobes: tuple[float, float, float, float, float] = (0.0, 0.0, 1.0, 0.0, 0.0)
-    """Factors on `gloss` for lobes of `LOBES` times the sharpness. Their sum can take the shape of any rough surface's."""
+    """Factors on `gloss` for lobes of `LOBES` times the sharpness. Their sum can take most surfaces' shape."""
 
 
 class Priors(NamedTuple):
@@ -104,7 +104,17 @@ def relax(state: Array, grid: Grid, reflectance: Reflectance, priors: Priors, sw
 
 
 @loops
-def _relax(state: Array, ahead: Array, following: Array, cells: Array, sums: Array, grid: Grid, terms: Array, priors: Priors, sweeps: int) -> float:
+def _relax(
+    state: Array,
+    ahead: Array,
+    following: Array,
+    cells: Array,
+    sums: Array,
+    grid: Grid,
+    terms: Array,
+    priors: Priors,
+    sweeps: int,
+) -> float:
     """One more pass than `sweeps` leaves the assessment in `cells`."""
     end, misfit = state.shape[1] - grid.stride - 1, 0.0
     for sweep in range(sweeps + 1):
@@ -125,7 +135,7 @@ def _relax(state: Array, ahead: Array, following: Array, cells: Array, sums: Arr
                 solve(sums, count)
                 _advance(sums, ahead, state, following, grid, momentum, first, count)
             else:
-                misfit += _assess(sums, state, grid.inside, cells, first, count)
+                misfit += float(_assess(sums, state, grid.inside, cells, first, count))
         ahead, following = following, ahead
     return misfit
 

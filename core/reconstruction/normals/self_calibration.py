@@ -96,7 +96,9 @@ def self_calibrated(evidence: Evidence, measured: bool, free_distance: bool = Fa
     for turn in range(p.rounds if np.count_nonzero(fit.usable) >= p.fewest_pixels else 0):
         # Lamps are mostly alike, and otherwise far from it: the prior has long tails.
         if not measured:
-            errors[gains] = p.unknown_gain_error if turn < 2 else np.hypot(usual, min(values[gains].std(), p.unknown_gain_error))
+            errors[gains] = (
+                p.unknown_gain_error if turn < 2 else np.hypot(usual, min(values[gains].std(), p.unknown_gain_error))
+            )
         free = len(values) if turn >= 3 else len(values) - len(fit.regions)
         stiffness, pull = fit.normal_equations(fit.split(values), free)
         stiffness += np.diag(errors[:free] ** -2.0)
@@ -107,7 +109,9 @@ def self_calibrated(evidence: Evidence, measured: bool, free_distance: bool = Fa
         values = np.clip(values, -4 * errors, 8 * errors)
     found = fit.split(values)
     lobes = found.lobes
-    reflectance = Reflectance(fit.albedo, p.sharpness, fit.bounce(found), (lobes[0], lobes[1], lobes[2], lobes[3], lobes[4]))
+    reflectance = Reflectance(
+        fit.albedo, p.sharpness, fit.bounce(found), (lobes[0], lobes[1], lobes[2], lobes[3], lobes[4])
+    )
     calibrated = replace(evidence, lamps=fit.lamps(found), gloss=fit.gloss_over_frames(found))
     return Calibrated(calibrated, reflectance, float(np.exp(found.distance[0])))
 
@@ -129,7 +133,9 @@ class _Fit:
 
     def __init__(self, evidence: Evidence) -> None:
         self.evidence, self.albedo = evidence, evidence.conditions.albedo
-        self.box = box = Box(*cv2.boundingRect(evidence.mask.view(np.uint8))) if evidence.mask.any() else Box(0, 0, 1, 1)
+        self.box = box = (
+            Box(*cv2.boundingRect(evidence.mask.view(np.uint8))) if evidence.mask.any() else Box(0, 0, 1, 1)
+        )
         self.images = evidence.images[:, *box.slices] / np.float32(self.albedo)
         good = (evidence.lit > PARAMETERS.lit) & ~evidence.clipped
         self.usable = (evidence.mask & (good.sum(0) >= 3))[box.slices]
@@ -150,7 +156,7 @@ class _Fit:
         return float(self.evidence.conditions.bounce + unknowns.bounce[0])
 
     def lamps(self, unknowns: _Unknowns) -> Array:
-        """The `lighting.lamp_table`. As the subject moves, near lamps are turned up so that albedo keeps its meaning."""
+        """The `lighting.lamp_table`. As the subject moves, near lamps are turned up so albedo keeps its meaning."""
         lamps, (gain, first, second) = self.evidence.lamps, unknowns.lamps.reshape(-1, 3).T[..., None]
         offset, (sideways, upwards) = lamps[:, :3] - self.centre, self._turns()
         reach = np.linalg.norm(offset, axis=1, keepdims=True)
@@ -167,7 +173,9 @@ class _Fit:
         """Solve each pixel under `unknowns`; then the Gauss-Newton matrix and gradient for the first `free` of them."""
         p, lights = PARAMETERS, self._lights(unknowns)
         if self.scaled is None:
-            self.scaled = np.einsum("lirc,lrc->irc", _inverse(lights[0] * lights[2][:, None], self.weights), self.images)
+            self.scaled = np.einsum(
+                "lirc,lrc->irc", _inverse(lights[0] * lights[2][:, None], self.weights), self.images
+            )
             np.maximum(self.scaled[2], 1e-3, out=self.scaled[2])
         for _ in range(2):
             shown, slopes, _, _ = self._shade(unknowns, lights)
@@ -201,7 +209,9 @@ class _Fit:
 
         def by_region(change: Array) -> Array:
             regions = self.regions[: free - len(change) + 1]
-            return np.concatenate([change[:-1], regions.reshape(len(regions), *[1] * (change.ndim - 3), *albedo.shape) * change[-1]])
+            return np.concatenate(
+                [change[:-1], regions.reshape(len(regions), *[1] * (change.ndim - 3), *albedo.shape) * change[-1]]
+            )
 
         # A pixel counts for less where the frames fix it poorly, as in the dark or at the rim of a highlight.
         loose = np.einsum("lirc,lirc->rc", inverse, inverse) / albedo**2
@@ -210,7 +220,9 @@ class _Fit:
         terms = self._curl_terms(normals, by_region(turning), sure) + _albedo_terms(albedo, by_region(lighter), sure)
         if count > 3:
             rest = by_region(changes + np.einsum("lirc,pirc->plrc", slopes, moves))
-            terms.append(_weighed(np.concatenate([[shown - self.images], rest]), sure * self.weights, p.frames_worth, 1e-3))
+            terms.append(
+                _weighed(np.concatenate([[shown - self.images], rest]), sure * self.weights, p.frames_worth, 1e-3)
+            )
         total = np.sum(terms, 0)
         return total[1:, 1:], total[1:, 0]
 
@@ -224,13 +236,13 @@ class _Fit:
         weight = np.min(_corners(sure), 0)
         # Curl is taken relative to curvature, or lamps that flatten the surface would always seem better.
         (xa, xb, xc, xd), (ya, yb, yc, yd) = _corners(x), _corners(y)
-        bend = (np.abs(xa - xd) + np.abs(xb - xc) + np.abs(ya - yd) + np.abs(yb - yc))
+        bend = np.abs(xa - xd) + np.abs(xb - xc) + np.abs(ya - yd) + np.abs(yb - yc)
         scatter = _scatter(curl[0], weight, p.least_curl)
         weight = weight / (1 + (curl[0] / (p.robust * 2 * scatter)) ** 2)
         size = np.einsum("prc,rc->p", bend, weight) + 1e-9
         curl *= (size[0] / size)[:, None, None]
         curl[1:] = (curl[1:] - curl[0]) * 100
-        terms = []
+        terms: list[Array] = []
         for worth in p.curl_worth:
             terms.append(_weighed(curl, weight, worth, p.least_curl / 2 ** len(terms)))
             curl, weight = _blocks(curl, weight)

@@ -12,8 +12,8 @@ from trilume.core.progress import Progress, silent
 from trilume.core.reconstruction.lighting import lamps_for_view
 from trilume.core.reconstruction.normals.evidence import Evidence, evidence_of
 from trilume.core.reconstruction.normals.lambertian import lambertian_solution
+from trilume.core.reconstruction.normals.relaxation import Priors, Reflectance, relax
 from trilume.core.reconstruction.normals.self_calibration import self_calibrated
-from trilume.core.reconstruction.normals.relaxation import Reflectance, Priors, relax
 from trilume.core.reconstruction.normals.specular import reflectance_of
 
 # For full, half and all smaller sizes, where differences between neighbours are larger. Tuned on the rendered heads
@@ -80,11 +80,15 @@ def solve_normals(
     state = pyramid[-1].lambertian()
     while pyramid:
         evidence, level = pyramid.pop(), len(pyramid)
-        state = _relaxed(state, evidence, reflectance, level, effort.sweeps[min(level, len(effort.sweeps) - 1)], progress)
+        state = _relaxed(
+            state, evidence, reflectance, level, effort.sweeps[min(level, len(effort.sweeps) - 1)], progress
+        )
     return Normals(cv2.merge(list(state[:3])), state[3].copy(), state[4].copy())
 
 
-def _relaxed(start: Array, evidence: Evidence, reflectance: Reflectance, level: int, sweeps: int, progress: Progress) -> Array:
+def _relaxed(
+    start: Array, evidence: Evidence, reflectance: Reflectance, level: int, sweeps: int, progress: Progress
+) -> Array:
     """Normal, albedo and, at full size, confidence: (5, rows, columns). Large images go in bands, to bound memory."""
     priors, (rows, columns) = _PRIORS[min(level, len(_PRIORS) - 1)], evidence.mask.shape
     result, band = np.empty((5, rows, columns), np.float32), max(_BAND_PIXELS // columns, 4 * _BAND_MARGIN)

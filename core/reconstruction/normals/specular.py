@@ -39,7 +39,7 @@ PARAMETERS = _Parameters()
 
 
 def reflectance_of(evidence: Evidence) -> Reflectance:
-    """One Blinn-Phong lobe for the whole mask. It varies smoothly with the frames, so a face is solved alike each time."""
+    """One Blinn-Phong lobe for the whole mask. It varies smoothly with the frames, so a face comes out alike."""
     p, (albedo, _, _), bounce = PARAMETERS, evidence.conditions, evidence.conditions.bounce
     grid, state = evidence.sample(sampling_step(evidence.mask, p.samples))
     relax(state, grid, Reflectance(0.0, p.sharpness, bounce), p.priors._replace(outlier=np.inf), 4)
@@ -69,13 +69,18 @@ def reflectance_of(evidence: Evidence) -> Reflectance:
 
 
 @loops
-def _uneven_and_curl(state: Array, inside: Array, rx: Array, ry: Array, stride: int, mark: float) -> tuple[float, float]:
+def _uneven_and_curl(
+    state: Array, inside: Array, rx: Array, ry: Array, stride: int, mark: float
+) -> tuple[float, float]:
     """Sums over the grid: a robust measure of the steps in albedo, and the size of the curl."""
     nx, ny, nz, albedo, uneven, curl = state[0], state[1], state[2], state[3], 0.0, 0.0
     for a in range(len(albedo) - stride - 1):
         if inside[a]:
             b, c, d = a + 1, a + stride, a + stride + 1
-            right, down = (albedo[b] - albedo[a]) / (albedo[b] + albedo[a]), (albedo[c] - albedo[a]) / (albedo[c] + albedo[a])
+            right, down = (
+                (albedo[b] - albedo[a]) / (albedo[b] + albedo[a]),
+                (albedo[c] - albedo[a]) / (albedo[c] + albedo[a]),
+            )
             uneven += math.log((1 + inside[b] * (2 * right / mark) ** 2) * (1 + inside[c] * (2 * down / mark) ** 2))
             za, zb = nz[a] - nx[a] * rx[a] - ny[a] * ry[a], nz[b] - nx[b] * rx[b] - ny[b] * ry[b]
             zc, zd = nz[c] - nx[c] * rx[c] - ny[c] * ry[c], nz[d] - nx[d] * rx[d] - ny[d] * ry[d]
