@@ -101,5 +101,7 @@ class Attendant(QObject):
         event = None if self.busy or not self._continuous else self._check_in.see(pose, time_s)
         if event == "capture":
             self.capture()
+        elif event == "coming" and pose:
+            self._workspace.rig.expect(pose)
         elif event == "left":
             self.left.emit()

@@ -17,7 +17,7 @@ from trilume.core.progress import Progress, silent
 from trilume.core.recognition.decision import Decision
 from trilume.core.workflows.desk.identifier import Identifier
 from trilume.core.workflows.desk.visit import OUT_OF_MEMORY, Visit
-from trilume.core.workflows.live_capture import examine_live
+from trilume.core.workflows.live_capture import examine_live, expect_face
 from trilume.core.workflows.visitors import Visitors
 
 Taken = Examination | Decision
@@ -35,11 +35,13 @@ class CheckIn:
         """How often `see` wants a sighting."""
         return self._visitors.look_every_s
 
-    def see(self, pose: Pose | None, time_s: float) -> Literal["capture", "left"] | None:
-        """Take in a sighting. Someone may now be due a capture, or have left."""
+    def see(self, pose: Pose | None, time_s: float) -> Literal["coming", "capture", "left"] | None:
+        """Take in a sighting. Someone may be coming to rest, be due a capture now, or have left."""
         was_present = self._visitors.present
         if self._visitors.see(pose, time_s):
             return "capture"
+        if not self.look_every_s:
+            return "coming"
         return "left" if was_present and not self._visitors.present else None
 
     def take(self, rig: Rig, progress: Progress = silent) -> Taken:
@@ -80,5 +82,8 @@ class CheckIn:
                 frame = rig.preview()
             time_s = clock.now()
             pose = detect_face(rig.profile.response.linearise(frame), rig.profile.camera, pose)
-            if self.see(pose, time_s) == "capture":
+            event = self.see(pose, time_s)
+            if event == "capture":
                 yield self.conclude(self.take(rig), identifier)
+            elif event == "coming" and pose:
+                expect_face(rig, pose)

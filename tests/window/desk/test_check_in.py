@@ -14,10 +14,10 @@ from click.testing import CliRunner
 from trilume.app.cli import check_in as terminal
 from trilume.app.cli.main import trilume
 from trilume.app.window.rig.simulation import CAST
-from trilume.core import DeviceError, Gallery, RetakeError, active_profile, render_capture, save_capture
-from trilume.core.devices import save_profile
+from trilume.core import DeviceError, Gallery, Recogniser, RetakeError, active_profile, render_capture, save_capture
+from trilume.core.devices import ORDINARY, Empty, Rig, SimulatedRig, save_profile
 from trilume.core.gallery import Membership
-from trilume.core.workflows import CheckIn
+from trilume.core.workflows import CheckIn, Identifier
 from trilume.core.workflows.desk import check_in
 
 
@@ -66,6 +66,16 @@ def test_both_kinds_of_retake_are_tried_again_logged_and_acted_on(server, operat
     with Gallery.open() as gallery:
         assert [(event.kind, event.reason, event.source) for event in gallery.history()[-2::-1]] == expected
     assert [(post["decision"], post["reason"], post["source"]) for post in server.posts] == expected
+
+
+def test_watch_never_flashes_at_an_empty_room():
+    simulation = SimulatedRig(ORDINARY, size=(320, 240))
+    rig, simulation.scene = Rig(simulation.webcam, simulation.lamps, simulation.true_profile()), Empty()
+    simulation.faults = replace(simulation.faults, unplugged_at_s=5)
+    with Gallery.in_memory() as gallery, pytest.raises(DeviceError):
+        next(CheckIn().watch(rig, Identifier(Recogniser(gallery))))
+    assert rig.webcam.clock.now() >= 5
+    assert not [lit for _, lit in simulation.lamps.switches if lit]
 
 
 def test_watch_waits_for_a_rig_that_was_unplugged(rig, enrol, monkeypatch):
