@@ -211,7 +211,7 @@ def _views(surface: Surface) -> Array:
     size = round(2 * _PICTURE_ROWS * box.width / box.height), 2 * _PICTURE_ROWS
     maps = np.where(inner, surface.depth, np.nan), surface.normals
     depth, normals = (cv2.resize(each[box.slices], size) for each in maps)
-    rows, columns = np.nonzero(np.isfinite(depth) & (normals[..., 2] > 0.3))
+    rows, columns = np.nonzero(np.isfinite(depth) & (normals[..., 2] >= min(0.3, np.nanmedian(normals[..., 2]))))
     pixel = np.nanmedian(depth) / surface.camera.focal_px if surface.camera else surface.pixel_size
     points = np.column_stack([columns, -rows, -depth[rows, columns] / pixel * size[1] / box.height]) * 0.42
     views = np.zeros((3, _PICTURE_ROWS, _PICTURE_ROWS), np.uint8)

@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -8,13 +9,14 @@ from trilume.calibration.props import ball_scene
 from trilume.core.arrays import degrees_between
 from trilume.core.captures.files.camera_file import read_camera, write_camera
 from trilume.core.captures.files.folder import read_capture
-from trilume.core.captures.files.images import write_image
-from trilume.core.captures.files.lp import read_lp
+from trilume.core.captures.files.images import read_image, write_image
+from trilume.core.captures.files.lp import read_lp, write_lp
 from trilume.core.devices.drivers import LAMP_DRIVERS
-from trilume.core.devices.profile import active_profile, find_profile, profile_path
+from trilume.core.devices.profile import active_profile, find_profile, profile_path, save_profile
 from trilume.core.devices.simulated.captures import render_scene
 from trilume.core.devices.simulated.faults import ORDINARY, Faults
 from trilume.core.devices.simulated.rig import SimulatedRig
+from trilume.core.reconstruction import reconstruct
 
 LIGHTS = np.array([[0.1, 0.55, 0.8], [-0.5, -0.25, 0.8], [0.45, -0.3, 0.8]])
 SMALL = "--size", "320x240"
@@ -81,7 +83,13 @@ def test_a_person_is_asked_for_the_devices_and_may_try_a_step_again(run, plugged
     for module in "devices", "profiles", "steps":
         monkeypatch.setattr(f"trilume.app.cli.calibrate.{module}.interactive", lambda: True)
     relay, port, camera, enter = "2\n", "COM7\n", "1\n", "\n"
-    done = run("calibrate", "rig", "--sphere", "chrome", typed=relay + port + camera + 2 * enter + "560\n" + enter + "y\n560\n\nn\n")
+    done = run(
+        "calibrate",
+        "rig",
+        "--sphere",
+        "chrome",
+        typed=relay + port + camera + 2 * enter + "560\n" + enter + "y\n560\n\nn\n",
+    )
     assert (done.exit_code, done.stderr.count("Stand the chrome ball")) == (2, 2)
     assert find_profile("relay").lamp_options["port"] == "COM7"
 
@@ -132,6 +140,42 @@ def test_near_lamps_are_located_from_files(run, tmp_path):
     options = "--sphere", "chrome", "--places", 2, "--diameter", 100, "--camera", tmp_path / "camera.yml", "--json"
     found = json.loads(run("calibrate", "lights", *images, *options).stdout)
     assert found["positions_mm"] == pytest.approx(capture.lights.positions_mm, abs=20)
+
+
+def test_an_lp_file_keeps_strengths_and_positions_beside_it(run, tmp_path):
+    capture = render_scene(ball_scene("matte"), size=(320, 240), faults=Faults(near_lamps=True, unequal_lamps=True))
+    images, lp, true = saved(tmp_path, capture.frames), tmp_path / "lights.lp", capture.lights
+    write_image(tmp_path / "ambient.png", capture.ambient)
+    write_camera(tmp_path / "camera.yml", capture.camera)
+    np.savetxt(tmp_path / "lamps.txt", true.positions_mm)
+    options = "--sphere", "matte", "--camera", tmp_path / "camera.yml", "--lamps", tmp_path / "lamps.txt"
+    assert run("calibrate", "lights", *images, *options, "-o", lp).exit_code == 0
+    count, *rows = lp.read_text().splitlines()
+    lp.write_text("\n".join([count, *rows[::-1]]))
+    read = read_capture(tmp_path)
+    assert read.lights.strengths == pytest.approx(true.strengths[::-1], rel=0.02)
+    assert read.lights.positions_mm == pytest.approx(true.positions_mm[::-1])
+    assert read.camera.focal_px == pytest.approx(capture.camera.focal_px)
+
+    write_lp(lp, [image.name for image in images], LIGHTS)
+    assert read_capture(tmp_path).lights.strengths is None, "the companion is of other lights"
+
+
+def test_a_tape_leaves_a_profile_unfinished_until_its_test_scan(run, tmp_path):
+    save_profile(replace(SimulatedRig(ORDINARY).true_profile(), lights=None, lamp_options={"realtime": False}))
+    (tmp_path / "lamps.txt").write_text("0 330 0\n-286 -165 0\n286 -165 0\n")
+    assert "trilume calibrate test" in run("calibrate", "positions", tmp_path / "lamps.txt").stderr
+    assert run("capture", "-o", tmp_path / "early").exit_code == 2
+    assert run("calibrate", "test", "--picture", tmp_path / "scan.png").exit_code == 0
+    assert read_image(tmp_path / "scan.png").pixels.std() > 20
+    assert run("capture", "-o", tmp_path / "capture").exit_code == 0
+
+
+def test_real_frames_from_a_laptop_give_a_face_that_looks_ahead(run, data, tmp_path):
+    images = [shutil.copy(image, tmp_path) for image in sorted(data.glob("screen/*.jpg"))]
+    assert run("calibrate", "face", *images, "-o", tmp_path / "lights.lp").exit_code == 0
+    normals = reconstruct(read_capture(tmp_path)).normals
+    assert degrees_between(np.nanmean(normals, (0, 1)), np.array([0, 0, 1])) < 20
 
 
 def test_one_bad_board_picture_does_not_stop_the_rest(run, data, tmp_path):

@@ -28,12 +28,14 @@ class LampFitParameters:
 
     cell_mm: float = 3.75
     share_error: float = 0.02
-    """Of each lamp's share of a cell's light."""
+    """Of each lamp's share of a cell's light, at least."""
+    share_errors: float = 5
+    """Or this many times the median that is left over: gloss and near light fix the tilt only if they fit closely."""
     albedo_error: float = 0.6
     """In the logarithm. This and the next two count a cell as independent, so they are several times the real ones."""
     height_error_mm: float = 25
     slope_error: float = 1.5
-    pose_error: float = 0.08
+    pose_error: float = 0.06
     """In radians."""
     size_error: float = 0.05
     """Derived: how much adult faces differ in size, and so in apparent distance."""
@@ -48,6 +50,7 @@ class LampFitParameters:
 
 PARAMETERS = LampFitParameters()
 _NUDGE = 1e-3
+_SETTLED = 3
 _CORNERS = np.s_[:-1, :-1], np.s_[:-1, 1:], np.s_[1:, :-1], np.s_[1:, 1:]
 
 
@@ -179,6 +182,7 @@ def fit_lamps(
 
     points_mm, normals, _ = surface.shaped(deeper_mm)
     unknowns[count + 3] = np.median(errors(unknowns, lit(unknowns, points_mm), normals)[:, -1]) * tuned.albedo_error
+    looser = 1.0
     for done in range(rounds):
         points_mm, normals, turns = surface.shaped(deeper_mm)
         lighting = lit(unknowns, points_mm)
@@ -192,13 +196,16 @@ def fit_lamps(
         shading_error = np.linalg.norm(now[:, :-1], axis=1)
         weights = np.empty_like(now)
         weights[:, :-1] = (trust / (1 + (shading_error / (2 * np.median(shading_error) + 1e-6)) ** 2))[:, None]
+        if done == _SETTLED:  # Once only: with less weight the errors grow, which would lower the weight again.
+            looser = max(tuned.share_errors * float(np.median(shading_error)), 1)
+        weights[:, :-1] /= looser**2
         weights[:, -1] = 1 / (1 + (now[:, -1] / (2 * np.median(np.abs(now[:, -1])) + 1e-6)) ** 2)
         scale = np.sqrt(weights)
         step, deepening, information = surface.solved(
             now * scale, by_depth * scale[..., None], by_unknown * scale[..., None], deeper_mm, unknowns, doubts
         )
         unknowns, deeper_mm = unknowns + step, deeper_mm + deepening
-        if done and np.abs(step[:count]).max(initial=0) < 0.003:
+        if done > _SETTLED and np.abs(step[:count]).max(initial=0) < 0.003:
             break
     spread = np.median(np.linalg.norm(shares - np.median(shares, 0), axis=1))
     return LampFit(

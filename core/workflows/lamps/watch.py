@@ -59,8 +59,8 @@ class LampOffsets(NamedTuple):
     misfit: float
 
 
-def lamp_offsets(cells: FaceCells, lights: Lights, rounds: int = 6) -> LampOffsets:
-    """Fit the lamps to a face, starting from `lights`."""
+def lamp_offsets(cells: FaceCells, lights: Lights, rounds: int = 3) -> LampOffsets:
+    """Fit the lamps to a face, starting from `lights`. Three rounds settle `single_deg`; `joint` takes more."""
     free = np.full(3 * len(lights), PARAMETERS.free_doubt)
     fit = fit_lamps(cells, lambda change: moved(lights, change, cells.centre_mm), free, rounds)
     evidence, pull = fit.information - np.diag(free**-2), fit.information @ fit.change
@@ -112,7 +112,7 @@ class LampWatch:
         turned = max(abs(pose.yaw_deg), abs(pose.pitch_deg)) > PARAMETERS.most_turn_deg
         if turned or (cells := face_cells(shading, pose)) is None:
             return
-        offsets = lamp_offsets(cells, shading.lights, 6 if profile.rough else 3)
+        offsets = lamp_offsets(cells, shading.lights, 8 if profile.rough else 3)
         apart_deg = beyond_baseline(offsets.single_deg, profile.baseline_deg)
         exact = sound and not profile.rough
         if apart_deg.max() > np.interp(offsets.misfit if exact else 1, PARAMETERS.misfits, PARAMETERS.refusal_deg):
