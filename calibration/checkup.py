@@ -8,6 +8,7 @@ import numpy as np
 
 from trilume.calibration.live import measure_delay, photograph, still_frames
 from trilume.calibration.report import listed
+from trilume.calibration.timing.parameters import LIVE
 from trilume.calibration.trial import judge_scan
 from trilume.core.arrays import Array
 from trilume.core.devices.cameras.streams import is_stream, shown_name
@@ -24,9 +25,6 @@ _COMMANDS = {
     "lights": "lights --live --sphere matte` or `trilume calibrate face --live",
     "test scan": "test",
 }
-_TIMED_FRAMES = 15
-_SLOW_FPS = 12
-_STRONG_ROOM = 1.0  # of the weakest lamp
 
 
 @dataclass(frozen=True)
@@ -98,11 +96,11 @@ def _camera(rig: Rig) -> tuple[Status, str]:
     rig.check_devices()
     rig.record([()])  # notices a stuck picture, and empties the camera's queue
     started = rig.webcam.clock.now()
-    for _ in range(_TIMED_FRAMES):
+    for _ in range(LIVE.timed_frames):
         rig.webcam.read()
-    rate = _TIMED_FRAMES / max(rig.webcam.clock.now() - started, 1e-3)
+    rate = LIVE.timed_frames / max(rig.webcam.clock.now() - started, 1e-3)
     found = "'{}' sends {}x{} at {:.0f} frames a second".format(shown_name(rig.webcam.name), *rig.profile.size, rate)
-    if rate < _SLOW_FPS:
+    if rate < LIVE.slow_fps:
         return "warning", f"{found}, so heads move between frames; choose a smaller size or another USB port"
     return "ok", found
 
@@ -130,7 +128,7 @@ def _room(rig: Rig) -> tuple[Status, str]:
     total = shots.images.sum(0)
     subject = total >= np.percentile(total, 90)
     lamps, room = shots.images[:, subject].mean(1), shots.ambient[subject].mean()
-    outshone = np.flatnonzero(room > _STRONG_ROOM * lamps) + 1
+    outshone = np.flatnonzero(room > LIVE.strong_room * lamps) + 1
     if len(outshone):
         return "warning", f"it is brighter than lamp {listed(outshone)}; draw the curtains or bring the lamps closer"
     return "ok", f"it is {room / lamps.min():.0%} as bright as the weakest lamp"

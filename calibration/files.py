@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from trilume.calibration.camera.boards import Board, BoardView, find_board
+from trilume.calibration.camera.parameters import BOARD
 from trilume.calibration.camera.variations import identify_board
 from trilume.calibration.lights.balls.sighting import BallKind, BallSighting, sight_ball
 from trilume.calibration.lights.balls.sphere import Outline, outline_of_mask
@@ -14,8 +15,6 @@ from trilume.core.batch import in_parallel
 from trilume.core.captures.files.images import read_image
 from trilume.core.errors import CalibrationError, InputError
 from trilume.core.progress import Progress, silent
-
-_MOST_IDENTIFIED = 5
 
 
 class BoardImages(NamedTuple):
@@ -35,7 +34,7 @@ def read_board_views(paths: Sequence[Path], board: Board, progress: Progress = s
     """
     found = _views_of(paths, board, progress)
     if len(found.boardless) > len(found.views):
-        sample = found.boardless[:: -(-len(found.boardless) // _MOST_IDENTIFIED)]
+        sample = found.boardless[:: -(-len(found.boardless) // BOARD.most_identified)]
         seen = Counter(filter(None, (identify_board(read_image(path).pixels, board) for path in sample)))
         if seen and (likeliest := max(seen, key=lambda each: (seen[each], each.columns * each.rows))) != board:
             found = max(found, _views_of(paths, likeliest, progress), key=lambda each: len(each.views))

@@ -9,6 +9,7 @@ import numpy as np
 from trilume.calibration.lights.shots import Shots, rig_shots
 from trilume.calibration.report import listed
 from trilume.calibration.timing.delay import DelayCalibration, delay_of, glimpse, settling_frames
+from trilume.calibration.timing.parameters import LIVE
 from trilume.calibration.timing.response import ResponseCalibration, response_from_lamps
 from trilume.core.arrays import Array, Box
 from trilume.core.devices.profile import Profile
@@ -17,12 +18,7 @@ from trilume.core.errors import CalibrationError
 from trilume.core.filters import resized
 from trilume.core.progress import Progress, silent
 
-_FRAMES_PER_SWITCH, _MOST_FRAMES_PER_SWITCH = 24, 72
-_QUEUED_FRAMES = 6
 _COMBINATIONS = [(), (0,), (1,), (0, 1), (2,), (1, 2), (0, 2), (0, 1, 2)]
-_MOST_FLICKER = 0.005  # of the light of all lamps
-_METERED_WIDTH = 320
-_METERED_SHARE = 0.1
 
 
 def as_connected(rig: Rig) -> Profile:
@@ -61,9 +57,9 @@ def measure_response(rig: Rig, progress: Progress = silent) -> ResponseCalibrati
         if not locked:
             raise CalibrationError("this camera will not hold its exposure, so its tone curve cannot be measured")
         frames = rig.record(_COMBINATIONS, progress)
-        room = np.array([glimpse(rig.webcam.read(), rig.profile.response) for _ in range(2 * _QUEUED_FRAMES)])
-    flicker = np.median(np.abs(np.diff(room, axis=0))[-_QUEUED_FRAMES:].mean((1, 2)))
-    if flicker > _MOST_FLICKER * glimpse(frames[-1], rig.profile.response).mean():
+        room = np.array([glimpse(rig.webcam.read(), rig.profile.response) for _ in range(2 * LIVE.queued_frames)])
+    flicker = np.median(np.abs(np.diff(room, axis=0))[-LIVE.queued_frames :].mean((1, 2)))
+    if flicker > LIVE.most_flicker * glimpse(frames[-1], rig.profile.response).mean():
         raise CalibrationError("the room's light flickers, or something moves; switch that light off for this step")
     return response_from_lamps(frames, _COMBINATIONS)
 
@@ -84,14 +80,14 @@ def _frames_to_follow(rig: Rig, lit: Collection[int], drifting: bool) -> int | N
         return glimpse(rig.webcam.read(), rig.profile.response)
 
     # Frames are read all the while, as in a capture: any that queued up in a pause would count as delay.
-    for _ in range(_QUEUED_FRAMES):
+    for _ in range(LIVE.queued_frames):
         glimpses = [look()]
     while rig.lamps.wait_s(rig.lamps.flashes(lit)):
         glimpses = [look()]
     rig.lamps.show(lit)
     count = None
-    while count is None and len(glimpses) < _MOST_FRAMES_PER_SWITCH:
-        glimpses += [look() for _ in range(_FRAMES_PER_SWITCH)]
+    while count is None and len(glimpses) < LIVE.most_frames_per_switch:
+        glimpses += [look() for _ in range(LIVE.frames_per_switch)]
         count = settling_frames(glimpses, drifting)
     return count
 
@@ -99,12 +95,12 @@ def _frames_to_follow(rig: Rig, lit: Collection[int], drifting: bool) -> int | N
 def _most_lit(lit: Array, dark: Array) -> Box:
     """A small box, so that a small ball is not burnt out. The median takes out glints, which may be."""
     rows, columns = dark.shape[:2]
-    size = _METERED_WIDTH, round(_METERED_WIDTH * rows / columns)
+    size = LIVE.metered_width, round(LIVE.metered_width * rows / columns)
     brightest, room = (np.atleast_3d(resized(frame, size)).max(2) for frame in (lit.max(0), dark))
     answering = brightest * (cv2.subtract(brightest, room) > brightest // 8)
     # Of several equally bright places, the one nearest the middle.
     y, x = np.ogrid[-1 : 1 : size[1] * 1j, -1 : 1 : size[0] * 1j]
     score = cv2.medianBlur(answering, 7) * (1 - 0.1 * (x * x + y * y))
     row, column = np.array(np.unravel_index(score.argmax(), score.shape)) * columns / size[0]
-    side = round(_METERED_SHARE * columns)
+    side = round(LIVE.metered_share * columns)
     return Box(round(column - side / 2), round(row - side / 2), side, side).within(dark.shape)

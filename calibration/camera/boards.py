@@ -6,13 +6,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from trilume.calibration.camera.parameters import BOARD
 from trilume.core.arrays import Array
 from trilume.core.errors import InputError
 from trilume.core.filters import resized
-
-_SEARCH_SIDE_PX = 1280
-_LEAST_CHARUCO_CORNERS = 8
-_IN_PLACE = 0.7
 
 
 @dataclass(frozen=True)
@@ -114,7 +111,7 @@ def find_board(pixels: Array, board: Board, label: str = "", *, quick: bool = Fa
 def search_picture(pixels: Array, board: Board) -> Array:
     """The picture in 8-bit grey, small enough to search, with any inversion or mirroring of the board undone."""
     grey = _grey(pixels)
-    scale = min(_SEARCH_SIDE_PX / max(grey.shape), 1)
+    scale = min(BOARD.search_side_px / max(grey.shape), 1)
     small = resized(grey, (max(round(grey.shape[1] * scale), 32), max(round(grey.shape[0] * scale), 32)))
     small = cv2.convertScaleAbs(small, alpha=255 / max(float(np.percentile(small[::4, ::4], 99.5)), 1))
     small = 255 - small if board.inverted else small
@@ -142,11 +139,11 @@ def _charuco_corners(grey: Array, board: Board) -> tuple[Array, Array] | None:
         layout = board.aruco_board()
         layout.setLegacyPattern(legacy)
         corners, ids, markers, marker_ids = cv2.aruco.CharucoDetector(layout).detectBoard(grey)
-        if ids is not None and len(ids) >= _LEAST_CHARUCO_CORNERS:
+        if ids is not None and len(ids) >= BOARD.least_charuco_corners:
             rows, columns = np.divmod(ids.ravel(), board.columns)
             if min(len(set(rows)), len(set(columns))) >= 3:
                 in_place = _markers_in_place(layout, markers, marker_ids.ravel())
-                candidates += [(in_place, corners, ids.ravel())] * (in_place > _IN_PLACE * 4 * len(markers))
+                candidates += [(in_place, corners, ids.ravel())] * (in_place > BOARD.in_place * 4 * len(markers))
     return max(candidates, key=lambda candidate: candidate[0])[1:] if candidates else None
 
 

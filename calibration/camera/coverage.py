@@ -6,31 +6,23 @@ import cv2
 import numpy as np
 
 from trilume.calibration.camera.boards import Board, BoardView, find_board
+from trilume.calibration.camera.parameters import COVERAGE
 from trilume.calibration.camera.variations import identify_board
 from trilume.core.arrays import Array
 
-GOOD_COVERAGE = 0.6
-GOOD_VIEWS = 10
-MOST_VIEWS = 60
-
-_GRID = 6, 8
 _PLACES = (
     ("top left", "top", "top right"),
     ("left", "middle", "right"),
     ("bottom left", "bottom", "bottom right"),
 )
-_STILL, _NEW = 0.005, 0.04  # the furthest that a corner has moved, in frame widths
-_TILTED_VIEWS = 4
-_TILTED = 0.12
-_MISSES_PER_SEARCH = 4
 
 
 def coverage_of(views: Sequence[BoardView]) -> Array:
     """A coarse grid over the frame: True where a corner has been seen."""
-    seen = np.zeros(_GRID, bool)
+    seen = np.zeros(COVERAGE.grid, bool)
     for view in views:
-        columns, rows = ((view.corners + 0.5) / view.size * _GRID[::-1]).astype(int).T
-        seen[rows.clip(0, _GRID[0] - 1), columns.clip(0, _GRID[1] - 1)] = True
+        columns, rows = ((view.corners + 0.5) / view.size * COVERAGE.grid[::-1]).astype(int).T
+        seen[rows.clip(0, COVERAGE.grid[0] - 1), columns.clip(0, COVERAGE.grid[1] - 1)] = True
     return seen
 
 
@@ -58,12 +50,12 @@ class BoardCollector:
         """The board as seen in `frame`, whether kept or not."""
         before, view = self._latest, find_board(frame, self.board, f"view {len(self.views) + 1}", quick=True)
         self._latest, self._misses = view, self._misses + (view is None)
-        if view is None and not self.views and self._misses % _MISSES_PER_SEARCH == 0:
+        if view is None and not self.views and self._misses % COVERAGE.misses_per_search == 0:
             # Twice in a row, since a board that is on its way into view looks like a smaller one.
             earlier, self._suspected = self._suspected, identify_board(frame, self.board)
             self.board = earlier if earlier and earlier == self._suspected else self.board
-        still = view and before and _movement(view, before) < _STILL
-        if view and still and all(_movement(view, kept) > _NEW for kept in self.views):
+        still = view and before and _movement(view, before) < COVERAGE.still
+        if view and still and all(_movement(view, kept) > COVERAGE.new for kept in self.views):
             self.views = [*self.views, view]  # a new list, as another thread may be drawing the old one
         return view
 
@@ -75,7 +67,7 @@ class BoardCollector:
     @property
     def enough(self) -> bool:
         """More views would add little."""
-        return len(self.views) >= MOST_VIEWS or self._wanted() is None
+        return len(self.views) >= COVERAGE.most_views or self._wanted() is None
 
     @property
     def advice(self) -> str:
@@ -86,11 +78,11 @@ class BoardCollector:
         return wanted if self._latest else "Hold the whole board in front of the camera."
 
     def _wanted(self) -> str | None:
-        if self.coverage.mean() < GOOD_COVERAGE:
+        if self.coverage.mean() < COVERAGE.good_coverage:
             return f"Move the board to the {emptiest_place(self.coverage)} of the picture and hold it still."
-        if sum(_foreshortening(view) > _TILTED for view in self.views) < _TILTED_VIEWS:
+        if sum(_foreshortening(view) > COVERAGE.tilted for view in self.views) < COVERAGE.tilted_views:
             return "Bring the board close, tilt it by about 30 degrees, another way each time, and hold it still."
-        return "Hold the board still in another pose." if len(self.views) < GOOD_VIEWS else None
+        return "Hold the board still in another pose." if len(self.views) < COVERAGE.good_views else None
 
 
 def _movement(a: BoardView, b: BoardView) -> float:

@@ -8,20 +8,14 @@ import cv2
 import numpy as np
 
 from trilume.calibration.camera.boards import BoardView
-from trilume.calibration.camera.coverage import GOOD_COVERAGE, GOOD_VIEWS, MOST_VIEWS, coverage_of, emptiest_place
+from trilume.calibration.camera.coverage import coverage_of, emptiest_place
+from trilume.calibration.camera.parameters import COVERAGE, INTRINSICS
 from trilume.calibration.report import QualityReport, listed
 from trilume.core.arrays import Array, degrees_between
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.files.camera_file import fitted
 from trilume.core.devices.profile import Profile
 from trilume.core.errors import CalibrationError, InputError
-
-_LEAST_VIEWS = 3
-_LEAST_TILT_DEG = 10
-_OUTLYING = 3  # times the median view's error
-# Errors in pixels of a frame 640 wide; larger frames are allowed as much more.
-_FINE_PX, _GOOD_PX, _WORST_PX = 0.3, 0.6, 1.5
-_GOOD_FOCAL_DOUBT, _WORST_FOCAL_DOUBT = 0.01, 0.04
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,11 +59,11 @@ def calibrate_camera(views: Sequence[BoardView]) -> CameraCalibration:
     while True:
         fit = _best_fit(kept)
         worst = int(fit.view_errors_px.argmax())
-        limit = max(_OUTLYING * float(np.median(fit.view_errors_px)), _FINE_PX * pixel)
-        if fit.view_errors_px[worst] <= min(limit, _WORST_PX * pixel):
+        limit = max(INTRINSICS.outlying * float(np.median(fit.view_errors_px)), INTRINSICS.fine_px * pixel)
+        if fit.view_errors_px[worst] <= min(limit, INTRINSICS.worst_px * pixel):
             break
-        if len(kept) <= max(_LEAST_VIEWS, len(dropped) + 1):
-            if fit.rms_px <= _WORST_PX * pixel:
+        if len(kept) <= max(INTRINSICS.least_views, len(dropped) + 1):
+            if fit.rms_px <= INTRINSICS.worst_px * pixel:
                 break
             raise CalibrationError(
                 f"the views fit no one camera (error {fit.rms_px:.1f} pixels); "
@@ -77,7 +71,7 @@ def calibrate_camera(views: Sequence[BoardView]) -> CameraCalibration:
             )
         dropped.append(kept.pop(worst))
     tilt_deg = degrees_between(fit.board_normals[:, None], fit.board_normals).max()
-    if tilt_deg < _LEAST_TILT_DEG or not fit.focal_doubt <= _WORST_FOCAL_DOUBT:
+    if tilt_deg < INTRINSICS.least_tilt_deg or not fit.focal_doubt <= INTRINSICS.worst_focal_doubt:
         raise CalibrationError(
             "these views do not fix the focal length; bring the board closer and tilt it by about 30 degrees, "
             "another way in each view"
@@ -97,12 +91,14 @@ def _distinct(views: Sequence[BoardView]) -> list[BoardView]:
         same = (other for other in kept if other.corners.shape == view.corners.shape)
         if not any(np.abs(other.corners - view.corners).max() < 1 for other in same):
             kept.append(view)
-    if len(kept) < _LEAST_VIEWS:
+    if len(kept) < INTRINSICS.least_views:
         raise CalibrationError(
             f"the board was seen in {len(kept)} different pose{'s' * (len(kept) != 1)}; "
-            f"it takes {_LEAST_VIEWS} at least, and {GOOD_VIEWS} for a good result"
+            f"it takes {INTRINSICS.least_views} at least, and {COVERAGE.good_views} for a good result"
         )
-    return [kept[index] for index in np.linspace(0, len(kept) - 1, min(len(kept), MOST_VIEWS)).round().astype(int)]
+    return [
+        kept[index] for index in np.linspace(0, len(kept) - 1, min(len(kept), COVERAGE.most_views)).round().astype(int)
+    ]
 
 
 def _best_fit(views: list[BoardView]) -> _Fit:
@@ -145,11 +141,11 @@ def _report(fit: _Fit, used: int, dropped: list[BoardView], coverage: Array, pix
     if dropped:
         findings.append(f"Left out for disagreeing with the rest: {listed(view.label for view in dropped)}.")
     warnings = []
-    if fit.rms_px > _GOOD_PX * pixel:
+    if fit.rms_px > INTRINSICS.good_px * pixel:
         warnings.append("The fit is loose. Mount the board on something flat, and hold it still in good light.")
-    if used < GOOD_VIEWS or fit.focal_doubt > _GOOD_FOCAL_DOUBT:
+    if used < COVERAGE.good_views or fit.focal_doubt > INTRINSICS.good_focal_doubt:
         warnings.append("More views, close up and tilted in different ways, would make the focal length surer.")
-    if coverage.mean() < GOOD_COVERAGE or _folds(fit.camera):
+    if coverage.mean() < COVERAGE.good_coverage or _folds(fit.camera):
         warnings.append(
             f"Distortion is a guess where the board never was. Add views at the {emptiest_place(coverage)}."
         )

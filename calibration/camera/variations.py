@@ -9,15 +9,12 @@ import cv2
 import numpy as np
 
 from trilume.calibration.camera.boards import Board, aruco_dictionary, find_board, search_picture
+from trilume.calibration.camera.parameters import BOARD
 from trilume.core.arrays import Array
 from trilume.core.errors import InputError
 
 # Each of OpenCV's smaller dictionaries is the start of one of these.
 _DICTIONARIES = "4X4_1000", "5X5_1000", "6X6_1000", "7X7_1000", "ARUCO_ORIGINAL", "APRILTAG_36h11"
-_FEWEST_MARKERS = 6
-_WIDEST = 24
-_FEWEST_CORNERS = 20
-"""Tiles, a keyboard or a checked shirt can pass for a smaller board."""
 
 
 def identify_board(pixels: Array, described: Board) -> Board | None:
@@ -39,11 +36,11 @@ def _charucos(pixels: Array, described: Board) -> Iterator[Board]:
         read = {name: cv2.aruco.ArucoDetector(aruco_dictionary(name)).detectMarkers(grey)[:2] for name in _DICTIONARIES}
         name = max(read, key=lambda name: len(read[name][0]))
         markers, ids = read[name]
-        if len(markers) < _FEWEST_MARKERS:
+        if len(markers) < BOARD.fewest_markers:
             continue
         ids, centres = ids.ravel(), np.reshape(markers, (-1, 4, 2)).mean(1)
         # Markers are numbered row by row over the white squares, so only the right width lays them out flat.
-        across, odd = max(product(range(4, _WIDEST + 1), (0, 1)), key=lambda way: _in_place(centres, ids, *way))
+        across, odd = max(product(range(4, BOARD.widest + 1), (0, 1)), key=lambda way: _in_place(centres, ids, *way))
         down = int(_squares(ids, across, odd)[:, 1].max()) + 1
         # The last rows may be out of view, and the older layout that begins with a marker has an even number.
         with suppress(InputError):
@@ -72,7 +69,7 @@ def _checkerboards(pixels: Array, described: Board) -> Iterator[Board]:
         board = replace(described, charuco=False, inverted=inverted, mirrored=False)
         flags = cv2.CALIB_CB_LARGER | cv2.CALIB_CB_EXHAUSTIVE
         found, _, grid = cv2.findChessboardCornersSBWithMeta(search_picture(pixels, board), (3, 3), flags)
-        if found and grid.size >= _FEWEST_CORNERS:
+        if found and grid.size >= BOARD.fewest_corners:
             # That search may take the board's edge for one more row; the quick one is strict about the count.
             with suppress(InputError):
                 counts = product(*((side, side - 1, side - 2) for side in sorted(grid.shape, reverse=True)))

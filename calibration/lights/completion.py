@@ -7,8 +7,9 @@ import numpy as np
 from trilume.calibration.lights.balls.lambertian import fit_lambertian
 from trilume.calibration.lights.balls.sighting import BallSighting
 from trilume.calibration.lights.balls.sphere import Sphere
-from trilume.calibration.lights.face import LAMP_DOUBT, NEARNESS_DOUBT, cells_of, nearness_of
-from trilume.calibration.lights.result import DISTANT, lens_of, level_with_lens, relative, spot_of, zoomed
+from trilume.calibration.lights.face import cells_of, nearness_of
+from trilume.calibration.lights.parameters import FACE, LAYOUT
+from trilume.calibration.lights.result import lens_of, level_with_lens, relative, spot_of, zoomed
 from trilume.calibration.lights.shots import Shots
 from trilume.core.arrays import Array
 from trilume.core.captures.lights import Lights
@@ -16,10 +17,6 @@ from trilume.core.devices.profile import Profile, Unknown
 from trilume.core.errors import CalibrationError
 from trilume.core.faces.alignment.pose import Pose
 from trilume.core.workflows.lamps.fit import fit_lamps
-
-_CLEARLY_BETTER = 0.7
-_FACE_MIDDLE_MM = 15
-_MOST_ZOOM = 4
 
 
 def unknowns_of(profile: Profile) -> set[Unknown]:
@@ -37,8 +34,8 @@ def completed_by_face(profile: Profile, shots: Shots, pose: Pose) -> Profile:
     """The profile with no unknowns left, from a face that is where the ball was, or where the tape said."""
     unknowns, spot_mm, camera, start = unknowns_of(profile), spot_of(profile), lens_of(profile), profile.lights
     assert start is not None
-    farther = (pose.distance_mm + _FACE_MIDDLE_MM) / -spot_mm[2]
-    if unknowns & {"focal_length", "scale"} and not 1 / _MOST_ZOOM < farther < _MOST_ZOOM:
+    farther = (pose.distance_mm + FACE.face_middle_mm) / -spot_mm[2]
+    if unknowns & {"focal_length", "scale"} and not 1 / FACE.most_zoom < farther < FACE.most_zoom:
         raise CalibrationError("the face is not where the lights were calibrated for; give every length in millimetres")
     # A face's size gives its distance over the focal length. Where both were guessed, each takes half of the change.
     guesses = len(unknowns & {"focal_length", "scale"})
@@ -58,10 +55,10 @@ def completed_by_face(profile: Profile, shots: Shots, pose: Pose) -> Profile:
 
     change = np.zeros(len(start) + 1)
     if unknowns & {"strengths", "ranges"}:
-        doubts = np.r_[np.full(len(start), LAMP_DOUBT), NEARNESS_DOUBT]
+        doubts = np.r_[np.full(len(start), FACE.lamp_doubt), FACE.nearness_doubt]
         change = fit_lamps(cells_of(shots, pose, lights_of(change)), lights_of, doubts, rounds=20).change
     guessed = profile.measured_camera is None
-    return _finished(replace(profile, camera=camera, lens_guessed=guessed), lights_of(change, DISTANT), spot_mm)
+    return _finished(replace(profile, camera=camera, lens_guessed=guessed), lights_of(change, LAYOUT.distant), spot_mm)
 
 
 def completed_by_ball(profile: Profile, ball: BallSighting) -> Profile:
@@ -76,7 +73,7 @@ def completed_by_ball(profile: Profile, ball: BallSighting) -> Profile:
     if near.positions_mm is not None:
         near_ranges = np.linalg.norm(near.positions_mm / radius_mm - centre, axis=1)
         near_fit = fit_lambertian(ball.shots, ball.outline, near_ranges)
-        if near is lights or fit.misfits.mean() > _CLEARLY_BETTER * near_fit.misfits.mean():
+        if near is lights or fit.misfits.mean() > FACE.clearly_better * near_fit.misfits.mean():
             lights, ranges, fit = near, near_ranges, near_fit
     if "strengths" in unknowns:
         lights = replace(lights, strengths=relative(np.linalg.norm(fit.vectors, axis=1) * ranges**2))

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from trilume.calibration.lights.parameters import FACE, LAYOUT
 from trilume.calibration.lights.result import (
-    DISTANT,
     LightCalibration,
     judged,
     level_with_lens,
@@ -22,16 +22,6 @@ from trilume.core.faces.alignment.pose import Pose
 from trilume.core.filters import resized
 from trilume.core.workflows.lamps.fit import FaceCells, face_cells, fit_lamps, moved
 
-_MOST_TURN_DEG = 25
-_LEAST_LIT = 0.25
-_MOST_CLIPPED = 0.2
-_LEAST_APART_DEG = 10
-_LEAST_LIKENESS = 0.25
-_WORST_DEPARTURE_MM = 8
-LAMP_DOUBT = 0.3
-NEARNESS_DOUBT = 0.5
-_NEAREST = 2.5
-
 
 def calibrate_from_face(shots: Shots) -> LightCalibration:
     """Lights from a face that looks at the camera. They are near, unless its shading shows that they are not."""
@@ -43,18 +33,18 @@ def calibrate_from_face(shots: Shots) -> LightCalibration:
     # Undoing the head's movement between frames takes some idea of the lights.
     cells = cells_of(shots, pose, None)
     start = _linear_fit(cells, shots)
-    _check_spread(start, cells.likeness > _LEAST_LIKENESS)
+    _check_spread(start, cells.likeness > FACE.least_likeness)
     cells = cells_of(shots, pose, start)
 
     def lights_of(change: Array) -> Lights:
         return level_with_lens(moved(start, change[:-1], cells.centre_mm), cells.centre_mm, nearness_of(change[-1]))
 
-    fit = fit_lamps(cells, lights_of, np.r_[np.full(3 * len(start), LAMP_DOUBT), NEARNESS_DOUBT], rounds=20)
+    fit = fit_lamps(cells, lights_of, np.r_[np.full(3 * len(start), FACE.lamp_doubt), FACE.nearness_doubt], rounds=20)
     lights = moved(start, fit.change[:-1], cells.centre_mm)
     assert lights.strengths is not None
     lights = replace(lights, strengths=relative(lights.strengths))
-    _check_spread(lights, fit.departure_mm < _WORST_DEPARTURE_MM)
-    if nearness_of(fit.change[-1]) > DISTANT:
+    _check_spread(lights, fit.departure_mm < FACE.worst_departure_mm)
+    if nearness_of(fit.change[-1]) > LAYOUT.distant:
         lights = lights_of(fit.change)
     rough = "These lights are rough: usually 3 to 6 degrees off. Passing faces improve them; a ball measures them."
     report = judged(lights, [f"The face comes out {fit.departure_mm:.1f} mm from an average one."], [rough])
@@ -63,8 +53,8 @@ def calibrate_from_face(shots: Shots) -> LightCalibration:
 
 
 def nearness_of(change: float) -> float:
-    """The `nearness` of `level_with_lens`, as an unknown of a fit. It stays between 0 and `_NEAREST`, and is 1 at 0."""
-    return float(_NEAREST / (1 + (_NEAREST - 1) * np.exp(-change * _NEAREST / (_NEAREST - 1))))
+    """The `nearness` of `level_with_lens`, as an unknown of a fit: 1 at 0, and always from 0 to `FACE.nearest`."""
+    return float(FACE.nearest / (1 + (FACE.nearest - 1) * np.exp(-change * FACE.nearest / (FACE.nearest - 1))))
 
 
 def frontal_pose(shots: Shots) -> Pose | None:
@@ -73,14 +63,14 @@ def frontal_pose(shots: Shots) -> Pose | None:
 
     looks = shots.images.mean(0) + shots.ambient, shots.images.mean(0), *(shots.images[:3] + shots.ambient)
     pose = next(filter(None, (detect_face(look, shots.camera) for look in looks)), None)
-    if pose and max(abs(pose.yaw_deg), abs(pose.pitch_deg)) > _MOST_TURN_DEG:
+    if pose and max(abs(pose.yaw_deg), abs(pose.pitch_deg)) > FACE.most_turn_deg:
         raise CalibrationError("the face is turned away; look straight at the camera")
     return pose
 
 
 def cells_of(shots: Shots, pose: Pose, lights: Lights | None) -> FaceCells:
     """The face as `fit_lamps` takes it. With `lights`, its movement between the frames is undone."""
-    if shots.clipped[:, *pose.box.within(shots.shape).slices].mean((1, 2)).max() > _MOST_CLIPPED:
+    if shots.clipped[:, *pose.box.within(shots.shape).slices].mean((1, 2)).max() > FACE.most_clipped:
         raise CalibrationError("the face is overexposed; lower the exposure or move the lamps back")
     images = shots.images
     if lights is not None and lights.flat_field is not None:
@@ -94,7 +84,7 @@ def cells_of(shots: Shots, pose: Pose, lights: Lights | None) -> FaceCells:
 
 def _linear_fit(cells: FaceCells, shots: Shots) -> Lights:
     """The distant lights under which the mean face looks most like this one."""
-    if cells.sound.mean(0).min() < _LEAST_LIT:
+    if cells.sound.mean(0).min() < FACE.least_lit:
         label = shots.labels[cells.sound.mean(0).argmin()]
         raise CalibrationError(f"{label}: it hardly lights the face; is it on, and in front of you?")
     design = cells.normals * cells.albedo[:, None]
@@ -103,7 +93,7 @@ def _linear_fit(cells: FaceCells, shots: Shots) -> Lights:
 
 
 def _check_spread(lights: Lights, facelike: bool = True) -> None:
-    if not facelike or degrees_between(lights.directions[:, None], lights.directions).max() < _LEAST_APART_DEG:
+    if not facelike or degrees_between(lights.directions[:, None], lights.directions).max() < FACE.least_apart_deg:
         raise CalibrationError(
             "the lamps do not shade this as a face; use your own, keep still, and spread the lamps around the camera"
         )

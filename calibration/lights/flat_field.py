@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from trilume.calibration.lights.parameters import FLAT_FIELD
 from trilume.calibration.lights.result import level_with_lens, spot_of, typical_camera
 from trilume.calibration.lights.robust import robust_fit
 from trilume.calibration.lights.shots import Shots
@@ -19,12 +20,6 @@ from trilume.core.reconstruction.lighting import light_vectors, working_distance
 
 _SAMPLES = 48, 36
 _STORED = 16, 12
-_DEGREE = 4
-_DARKEST = 0.01
-_BLEMISH = 0.08
-_MOST_BLEMISHED = 0.1
-_GOOD_RANGE, _WORST_RANGE = 2, 8
-_GOOD_AGREEMENT = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,15 +51,15 @@ def calibrate_flat_field(shots: Shots, lights: Lights | None, distance_mm: float
         shots.images, shots.clipped, facing.transpose(2, 0, 1), shots.labels, strict=True
     ):
         light = resized(image, _SAMPLES)
-        if clipped.mean() > _MOST_BLEMISHED:
+        if clipped.mean() > FLAT_FIELD.most_blemished:
             raise CalibrationError(f"{label}: the card is overexposed; lower the exposure")
-        usable = ((light > _DARKEST) & (resized(clipped.astype(np.float32), _SAMPLES) < 0.02)).ravel()
-        log_gain = np.log(np.maximum(light, _DARKEST) / expected).ravel()
+        usable = ((light > FLAT_FIELD.darkest) & (resized(clipped.astype(np.float32), _SAMPLES) < 0.02)).ravel()
+        log_gain = np.log(np.maximum(light, FLAT_FIELD.darkest) / expected).ravel()
         polynomial = robust_fit(terms[usable], log_gain[usable])
-        if (~usable | (np.abs(log_gain - terms @ polynomial) > _BLEMISH)).mean() > _MOST_BLEMISHED:
+        if (~usable | (np.abs(log_gain - terms @ polynomial) > FLAT_FIELD.blemish)).mean() > FLAT_FIELD.most_blemished:
             raise CalibrationError(f"{label}: this is not an evenly lit plain card; fill the whole picture with one")
         gain = np.exp(stored_terms[:, 1:] @ polynomial[1:]).reshape(_STORED[::-1])
-        if gain.max() > _WORST_RANGE * gain.min():
+        if gain.max() > FLAT_FIELD.worst_range * gain.min():
             raise CalibrationError(f"{label}: the beam is too narrow to correct; aim it at the face and diffuse it")
         gains.append(gain)
         centres.append(np.exp(polynomial[0]))
@@ -97,13 +92,13 @@ def _result(lights: Lights, gains: Array, card_strengths: Array) -> FlatFieldCal
         for number, gain in enumerate(gains, 1)
     ]
     warnings = []
-    if (gains.max((1, 2)) > _GOOD_RANGE * gains.min((1, 2))).any():
+    if (gains.max((1, 2)) > FLAT_FIELD.good_range * gains.min((1, 2))).any():
         warnings.append("The light is very uneven, and the correction holds only near the card's distance.")
     # A ball's strengths are kept, since a card that is tilted by 2 degrees already errs by 2%.
     strengths = card_strengths if lights.strengths is None else lights.strengths
     if lights.strengths is None:
         findings.append(f"The lamps' strengths are {', '.join(f'{strength:.2f}' for strength in strengths)}.")
-    elif np.abs(card_strengths * strengths.mean() / strengths - 1).max() > _GOOD_AGREEMENT:
+    elif np.abs(card_strengths * strengths.mean() / strengths - 1).max() > FLAT_FIELD.good_agreement:
         warnings.append("The card disagrees with the lamps' known strengths. Is it square to the camera?")
     lights = replace(lights, strengths=strengths, flat_field=gains)
     return FlatFieldCalibration(lights, QualityReport(tuple(findings), tuple(warnings)))
@@ -123,4 +118,6 @@ def _undistorted(cells: Array, camera: Camera) -> Array:
 def _terms(cells: Array) -> Array:
     """The terms of a polynomial; the first is its value in the middle of the frame."""
     x, y = (2 * cells - 1).T
-    return np.column_stack([x**i * y**j for i in range(_DEGREE + 1) for j in range(_DEGREE + 1 - i)])
+    return np.column_stack(
+        [x**i * y**j for i in range(FLAT_FIELD.degree + 1) for j in range(FLAT_FIELD.degree + 1 - i)]
+    )

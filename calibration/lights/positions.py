@@ -4,17 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from trilume.calibration.lights.parameters import POSITION
 from trilume.calibration.lights.result import LightCalibration, directions_from, judged, relative
 from trilume.core.arrays import Array, degrees_between
 from trilume.core.captures.lights import Lights
 from trilume.core.devices.profile import Profile
 from trilume.core.errors import CalibrationError, InputError
 from trilume.core.reconstruction.lighting import crossing, light_vectors
-
-_WORST_MISS_DEG = 4
-_LEAST_DOUBT_DEG = 0.2
-_WORST_RANGE_DOUBT = 0.1
-_WORST_TYPED_DEG = 10
 
 
 def triangulated(points_mm: Array, directions: Array) -> tuple[Array, float] | None:
@@ -26,12 +22,12 @@ def triangulated(points_mm: Array, directions: Array) -> tuple[Array, float] | N
             degrees_between(position - points, lines).max(),
             degrees_between(lines, lines.mean(0)).max(),
         )
-        if min(miss_deg, apart_deg) > _WORST_MISS_DEG:
+        if min(miss_deg, apart_deg) > POSITION.worst_miss_deg:
             raise CalibrationError(
                 f"the ball's places disagree by {min(miss_deg, apart_deg):.0f} degrees about lamp {lamp + 1}; "
                 "move only the ball, and check its outline in each place"
             )
-        fixed = fixed and np.radians(max(miss_deg, _LEAST_DOUBT_DEG)) < _WORST_RANGE_DOUBT * firmness
+        fixed = fixed and np.radians(max(miss_deg, POSITION.least_doubt_deg)) < POSITION.worst_range_doubt * firmness
         positions.append(position)
         worst_deg = max(worst_deg, float(miss_deg))
     return (np.array(positions), worst_deg) if fixed else None
@@ -43,7 +39,7 @@ def subject_of(positions_mm: Array, directions: Array) -> Array:
         raise InputError(f"there are {len(directions)} lamps, but {len(positions_mm)} positions were given")
     spot, _ = crossing(positions_mm, directions)
     misses_deg = degrees_between(positions_mm - spot, directions)
-    if spot[2] >= 0 or misses_deg.max() > _WORST_TYPED_DEG:
+    if spot[2] >= 0 or misses_deg.max() > POSITION.worst_typed_deg:
         raise CalibrationError(
             "the lamps' positions disagree with their measured directions; give them in the lamps' order, in mm from "
             "the lens, with x to the right of the picture, y up and z away from the subject"

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from trilume.calibration.lights.parameters import LAYOUT
 from trilume.calibration.report import QualityReport
 from trilume.core.arrays import Array, degrees_between, unit
 from trilume.core.captures.camera import Camera
@@ -13,14 +14,7 @@ from trilume.core.captures.lights import Lights
 from trilume.core.devices.profile import Profile, Unknown
 from trilume.core.errors import CalibrationError
 
-# The directions' least singular value over their greatest. Three lamps 30 degrees off axis give 0.41.
-_GOOD_SPREAD, _LEAST_SPREAD = 0.15, 0.02
-_STEEP_DEG = 55
-_UNEQUAL = 3
-DISTANT = 0.25
-_LEAST_FORWARD = 0.4
 USUAL_DISTANCE_MM = 550.0
-_TYPICAL_FOCAL = 1.3  # frame heights, for a view 42 degrees high
 _SIDES = ("right", "upper right", "top", "upper left", "left", "lower left", "bottom", "lower right")
 
 
@@ -62,7 +56,7 @@ class LightCalibration:
 
 def typical_camera(size: tuple[int, int]) -> Camera:
     """A common webcam. Near lamps cannot be allowed for without a lens, and a guess beats ignoring them."""
-    (width, height), focal = size, _TYPICAL_FOCAL * min(size)
+    (width, height), focal = size, LAYOUT.typical_focal * min(size)
     return Camera(np.array([[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]]), size=size)
 
 
@@ -85,7 +79,7 @@ def level_with_lens(distant: Lights, spot_mm: Array, nearness: float = 1) -> Lig
     """Near lamps that look like `distant` from `spot_mm`. They stand in the plane of the lens, as on most rigs, or
     `nearness` times as near. The strengths become those from equal distances, with a mean of 1.
     """
-    ranges_mm = -spot_mm[2] / np.maximum(distant.directions[:, 2], _LEAST_FORWARD) / nearness
+    ranges_mm = -spot_mm[2] / np.maximum(distant.directions[:, 2], LAYOUT.least_forward) / nearness
     positions_mm = spot_mm + distant.directions * ranges_mm[:, None]
     strengths = None if distant.strengths is None else relative(distant.strengths * ranges_mm**2)
     return Lights(directions_from(positions_mm, -spot_mm[2]), strengths, positions_mm, distant.flat_field)
@@ -100,15 +94,15 @@ def judged(lights: Lights, findings: Sequence[str] = (), warnings: Sequence[str]
     """A report on lights that can be solved for normals: a line for each, followed by the caller's own."""
     spread = np.linalg.svd(lights.directions, compute_uv=False)
     advice = "place them about 30 degrees off the camera's axis, evenly around it"
-    if len(lights) < 3 or spread[2] < _LEAST_SPREAD * spread[0]:
+    if len(lights) < 3 or spread[2] < LAYOUT.least_spread * spread[0]:
         raise CalibrationError(f"the lamps lie in one plane with the subject, so normals cannot be solved; {advice}")
     cautions = []
-    if spread[2] < _GOOD_SPREAD * spread[0]:
+    if spread[2] < LAYOUT.good_spread * spread[0]:
         cautions.append(f"The lamps are close together or nearly in a line, which makes noisy normals; {advice}.")
     slants_deg = degrees_between(lights.directions, np.array([0.0, 0, 1]))
-    if (slants_deg <= _STEEP_DEG).sum() < 3:
+    if (slants_deg <= LAYOUT.steep_deg).sum() < 3:
         cautions.append(f"Lamp {slants_deg.argmax() + 1} is so far to the side that it casts long shadows; {advice}.")
-    if lights.strengths is not None and lights.strengths.max() > _UNEQUAL * lights.strengths.min():
+    if lights.strengths is not None and lights.strengths.max() > LAYOUT.unequal * lights.strengths.min():
         cautions.append(f"Lamp {lights.strengths.argmin() + 1} is much weaker than the rest, so its frame is noisy.")
     lines = [_described(lights, lamp, slant_deg) for lamp, slant_deg in enumerate(slants_deg)]
     return QualityReport((*lines, *findings), (*warnings, *cautions))

@@ -7,18 +7,12 @@ from itertools import pairwise
 import numpy as np
 
 from trilume.calibration.report import QualityReport
+from trilume.calibration.timing.parameters import DELAY
 from trilume.core.arrays import Array
 from trilume.core.captures.response import Response
 from trilume.core.devices.profile import Profile
 from trilume.core.errors import CalibrationError
 from trilume.core.filters import resized
-
-_GRID = 16, 24
-_SETTLED_FRAMES = 2
-_LEAST_CHANGE = 0.002
-_ABOVE_NOISE = 5
-_TRACE = 0.02  # of the whole change
-_EXPOSURE_STEP = 1.5
 
 
 @dataclass(frozen=True)
@@ -35,7 +29,7 @@ class DelayCalibration:
 
 def glimpse(frame: Array, response: Response) -> Array:
     """A frame's light on a coarse grid: fine enough to show a rolling shutter, and with little noise."""
-    return resized(response.linearise(frame), _GRID)
+    return resized(response.linearise(frame), DELAY.grid)
 
 
 def settling_frames(glimpses: Sequence[Array], drifting: bool = False) -> int | None:
@@ -44,19 +38,19 @@ def settling_frames(glimpses: Sequence[Array], drifting: bool = False) -> int | 
     None if no switch shows, or the frames end before the picture has settled. A `drifting` camera sets its own
     exposure and goes on changing long after the light has, so only the time that a frame takes to read out is allowed.
     """
-    if len(glimpses) < _SETTLED_FRAMES + 2:
+    if len(glimpses) < DELAY.settled_frames + 2:
         return None
     changes = np.array([_change(*pair) for pair in pairwise(glimpses)])
     last = int(changes.argmax())
     noise = float(np.median(np.delete(changes, last)))
-    if changes[last] < max(_LEAST_CHANGE, _ABOVE_NOISE * noise):
+    if changes[last] < max(DELAY.least_change, DELAY.above_noise * noise):
         return None
-    floor = max(_TRACE * changes[last], 2.5 * noise)
+    floor = max(DELAY.trace * changes[last], 2.5 * noise)
     for _ in range(1 if drifting else len(changes)):
         # A change of exactly zero is a frame that was delivered twice.
         ahead = next((index for index in range(last + 1, len(changes)) if changes[index]), last)
         last = ahead if changes[ahead] > floor else last
-    return last if last + _SETTLED_FRAMES < len(changes) else None
+    return last if last + DELAY.settled_frames < len(changes) else None
 
 
 def calibrate_delay(switches: Sequence[Sequence[Array]], response: Response = Response()) -> DelayCalibration:  # noqa: B008
@@ -80,5 +74,5 @@ def delay_of(counts: Sequence[int]) -> DelayCalibration:
 
 def _change(before: Array, after: Array) -> float:
     """Less what automatic exposure or flicker can do in one frame, which is to scale the whole picture a little."""
-    gain = np.clip(after.sum() / max(before.sum(), 1e-6), 1 / _EXPOSURE_STEP, _EXPOSURE_STEP)
+    gain = np.clip(after.sum() / max(before.sum(), 1e-6), 1 / DELAY.exposure_step, DELAY.exposure_step)
     return float(np.sqrt(np.mean((after - gain * before) ** 2)))

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from trilume.calibration.report import QualityReport
+from trilume.calibration.timing.parameters import RESPONSE
 from trilume.core.arrays import Array
 from trilume.core.captures.response import Response
 from trilume.core.devices.profile import Profile
@@ -16,14 +17,6 @@ from trilume.core.errors import CalibrationError, InputError
 
 _LEVELS = np.linspace(0, 1, 256)
 _STORED_POINTS = 86  # every third level
-_KNOTS = 9
-_STIFFNESS = 6.0
-_SAME_CURVE = 1.1
-_BINS, _PER_BIN = 16, 80
-_BLACK, _WHITE = 0.02, 0.98
-_LEAST_STEP = 0.03
-_GOOD_ERROR, _WORST_ERROR = 1.0, 2.5  # in levels of 255
-_GOOD_TOP, _LEAST_TOP, _LEAST_BINS = 0.7, 0.4, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +31,7 @@ class ResponseCalibration:
         greys = np.array([[64, 128, 192]], np.uint8)
         ratios = self.response.linearise(greys) / np.maximum(profile.response.linearise(greys), 1e-6)
         unknowns = profile.unknowns
-        if profile.lights and ratios.max() > _SAME_CURVE * ratios.min():
+        if profile.lights and ratios.max() > RESPONSE.same_curve * ratios.min():
             unknowns = tuple(dict.fromkeys((*unknowns, "strengths")))
         return replace(profile, response=self.response, unknowns=unknowns)
 
@@ -98,14 +91,18 @@ def _sampled(patches: list[tuple[Array, Array]], weights: list[float]) -> _Sum:
         raise InputError("the images must be all grey or all in colour, and of one size")
     values, extent = np.column_stack([mean for mean, _ in patches]), np.max([each for _, each in patches], axis=0)
     others = values[:, 1:].max(1)
-    usable = (values[:, 0] + extent / 2 < _WHITE) & (others > _BLACK) & (values[:, 0] > others + _LEAST_STEP)
+    usable = (
+        (values[:, 0] + extent / 2 < RESPONSE.white)
+        & (others > RESPONSE.black)
+        & (values[:, 0] > others + RESPONSE.least_step)
+    )
     by_evenness = np.flatnonzero(usable)[np.argsort(extent[usable], kind="stable")]
-    bins = (values[by_evenness, 0] * _BINS).astype(int)
+    bins = (values[by_evenness, 0] * RESPONSE.bins).astype(int)
     chosen = []
-    for number in range(_BINS):
+    for number in range(RESPONSE.bins):
         members = by_evenness[bins == number]
-        evener = members[: max(len(members) // 2, _PER_BIN)]
-        chosen.append(evener[:: max(len(evener) // _PER_BIN, 1)])
+        evener = members[: max(len(members) // 2, RESPONSE.per_bin)]
+        chosen.append(evener[:: max(len(evener) // RESPONSE.per_bin, 1)])
     return _Sum(values[np.concatenate(chosen)].astype(float), np.array(weights, float))
 
 
@@ -114,16 +111,16 @@ def _fitted(sums: list[_Sum], white: int | None) -> ResponseCalibration:
     from scipy.optimize import least_squares
 
     brightest = np.concatenate([each.values[:, 0] for each in sums])
-    filled = np.flatnonzero(np.histogram(brightest, _BINS, (0, 1))[0] >= 10)
-    top = (filled[-1] + 1) / _BINS if len(filled) else 0
-    if len(filled) < _LEAST_BINS or top < _LEAST_TOP:
+    filled = np.flatnonzero(np.histogram(brightest, RESPONSE.bins, (0, 1))[0] >= 10)
+    top = (filled[-1] + 1) / RESPONSE.bins if len(filled) else 0
+    if len(filled) < RESPONSE.least_bins or top < RESPONSE.least_top:
         raise CalibrationError(
             "the scene has too few shades to show the tone curve; put something pale and round near the lamps, "
             "and darken the room"
         )
     srgb = Response("srgb").linearise(np.arange(256, dtype=np.uint8)[None])[0].astype(float)
-    knots = np.linspace(0, 1, _KNOTS)
-    hats = [np.interp(np.sqrt(_LEVELS), knots, one) for one in np.eye(_KNOTS)[:-1]]
+    knots = np.linspace(0, 1, RESPONSE.knots)
+    hats = [np.interp(np.sqrt(_LEVELS), knots, one) for one in np.eye(RESPONSE.knots)[:-1]]
     basis = np.column_stack([np.log(np.gradient(srgb)), *hats])
 
     def curve_of(parameters: Array) -> tuple[Array, Array]:
@@ -142,9 +139,11 @@ def _fitted(sums: list[_Sum], white: int | None) -> ResponseCalibration:
         )
 
     def penalised(parameters: Array) -> Array:
-        return np.r_[errors(parameters), _STIFFNESS * np.diff(np.r_[parameters[1:], 0])]
+        return np.r_[errors(parameters), RESPONSE.stiffness * np.diff(np.r_[parameters[1:], 0])]
 
-    best = least_squares(penalised, np.r_[1.0, np.zeros(_KNOTS - 1)], loss="soft_l1", f_scale=0.7, max_nfev=40).x
+    best = least_squares(
+        penalised, np.r_[1.0, np.zeros(RESPONSE.knots - 1)], loss="soft_l1", f_scale=0.7, max_nfev=40
+    ).x
     curve = curve_of(best)[0]
     stored = np.interp(np.linspace(0, 1, _STORED_POINTS), _LEVELS, curve / curve[-1])
     response = Response("measured", tuple(stored.tolist()), white)
@@ -153,15 +152,15 @@ def _fitted(sums: list[_Sum], white: int | None) -> ResponseCalibration:
 
 def _report(response: Response, error: float, top: float) -> QualityReport:
     gamma = np.log(np.interp(0.5, np.linspace(0, 1, len(response.curve)), response.curve)) / np.log(0.5)
-    if error > _WORST_ERROR or not 0.7 < gamma < 3.5:
+    if error > RESPONSE.worst_error or not 0.7 < gamma < 3.5:
         raise CalibrationError(
             "the frames fit no tone curve; keep the scene and the room's light still, and switch the camera's "
             "automatic exposure off"
         )
     warnings = []
-    if error > _GOOD_ERROR:
+    if error > RESPONSE.good_error:
         warnings.append("The fit is loose. Did something move, or does the room's light flicker?")
-    if top < _GOOD_TOP:
+    if top < RESPONSE.good_top:
         warnings.append("Nothing in the scene was bright, so the top of the curve is a guess. Add something pale.")
     finding = f"The tone curve is like a gamma of {gamma:.2f}, and fits the frames to {error:.1f} of 255 levels."
     return QualityReport((finding,), tuple(warnings))

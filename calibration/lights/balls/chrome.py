@@ -3,14 +3,11 @@
 import cv2
 import numpy as np
 
+from trilume.calibration.lights.balls.parameters import SIGHTING
 from trilume.calibration.lights.balls.sphere import Outline, Sphere
 from trilume.calibration.lights.shots import Shots
 from trilume.core.arrays import Array, Box
 from trilume.core.errors import CalibrationError
-
-_CONTRAST = 6  # of a highlight over most of the ball
-_LARGEST_SHARE = 0.2  # of the ball; a patch of a monitor is wide
-_RIVAL = 0.7
 
 
 def find_highlights(shots: Shots, outline: Outline) -> Array:
@@ -23,7 +20,7 @@ def find_highlights(shots: Shots, outline: Outline) -> Array:
     highlights = []
     for image, label in zip(images, shots.labels, strict=True):
         peak = float(image.max())
-        if peak < max(0.02, _CONTRAST * np.percentile(image[on_ball], 75)):
+        if peak < max(0.02, SIGHTING.contrast * np.percentile(image[on_ball], 75)):
             raise CalibrationError(
                 f"{label}: no highlight of its own on the ball; is the ball chrome, and the lamp on?"
             )
@@ -31,9 +28,9 @@ def find_highlights(shots: Shots, outline: Outline) -> Array:
         count, spots = cv2.connectedComponents(cv2.dilate((image > 0.3 * peak).astype(np.uint8), growth))
         flux = np.bincount(spots.ravel(), image.ravel(), count)[1:]
         spot = spots == flux.argmax() + 1
-        if spot.sum() > _LARGEST_SHARE * on_ball.sum():
+        if spot.sum() > SIGHTING.largest_share * on_ball.sum():
             raise CalibrationError(f"{label}: the highlight is too wide for a chrome ball; lower the exposure")
-        if (flux > _RIVAL * flux.max()).sum() > 1:
+        if (flux > SIGHTING.rival * flux.max()).sum() > 1:
             raise CalibrationError(f"{label}: the ball shows two highlights; switch other lamps off, and cover mirrors")
         moments = cv2.moments(np.maximum(image - 0.1 * peak, 0) * spot)
         highlights.append([moments["m10"] / moments["m00"] + box.left, moments["m01"] / moments["m00"] + box.top])
@@ -54,7 +51,11 @@ def highlight_flux(shots: Shots, outline: Outline, highlights: Array) -> Array |
     for image, clipped, (x, y) in zip(shots.images, shots.clipped, highlights, strict=True):
         box, near = _disc(Outline(x, y, 0.3 * outline.radius), shots.shape)
         light = image[box.slices][near]
-        if not light.size or clipped[box.slices][near].any() or light.max() < max(0.1, _CONTRAST * np.median(light)):
+        if (
+            not light.size
+            or clipped[box.slices][near].any()
+            or light.max() < max(0.1, SIGHTING.contrast * np.median(light))
+        ):
             return None
         flux.append((light - np.median(light)).sum())
     return np.array(flux, float) if min(flux) > 0 else None

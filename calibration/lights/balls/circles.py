@@ -5,14 +5,13 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
+from trilume.calibration.lights.balls.parameters import SIGHTING
 from trilume.calibration.lights.balls.sphere import Outline, Sphere, agreeing, circle_through
 from trilume.calibration.lights.shots import Shots
 from trilume.core.arrays import Array, unit
 from trilume.core.filters import blurred, resized
 
 _RADII_PX = np.geomspace(11, 22, 15)  # one octave; larger circles are sought in smaller pictures
-_PER_OCTAVE = 6
-_MOST_CHANNELS = 6
 
 
 def proposed_circles(shots: Shots) -> list[Outline]:
@@ -65,7 +64,7 @@ def rim_channels(shots: Shots, mirror: bool) -> Array:
 
 
 def _channels(shots: Shots) -> Array:
-    chosen = np.unique(np.linspace(0, len(shots.images) - 1, _MOST_CHANNELS).round().astype(int))
+    chosen = np.unique(np.linspace(0, len(shots.images) - 1, SIGHTING.most_channels).round().astype(int))
     return np.stack([*shots.images[chosen], shots.ambient]) if shots.ambient.any() else shots.images[chosen]
 
 
@@ -87,7 +86,7 @@ def _voted(channels: Array) -> Iterator[tuple[float, float, float, float]]:
         best_radius[score > best] = radius
         np.maximum(best, score, out=best)
     peaks = np.flatnonzero((best == cv2.dilate(best, np.ones((5, 5), np.uint8))) & (best > 0))
-    for peak in peaks[np.argsort(-best.flat[peaks])[:_PER_OCTAVE]]:
+    for peak in peaks[np.argsort(-best.flat[peaks])[: SIGHTING.per_octave]]:
         row, column = divmod(int(peak), shape[1])
         yield float(best[row, column]), column, row, float(best_radius[row, column])
 

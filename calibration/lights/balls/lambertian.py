@@ -4,22 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trilume.calibration.lights.balls.parameters import SHADING
 from trilume.calibration.lights.balls.sphere import Outline, Sphere
 from trilume.calibration.lights.robust import robust_fit
 from trilume.calibration.lights.shots import Shots
 from trilume.core.arrays import Array, unit
 from trilume.core.errors import CalibrationError
-
-_SAMPLES_ACROSS = 70
-_LEAST_FACING = 0.3  # nearer the rim, a pixel's error in the outline is many degrees in the normal
-_LEAST_LIT = 0.25  # at a lower slant, roughness and bounced light outweigh the lamp
-_GLOSS_DEG = 20
-_BEAM_FADE = 0.02  # over one radius; this and the next are typical sizes
-_NEARNESS = 0.03
-_INDEPENDENT_PATCHES = 10
-_UNSEEN_ERROR = 0.006  # what a slightly wrong outline or tone curve does to the shading, and the fit absorbs
-_DARKEST = 0.01
-_MOST_CLIPPED = 0.4
 
 
 class LambertianFit(NamedTuple):
@@ -61,7 +51,7 @@ def suspect_response(shots: Shots, outline: Outline) -> str | None:
 
 def _samples(shots: Shots, outline: Outline) -> list[tuple[Array, Array, Array]]:
     """For each lamp: normals, directions to the lens and light, at unclipped pixels all over the ball."""
-    step = max(int(2 * outline.radius / _SAMPLES_ACROSS), 1)
+    step = max(int(2 * outline.radius / SHADING.samples_across), 1)
     rows, columns = np.meshgrid(
         *(
             np.arange(max(int(middle - 1.1 * outline.radius), 0), min(int(middle + 1.1 * outline.radius), side), step)
@@ -69,14 +59,14 @@ def _samples(shots: Shots, outline: Outline) -> list[tuple[Array, Array, Array]]
         )
     )
     normals, to_lens = Sphere.outlined(outline, shots.camera, shots.shape).normals(columns, rows)
-    inner = (normals * to_lens).sum(-1) > _LEAST_FACING
+    inner = (normals * to_lens).sum(-1) > SHADING.least_facing
     rows, columns, normals, to_lens = rows[inner], columns[inner], normals[inner], to_lens[inner]
     samples = []
     for lamp, label in enumerate(shots.labels):
         light, clipped = shots.images[lamp, rows, columns], shots.clipped[lamp, rows, columns]
-        if len(light) < 100 or np.percentile(light, 90) < _DARKEST:
+        if len(light) < 100 or np.percentile(light, 90) < SHADING.darkest:
             raise CalibrationError(f"{label}: the ball is dark; is the lamp on, and aimed at it?")
-        if clipped.mean() > _MOST_CLIPPED:
+        if clipped.mean() > SHADING.most_clipped:
             raise CalibrationError(
                 f"{label}: the ball is overexposed; lower the exposure, or use a darker or a chrome ball"
             )
@@ -104,8 +94,8 @@ def _one_lamp(normals: Array, to_lens: Array, light: Array, known_nearness: floa
         direction, brightness = unit(vector), float(np.linalg.norm(vector))
         cosines = normals @ direction
         # Even matte paint has some sheen, about the mirror direction.
-        sheen = (normals * unit(direction + to_lens)).sum(1) > np.cos(np.radians(_GLOSS_DEG))
-        lit = (cosines > _LEAST_LIT) & ~sheen
+        sheen = (normals * unit(direction + to_lens)).sum(1) > np.cos(np.radians(SHADING.gloss_deg))
+        lit = (cosines > SHADING.least_lit) & ~sheen
         if lit.sum() < 30:
             return vector, np.inf
         near = _nearness_term(cosines, nearness)
@@ -114,9 +104,11 @@ def _one_lamp(normals: Array, to_lens: Array, light: Array, known_nearness: floa
         design = np.column_stack([normals, across * (cosines + near)[:, None], nearer])
         rest = brightness * (near - nearness * nearer * (known_nearness is None))
         # The worse the ball, the less it can tell of slight effects; its blemishes do not average out over pixels.
-        expected = brightness * np.array([_BEAM_FADE, _BEAM_FADE, _NEARNESS if known_nearness is None else 1e-6])
-        blemishes = np.hypot(_blemishes(normals[lit], (light - fitted)[lit]), _UNSEEN_ERROR * brightness)
-        doubt = blemishes * np.sqrt(lit.sum() / _INDEPENDENT_PATCHES)
+        expected = brightness * np.array(
+            [SHADING.beam_fade, SHADING.beam_fade, SHADING.nearness if known_nearness is None else 1e-6]
+        )
+        blemishes = np.hypot(_blemishes(normals[lit], (light - fitted)[lit]), SHADING.unseen_error * brightness)
+        doubt = blemishes * np.sqrt(lit.sum() / SHADING.independent_patches)
         solution = robust_fit(design[lit], (light - rest)[lit], ridge=np.r_[0, 0, 0, (doubt / expected) ** 2])
         vector, fitted = solution[:3], design @ solution + rest
         if known_nearness is None:

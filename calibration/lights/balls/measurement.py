@@ -8,11 +8,12 @@ import numpy as np
 
 from trilume.calibration.lights.balls.chrome import highlight_flux, reflections
 from trilume.calibration.lights.balls.lambertian import fit_lambertian, suspect_response
-from trilume.calibration.lights.balls.sighting import WORST_MISFIT, BallSighting
+from trilume.calibration.lights.balls.parameters import MEASUREMENT, SIGHTING
+from trilume.calibration.lights.balls.sighting import BallSighting
 from trilume.calibration.lights.balls.sphere import Sphere
+from trilume.calibration.lights.parameters import LAYOUT
 from trilume.calibration.lights.positions import subject_of, triangulated
 from trilume.calibration.lights.result import (
-    DISTANT,
     USUAL_DISTANCE_MM,
     LightCalibration,
     directions_from,
@@ -24,13 +25,6 @@ from trilume.core.arrays import Array, degrees_between, unit
 from trilume.core.captures.lights import Lights
 from trilume.core.devices.profile import Unknown
 from trilume.core.errors import CalibrationError, InputError
-
-_GOOD_MISFIT = 0.05
-_GOOD_RADIUS_PX = 30
-_GOOD_RIM = 0.6
-_FOCAL_RANGE = 0.4, 20
-_WIDE_SWING_DEG = 10
-_GOOD_STRENGTH_SPREAD = 0.05
 
 
 class _Reading(NamedTuple):
@@ -113,7 +107,7 @@ def calibrate_lights(
         findings.append(f"The ball was {distance_mm:.0f} mm from the lens; that is where faces belong.")
     if misfit := max(reading.misfit for reading in readings):
         findings.append(f"The ball's shading fits to {misfit:.1%}.")
-    if misfit > _GOOD_MISFIT:
+    if misfit > MEASUREMENT.good_misfit:
         warnings.append(
             "The ball is not evenly matte, or stray light falls on it; a chrome ball gives surer directions."
         )
@@ -145,7 +139,7 @@ def _refocused(sightings: Sequence[BallSighting], distance: float) -> list[BallS
     assert camera is not None
     for _ in range(3):
         camera = zoomed(camera, distance / -Sphere.outlined(first.outline, camera, first.shots.shape).centre[2])
-    if not _FOCAL_RANGE[0] < camera.focal_px / min(first.shots.shape) < _FOCAL_RANGE[1]:
+    if not MEASUREMENT.focal_range[0] < camera.focal_px / min(first.shots.shape) < MEASUREMENT.focal_range[1]:
         raise CalibrationError("the ball's diameter and distance do not suit its size in the picture; give both in mm")
     return [replace(each, shots=replace(each.shots, camera=camera)) for each in sightings]
 
@@ -155,7 +149,7 @@ def _parallel(readings: list[_Reading]) -> bool:
     centres, directions = (np.array(each) for each in zip(*((r.centre, r.directions) for r in readings), strict=True))
     swing_deg = degrees_between(centres[:, None], centres).max()
     seen_deg = degrees_between(directions[:, None], directions).max()
-    return bool(swing_deg > _WIDE_SWING_DEG and seen_deg < DISTANT * swing_deg)
+    return bool(swing_deg > MEASUREMENT.wide_swing_deg and seen_deg < LAYOUT.distant * swing_deg)
 
 
 def _read(sighting: BallSighting, distances: Array | None = None) -> _Reading:
@@ -168,7 +162,7 @@ def _read(sighting: BallSighting, distances: Array | None = None) -> _Reading:
     vectors, misfits = fit_lambertian(shots, outline, distances)
     if distances is None and (cause := suspect_response(shots, outline)):
         raise CalibrationError(cause)
-    if np.median(misfits) > WORST_MISFIT or misfits.max() > 2 * WORST_MISFIT:
+    if np.median(misfits) > SIGHTING.worst_misfit or misfits.max() > 2 * SIGHTING.worst_misfit:
         raise CalibrationError(
             f"{shots.labels[misfits.argmax()]}: this is not the shading of a matte ball under one lamp; "
             "check the outline, and darken the room or give a frame with the lamps off"
@@ -202,13 +196,13 @@ def _strengths(brightness: list[Array]) -> tuple[Array | None, list[str]]:
         f"Strengths differ by {spread:.0%} between the ball's places; the beams are narrow. "
         "Diffuse them or use a chrome ball, and take a flat field."
     )
-    return strengths, [uneven] if spread > _GOOD_STRENGTH_SPREAD else []
+    return strengths, [uneven] if spread > MEASUREMENT.good_strength_spread else []
 
 
 def _outline_warnings(sightings: Sequence[BallSighting]) -> list[str]:
     warnings = []
-    if min(sighting.outline.radius for sighting in sightings) < _GOOD_RADIUS_PX:
+    if min(sighting.outline.radius for sighting in sightings) < MEASUREMENT.good_radius_px:
         warnings.append("The ball is small in the picture; a larger one gives surer directions.")
-    if min(sighting.rim_share for sighting in sightings) < _GOOD_RIM:
+    if min(sighting.rim_share for sighting in sightings) < MEASUREMENT.good_rim:
         warnings.append("Much of the ball's outline is lost against the background; check it, or mark it yourself.")
     return warnings

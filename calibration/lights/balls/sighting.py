@@ -9,19 +9,13 @@ import numpy as np
 from trilume.calibration.lights.balls.chrome import find_highlights
 from trilume.calibration.lights.balls.circles import proposed_circles, rim_channels, traced
 from trilume.calibration.lights.balls.lambertian import fit_lambertian, suspect_response
+from trilume.calibration.lights.balls.parameters import SIGHTING
 from trilume.calibration.lights.balls.sphere import Outline
 from trilume.calibration.lights.shots import Shots
 from trilume.core.arrays import Array, degrees_between
 from trilume.core.errors import CalibrationError
 
 BallKind = Literal["chrome", "matte"]
-
-WORST_MISFIT = 0.09
-"""Shading that is further than this from Lambert's law is not that of a matte ball."""
-
-_LEAST_RADIUS_PX = 10
-_LEAST_RIM = 0.33
-_MOST_TRIED = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +63,8 @@ def sight_ball_of(shots: Shots, kind: BallKind, outline: Outline | None = None) 
     outline, rim_share = _found(shots, kind) if outline is None else (outline, 1)
     if not (0 <= outline.x < shots.shape[1] and 0 <= outline.y < shots.shape[0] and outline.radius < max(shots.shape)):
         raise CalibrationError("the ball's outline lies outside the picture")
-    if outline.radius < _LEAST_RADIUS_PX:
-        raise CalibrationError(f"the ball is under {2 * _LEAST_RADIUS_PX} pixels wide; use a larger one")
+    if outline.radius < SIGHTING.least_radius_px:
+        raise CalibrationError(f"the ball is under {2 * SIGHTING.least_radius_px} pixels wide; use a larger one")
     highlights = find_highlights(shots, outline) if kind == "chrome" else None
     return BallSighting(shots, kind, outline, highlights, rim_share)
 
@@ -78,11 +72,11 @@ def sight_ball_of(shots: Shots, kind: BallKind, outline: Outline | None = None) 
 def _found(shots: Shots, kind: BallKind) -> tuple[Outline, float]:
     """The best rim among the round things that answer the lamps as such a ball does. A shadow or a clock does not."""
     channels = rim_channels(shots, kind == "chrome")
-    rims = [traced(shots, rough, channels) for rough in proposed_circles(shots)[:_MOST_TRIED]]
+    rims = [traced(shots, rough, channels) for rough in proposed_circles(shots)[: SIGHTING.most_tried]]
     cause = None
     # A long rim is less likely to be chance than a short one, and a larger ball measures better.
     for outline, share in sorted(rims, key=lambda rim: -rim[1] * rim[0].radius ** 0.3):
-        if share >= _LEAST_RIM and outline.radius >= _LEAST_RADIUS_PX:
+        if share >= SIGHTING.least_rim and outline.radius >= SIGHTING.least_radius_px:
             try:
                 if _answers(shots, kind, outline):
                     return outline, share
@@ -97,7 +91,7 @@ def _answers(shots: Shots, kind: BallKind, outline: Outline) -> bool:
         return bool(np.ptp(find_highlights(shots, outline), axis=0).max() > 0.05 * outline.radius)
     vectors, misfits = fit_lambertian(shots, outline)
     # Under the wrong tone curve it is still the ball, and `calibrate_lights` has the better message.
-    lambertian = np.median(misfits) < WORST_MISFIT or (
-        np.median(misfits) < 2 * WORST_MISFIT and suspect_response(shots, outline)
+    lambertian = np.median(misfits) < SIGHTING.worst_misfit or (
+        np.median(misfits) < 2 * SIGHTING.worst_misfit and suspect_response(shots, outline)
     )
     return bool(lambertian and degrees_between(vectors[:, None], vectors).max() > 5)

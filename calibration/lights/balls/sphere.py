@@ -6,13 +6,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from trilume.calibration.lights.balls.parameters import SIGHTING
 from trilume.core.arrays import Array, unit
 from trilume.core.captures.camera import Camera
 from trilume.core.errors import CalibrationError
 
 _AROUND = np.linspace(0, 2 * np.pi, 180, endpoint=False)
 _ORTHOGRAPHIC_FOCAL = 500  # frame widths
-_MASK_ROUNDNESS = 0.03
 
 
 class Outline(NamedTuple):
@@ -97,7 +97,7 @@ def outline_of_mask(mask: Array) -> Outline:
     points = max(contours, key=cv2.contourArea).reshape(-1, 2).astype(float) if contours else np.zeros((0, 2))
     points = points[((points > 0) & (points < np.subtract(mask.shape[::-1], 1))).all(1)]
     if len(points) >= 20:
-        on_circle = agreeing(points, max(1.5, _MASK_ROUNDNESS * np.ptp(points, axis=0).max() / 2))
+        on_circle = agreeing(points, max(1.5, SIGHTING.mask_roundness * np.ptp(points, axis=0).max() / 2))
         if on_circle.mean() > 0.6:
             x, y, radius = circle_through(points[on_circle])
             if 0 <= round(y) < mask.shape[0] and 0 <= round(x) < mask.shape[1] and mask[round(y), round(x)]:
