@@ -58,7 +58,7 @@ class TrialScan:
     """A scan under a profile, and the verdict on it."""
 
     picture: Array
-    """8-bit grey: the surface as plaster, from the front, from the side and from below."""
+    """8-bit grey: the surface as plaster, from the front, from below and from each side."""
     report: QualityReport
     fault: str | None
     """Why the scan is wrong, and what to do; None if it passed."""
@@ -203,7 +203,7 @@ def _ball_measure(profile: Profile, lit: Array, dark: Array, ball: BallSighting)
 
 
 def _views(surface: Surface) -> Array:
-    """The surface from the front, turned to one side and tipped back, which show a slant or a bowl at a glance."""
+    """The surface from the front, tipped back and turned each way, which show a slant or a bowl at a glance."""
     reach = np.ones((round(np.sqrt(np.isfinite(surface.depth).sum()) / 12) + 1,) * 2, np.uint8)
     # The rim holds hair, neck and slopes too steep to draw from the side.
     inner = cv2.erode(np.isfinite(surface.depth).view(np.uint8), reach, borderValue=(0,))
@@ -214,12 +214,12 @@ def _views(surface: Surface) -> Array:
     rows, columns = np.nonzero(np.isfinite(depth) & (normals[..., 2] >= min(0.3, np.nanmedian(normals[..., 2]))))
     pixel = np.nanmedian(depth) / surface.camera.focal_px if surface.camera else surface.pixel_size
     points = np.column_stack([columns, -rows, -depth[rows, columns] / pixel * size[1] / box.height]) * 0.42
-    views = np.zeros((3, _PICTURE_ROWS, _PICTURE_ROWS), np.uint8)
-    for view, turn_deg in zip(views, ((0, 0, 0), (0, 50, 0), (-50, 0, 0)), strict=True):
+    views = np.zeros((4, _PICTURE_ROWS, _PICTURE_ROWS), np.uint8)
+    for view, turn_deg in zip(views, ((0, 0, 0), (-50, 0, 0), (0, 50, 0), (0, -50, 0)), strict=True):
         rotation = cv2.Rodrigues(np.radians(np.array(turn_deg, float)))[0]
         x, y, z = ((points - points.mean(0)) @ rotation.T).T
         across, down = (np.clip(each + _PICTURE_ROWS / 2, 0, _PICTURE_ROWS - 1).astype(int) for each in (x, -y))
         shade, order = relief((normals[rows, columns] @ rotation.T)[None])[0], np.argsort(z)
         view[down[order], across[order]] = np.maximum(shade, 20)[order]
         view[view == 0] = cv2.morphologyEx(view, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))[view == 0]
-    return np.hstack(list(views))
+    return np.block([list(views[:2]), list(views[2:])])

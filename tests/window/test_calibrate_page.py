@@ -6,10 +6,18 @@ from PySide6.QtCore import QPointF
 
 from trilume.app.window.calibrate.ball_editor import CENTRE, FIRST_HIGHLIGHT
 from trilume.core.arrays import degrees_between
-from trilume.core.devices.profile import SIMULATED, Profile, active_profile, read_profile, save_profile, saved_profiles, write_profile
+from trilume.core.devices.profile import (
+    SIMULATED,
+    Profile,
+    active_profile,
+    read_profile,
+    save_profile,
+    saved_profiles,
+    write_profile,
+)
 from trilume.core.devices.simulated.faults import ORDINARY
-from trilume.core.devices.simulated.stage import true_response
 from trilume.core.devices.simulated.rig import SimulatedRig
+from trilume.core.devices.simulated.stage import true_response
 
 
 def test_a_new_user_gets_from_nothing_to_a_name(operator):
@@ -70,7 +78,7 @@ def test_the_short_way_is_not_ready_until_its_test_scan_has_passed(operator):
     user.simulation.faults = replace(ORDINARY, swapped_wires=(0, 1))
     user.click("Take a test scan")
     user.sees("The test scan is wrong")
-    assert user.page.trial.picture.isVisible()
+    assert user.page.scan.isVisible()
     assert active_profile().missing == ("test scan",)
     assert not user.can_click("Next: enrol someone")
 

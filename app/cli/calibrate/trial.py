@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from trilume.calibration import Guide, TrialScan
     from trilume.core import Array
 
-_WIDEST = 120
+_WIDEST = 72
 _FIRST_GREY, _GREYS = 232, 24  # of a terminal's 256 colours
 
 

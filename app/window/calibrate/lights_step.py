@@ -78,6 +78,9 @@ class LightsStep(Step):
         return profile.lights is not None
 
     def enter(self) -> None:
+        profile = self.workspace.rig.profile
+        if profile and profile.lamp_driver == "monitor" and profile.lights is None:  # Its owner has no ball.
+            self._way.setCurrentIndex(self._way.findData("face"))
         self._start_again()
 
     def leave(self) -> None:

@@ -18,8 +18,9 @@ from trilume.app.window.theme import icon, theme
 from trilume.app.window.widgets.controls import button, card, choice, field, label, menu_button, named, refill, row
 from trilume.app.window.widgets.dialogs import Question
 from trilume.app.window.widgets.live_view import LiveView
+from trilume.app.window.widgets.picture import Picture
 from trilume.app.window.workspace import Workspace
-from trilume.core import InputError, TrilumeError, clean_name
+from trilume.core import Array, InputError, TrilumeError, clean_name
 from trilume.core.devices import Profile
 
 
@@ -39,10 +40,12 @@ class CalibratePage(Page):
         for step, name in zip(self._steps, ("Devices", "Timing", "Camera", "Lights", "Test"), strict=True):
             self._tabs.addTab(step, name)
             step.finished.connect(self._advance)
-        pictures = QStackedWidget()
+            step.scanned.connect(self._show_scan)
+        self.scan = Picture("The test scan, from the front, from below and from each side")
+        self._pictures = pictures = QStackedWidget()
         pictures.addWidget(self.view)
         pictures.addWidget(self.lights.editor)
-        pictures.addWidget(self.trial.picture)
+        pictures.addWidget(self.scan)
         self._profiles = choice("Profile", {})
         self._profiles.setMinimumContentsLength(16)
         self._profiles.setPlaceholderText("None yet")
@@ -58,7 +61,6 @@ class CalibratePage(Page):
         self._tabs.currentChanged.connect(self._change_step)
         self._profiles.activated.connect(self._switch)
         self.lights.editing.connect(lambda editing: pictures.setCurrentIndex(int(editing)))
-        self.trial.showing.connect(lambda showing: pictures.setCurrentIndex(2 * showing))
         self.devices.connected.connect(self._follow_profile)
         workspace.rig.changed.connect(self._tick_steps)
         theme.changed.connect(self._repaint_ticks)
@@ -68,7 +70,13 @@ class CalibratePage(Page):
         self._current.enter()
 
     def leave(self) -> None:
+        self._show_scan(None)
         self._current.leave()
+
+    def _show_scan(self, picture: Array | None) -> None:
+        self.scan.set(picture)
+        if picture is not None or self._pictures.currentWidget() is self.scan:
+            self._pictures.setCurrentWidget(self.view if picture is None else self.scan)
 
     def _advance(self) -> None:
         if self._current is self.trial:
@@ -78,6 +86,7 @@ class CalibratePage(Page):
 
     def _change_step(self, index: int) -> None:
         self._current.leave()
+        self._show_scan(None)
         self.workspace.rig.stand_down()
         self._current = self._steps[index]
         self._current.enter()

@@ -22,6 +22,8 @@ class Step(QWidget):
     """Some instructions and controls, the quality report under them, and a button that leads on."""
 
     finished = Signal()
+    scanned = Signal(object)
+    """The picture of a test scan, to stand in for the live one; None to go back."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -51,6 +53,7 @@ class Step(QWidget):
 
     def reset(self) -> None:
         """Forget what was shown for another rig."""
+        self.scanned.emit(None)
         self.findings.say("")
         self.warnings.say("")
 
@@ -83,7 +86,9 @@ class Step(QWidget):
     def show_report(self, *reports: QualityReport, saved: bool = False) -> None:
         """Warnings come first."""
         findings = [line for report in reports for line in report.findings]
-        self.findings.say("\n".join(["Saved."] * saved + findings), "good" if saved else "info")
+        profile = self.workspace.rig.profile
+        heading = "Saved. The test scan will find the rest." if profile and profile.unknowns else "Saved."
+        self.findings.say("\n".join([heading] * saved + findings), "good" if saved else "info")
         self.warnings.say("\n".join(line for report in reports for line in report.warnings), "warning")
 
     def keep(self, *results: Calibration) -> bool:

@@ -1,9 +1,6 @@
 """Step 5: a test scan, which is shown and judged, and estimates what the other steps left unknown."""
 
-from PySide6.QtCore import Signal
-
 from trilume.app.window.calibrate.step import Step
-from trilume.app.window.widgets.picture import Picture
 from trilume.app.window.workspace import Workspace
 from trilume.calibration import INSTRUCTIONS, Guide, TrialScan, listed
 from trilume.core.devices import Profile
@@ -12,12 +9,8 @@ from trilume.core.devices import Profile
 class TrialStep(Step):
     """The way on opens once the lights in use have passed."""
 
-    showing = Signal(bool)
-    """Whether the scan should stand in for the live picture."""
-
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.picture = Picture("The test scan, from the front, the side and below")
         self._passed: Profile | None = None
         self._start = self.rig_button("Take a test scan", self._scan)
         self.lay_out(INSTRUCTIONS["test scan"], [self._start], "Next: enrol someone")
@@ -31,14 +24,6 @@ class TrialStep(Step):
         if lacking := self._lacking():
             self.warnings.say(f"First measure the {listed(lacking)}, in the steps before this one.", "warning")
 
-    def leave(self) -> None:
-        self.reset()
-
-    def reset(self) -> None:
-        super().reset()
-        self.picture.set(None)
-        self.showing.emit(False)
-
     def follow_rig(self) -> None:
         super().follow_rig()
         profile = self.workspace.rig.profile
@@ -50,12 +35,10 @@ class TrialStep(Step):
         return [step for step in (profile.missing if profile else ()) if step != "test scan"]
 
     def _scan(self) -> None:
-        self.reset()
         self.guided("Scanning", Guide.test_scan, self._show)
 
     def _show(self, scan: TrialScan) -> None:
-        self.picture.set(scan.picture)
-        self.showing.emit(True)
         self._passed = None if scan.fault else scan.profile
+        self.scanned.emit(scan.picture)
         if self.keep(scan):
             self.findings.say("\n".join(["The scan is right, and the rig is ready.", *scan.report.findings]), "good")
