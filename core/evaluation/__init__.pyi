@@ -37,3 +37,5 @@ from .tables import summary_table as summary_table
 from .tables import verification_table as verification_table
 from .walkthrough import Walkthrough as Walkthrough
 from .walkthrough import walk_through as walk_through
+from .tables import open_set_table as open_set_table
+from .tables import ranking_table as ranking_table

@@ -1,7 +1,8 @@
 """A report as tables of text, each a header and its rows. Rates are in percent."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from trilume.core.evaluation.metrics import Rate
 from trilume.core.evaluation.report import Errors, Report, Result
@@ -12,13 +13,22 @@ QUOTED_FPIR = 0.01
 """Where the DET curve is read off to compare methods whatever their thresholds."""
 QUOTED_FMRS = 0.01, 0.001
 _NONE = "-"
+_OPEN_SET = "Strangers accepted %", "Members missed %", f"Missed at {QUOTED_FPIR:.0%} accepted"
 
 
-def summary_table(report: Report, *, eer: bool = True) -> Table:
+def summary_table(report: Report) -> Table:
     """One row per trial, without the columns that none of them fills."""
-    header = ["Trial", "People", "Probes", "Rank-1 %", "95% interval", "Strangers accepted %", "Members missed %"]
-    rows = [[*header, f"Missed at {QUOTED_FPIR:.0%} accepted", "EER %", "Search ms"]]
-    return _filled([*rows, *(_summary(result, eer) for result in report.results)])
+    return _chosen(report, ["People", "Probes", "Rank-1 %", "95% interval", *_OPEN_SET, "EER %", "Search ms"])
+
+
+def ranking_table(report: Report) -> Table:
+    """The closed-set part of the summary."""
+    return _chosen(report, ["People", "Probes", "Rank-1 %", "95% interval", "Search ms"])
+
+
+def open_set_table(report: Report) -> Table:
+    """Its open-set part, for the trials that have one."""
+    return _chosen(replace(report, results=tuple(each for each in report.results if each.open_set)), _OPEN_SET)
 
 
 def verification_table(report: Report) -> Table:
@@ -141,31 +151,24 @@ def roc_table(report: Report) -> Table:
     return [["Trial", "FMR %", "FNMR %"], *rows]
 
 
-def _filled(rows: Table) -> Table:
-    filled = [column for column in zip(*rows, strict=True) if set(column[1:]) != {_NONE}]
-    return [list(row) for row in zip(*filled, strict=True)]
+def _chosen(report: Report, columns: Sequence[str]) -> Table:
+    rows = [{"Trial": result.trial.label} | _summary(result) for result in report.results]
+    header = ["Trial", *(column for column in columns if any(column in row for row in rows))]
+    return [header, *([row.get(column, _NONE) for column in header] for row in rows)]
 
 
 def _interval(rate: Rate) -> str:
     return f"{_percent(rate.low)}-{_percent(rate.high)}"
 
 
-def _summary(result: Result, eer: bool) -> list[str]:
+def _summary(result: Result) -> dict[str, str]:
     rank1, open_set = result.rank1, result.open_set
-    errors = [_NONE] * 3
+    cells = {"People": str(result.people), "Probes": str(rank1.total), "Search ms": f"{result.search_ms:.1f}"}
+    cells |= {"Rank-1 %": _percent(rank1.value), "95% interval": _interval(rank1)}
     if open_set:
         rates = open_set.everyone.fpir.value, open_set.everyone.fnir.value, open_set.det.fnir_at(QUOTED_FPIR)
-        errors = [_percent(share) for share in rates]
-    return [
-        result.trial.label,
-        str(result.people),
-        str(rank1.total),
-        _percent(rank1.value),
-        _interval(rank1),
-        *errors,
-        _percent(result.verification.eer, 2) if eer and result.verification else _NONE,
-        f"{result.search_ms:.1f}",
-    ]
+        cells |= zip(_OPEN_SET, map(_percent, rates), strict=True)
+    return cells | ({"EER %": _percent(result.verification.eer, 2)} if result.verification else {})
 
 
 def _counts(errors: Errors) -> list[str]:

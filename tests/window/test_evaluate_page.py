@@ -5,7 +5,7 @@ import pytest
 
 from trilume.app.window.rig.simulation import CAST
 from trilume.core import Protocol, Settings, Trial, evaluate, render_capture, save_capture, tree_items
-from trilume.core.evaluation import Bench, summary_table
+from trilume.core.evaluation import Bench, ranking_table
 
 BACKWARDS = """
 from pathlib import Path
@@ -45,11 +45,11 @@ def test_a_tree_gives_the_figures_of_the_core_with_the_options_chosen(operator, 
     user.type("Wavelet", "haar")
     user.click("Use these")
     user.click("Evaluate")
-    rows = user.until(lambda: results.tables["Searching"].rows)
+    rows = user.until(lambda: results.tables["Ranking"].rows)
 
     protocol = Protocol(("a", "b"), ("c",))
     trials = [Trial(method, protocol, Settings(method, "shape", wavelet="haar")) for method in ("default", "wp")]
-    expected = summary_table(evaluate(tree_items(tree), trials), eer=False)[1:]
+    expected = ranking_table(evaluate(tree_items(tree), trials))[1:]
     assert [row[1:-1] for row in rows] == [row[1:-1] for row in expected]
     assert rows[1][0] == "Wavelet PCA, nearest centre (wp)"
     assert len(user.find("By skin tone: the darkest and the lightest third of the people").rows) == 2
@@ -76,7 +76,7 @@ def test_a_method_file_runs_when_asked_and_its_confusions_can_be_followed(operat
     user.click("Best available")
     assert not (tmp_path / "ran").exists()
     user.click("Evaluate")
-    rows = user.until(lambda: results.tables["Searching"].rows)
+    rows = user.until(lambda: results.tables["Ranking"].rows)
     assert [(row[0], row[3]) for row in rows][1] == ("mine.py:Backwards", "0.0")
 
     user.tab("Confusions")

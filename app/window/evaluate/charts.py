@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QRectF, QTimer
+from PySide6.QtCore import QRectF, Qt, QTimer
 from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -46,9 +46,12 @@ class ChartView(QWidget):
         self._timer.start()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self.image is not None:
-            with QPainter(self) as painter:
+        with QPainter(self) as painter:
+            if self.image is not None:
                 painter.drawImage(QRectF(self.rect()), self.image)
+            elif self.charts:
+                painter.setPen(theme.colour("muted"))
+                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "Drawing…")
 
     def _start_again(self) -> None:
         self._drawing.drop()

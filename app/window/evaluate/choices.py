@@ -67,6 +67,7 @@ class Choices(QWidget):
         """Other data. A split that was typed stays while the names do."""
         before, self._items = item_names(self._items), items
         self._train.items = self._test.items = items
+        self._split.setEnabled(bool(items))
         if item_names(items) != before:
             suggested = suggested_protocol(items)
             self._people.clear()

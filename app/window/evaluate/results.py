@@ -35,14 +35,16 @@ from trilume.core.evaluation import (
     probe_table,
     report_charts,
     score_chart,
-    summary_table,
+    ranking_table,
+    open_set_table,
     verification_table,
 )
 
 _WIDEST_COLUMN = 380
-_TABLES: dict[str, Callable[[Report], list[list[str]]]] = {
+_TABLES = {
     "Rank-1, with the published rate in brackets": grid_table,
-    "Searching": partial(summary_table, eer=False),
+    "Ranking": ranking_table,
+    "Naming members and refusing strangers": open_set_table,
     "By skin tone: the darkest and the lightest third of the people": albedo_table,
     "Verifying, one to one": verification_table,
     "By kind of probe": kind_table,

@@ -20,9 +20,10 @@ def portrait(face: Face) -> Array:
 
 
 def stretched(values: Array, *, signed: bool = False) -> Array:
-    """8-bit grey. A `signed` map has zero at mid-grey, and clips its few largest values, which would blank the rest."""
+    """8-bit grey. A `signed` map has zero at mid-grey, and is exposed for its middle: the rim would blank it."""
     if signed:
-        reach = float(np.percentile(np.abs(values), 93)) or 1
+        middle = values[tuple(slice(side // 5, side - side // 5) for side in values.shape)]
+        reach = float(np.percentile(np.abs(middle), 95)) or 1
         low, high = -reach, reach
     else:
         low, high = np.percentile(values, [0.5, 99.9])
