@@ -9,7 +9,7 @@ from trilume.core.arrays import Array
 from trilume.core.evaluation.metrics import Rate, Roc, cmc, det, rate, roc
 from trilume.core.evaluation.protocol import Trial
 from trilume.core.evaluation.report import Confusion, Errors, OpenSet, ProbeResult, Result
-from trilume.core.evaluation.searches import Answer, Search
+from trilume.core.evaluation.searches import FirstChoice, Search
 
 _CMC_RANKS = 20
 
@@ -73,14 +73,14 @@ def _verification(scores: Array, own: Array) -> Roc | None:
     return roc(np.where(own, known, -np.inf).max(1), impostor) if impostor.size else None
 
 
-def _as_member(search: Search) -> Answer:
+def _as_member(search: Search) -> FirstChoice:
     """A member who comes second is missed at any threshold."""
-    return search.member if search.member and search.member.first == search.probe.person else Answer()
+    return search.member if search.member and search.member.first == search.probe.person else FirstChoice()
 
 
 def _open_set(searches: Sequence[Search], albedos: Mapping[str, float]) -> OpenSet:
     people = [search.probe.person for search in searches]
-    members, strangers = list(map(_as_member, searches)), [search.stranger or Answer() for search in searches]
+    members, strangers = list(map(_as_member, searches)), [search.stranger or FirstChoice() for search in searches]
 
     def errors(group: Collection[str]) -> Errors:
         theirs = [i for i, person in enumerate(people) if person in group]

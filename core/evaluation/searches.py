@@ -40,7 +40,7 @@ class Ranking(NamedTuple):
     """Why the method could not run."""
 
 
-class Answer(NamedTuple):
+class FirstChoice(NamedTuple):
     """The first candidate of a decision. The defaults stand for a probe that no threshold would give a name."""
 
     first: str | None = None
@@ -56,8 +56,8 @@ class Search(NamedTuple):
 
     probe: Item
     ranking: Ranking = Ranking()
-    member: Answer | None = Answer()
-    stranger: Answer | None = Answer()
+    member: FirstChoice | None = FirstChoice()
+    stranger: FirstChoice | None = FirstChoice()
     reason: str | None = None
     """What was wrong with the input."""
 
@@ -97,16 +97,16 @@ class Group:
         }
         """By their ids in the gallery."""
 
-    def decide(self, probe: Examination, settings: Settings) -> Answer | None:
+    def decide(self, probe: Examination, settings: Settings) -> FirstChoice | None:
         """As the `identify` command would."""
         try:
             decision = self.recogniser.identify(probe, settings, record=False)
         except InputError:
             return None
         if decision.verdict not in ("match", "unknown") or not decision.candidates:
-            return Answer()
+            return FirstChoice()
         first = decision.candidates[0]
-        return Answer(self.people[first.person_id], first.score, decision.verdict == "match")
+        return FirstChoice(self.people[first.person_id], first.score, decision.verdict == "match")
 
 
 class Enrolled:

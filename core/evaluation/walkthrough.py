@@ -24,7 +24,7 @@ from trilume.core.recognition.methods.published.weighted_subbands import Weighte
 _CANDIDATES, _FRAMES = 5, 4
 
 
-class Likeness(NamedTuple):
+class Scored(NamedTuple):
     """One enrolled person's score."""
 
     person: str
@@ -54,7 +54,7 @@ class Walkthrough:
     frames: list[Array]
     """The light round the face in the first few frames, or in the photo."""
     face: Face
-    candidates: list[Likeness]
+    candidates: list[Scored]
     """The best few, and the right person if they are not among those."""
     stages: list[dict[str, Array]]
     """The four bands after each wavelet stage."""
@@ -96,10 +96,10 @@ def _frames(examined: Examined) -> list[Array]:
     return [light_of(frame, source)[examined.face.pose.surround.within(frame.shape).slices] for frame in frames]
 
 
-def _candidates(enrolled: Enrolled, scores: Array, own: str) -> list[Likeness]:
+def _candidates(enrolled: Enrolled, scores: Array, own: str) -> list[Scored]:
     order = [(enrolled.people[at], float(scores[at])) for at in np.argsort(-scores) if not np.isnan(scores[at])]
     return [
-        Likeness(person, rank, score, enrolled.best_face(person))
+        Scored(person, rank, score, enrolled.best_face(person))
         for rank, (person, score) in enumerate(order, 1)
         if rank <= _CANDIDATES or person == own
     ]

@@ -10,7 +10,7 @@ from trilume.core.evaluation.items import Item
 from trilume.core.evaluation.protocol import Protocol, Trial
 from trilume.core.evaluation.report import Confusion, Report
 from trilume.core.evaluation.scoring import result_of
-from trilume.core.evaluation.searches import Answer, Ranking, Search
+from trilume.core.evaluation.searches import FirstChoice, Ranking, Search
 
 TRIAL = Trial("wp", Protocol(("a",), ("b", "c")), condition="experiment 1", published=0.753)
 
@@ -23,10 +23,10 @@ def probe(person, name="b"):
 def result():
     """Light is always right; mid is once unreadable; =dark is taken for mid, and passes for mid as a stranger."""
     searches = [
-        Search(probe("light"), scored(9, 1, 2), Answer("light", 9, named=True), Answer("mid", 1)),
-        Search(probe("mid"), scored(2, 4, np.nan), Answer("mid", 4), Answer("light", 2)),
+        Search(probe("light"), scored(9, 1, 2), FirstChoice("light", 9, named=True), FirstChoice("mid", 1)),
+        Search(probe("mid"), scored(2, 4, np.nan), FirstChoice("mid", 4), FirstChoice("light", 2)),
         Search(probe("mid", "c@2")),
-        Search(probe("=dark"), scored(1, 6, 5), Answer("light", 8, named=True), Answer("mid", 6, named=True)),
+        Search(probe("=dark"), scored(1, 6, 5), FirstChoice("light", 8, named=True), FirstChoice("mid", 6, named=True)),
     ]
     return result_of(TRIAL, ["light", "mid", "=dark"], searches, {"light": 0.8, "=dark": 0.1, "mid": 0.4})
 
