@@ -21,7 +21,7 @@ from trilume.core.evaluation.searches import Enrolled, Examined, Search
 from trilume.core.faces.examination import examine
 from trilume.core.progress import Progress, silent
 from trilume.core.recognition.methods.published.images import frontal_image
-from trilume.core.recognition.methods.published.wavelet_pca import WaveletPca
+from trilume.core.recognition.methods.published.wavelet_pca import WaveletPca, has_eigenfaces
 from trilume.core.recognition.methods.registry import options_of
 from trilume.core.recognition.methods.wavelets import subbands
 
@@ -154,7 +154,7 @@ class Bench:
             tuple(results),
             statistics.median(self._examine_ms),
             tuple(problems),
-            next((eigenfaces_of(model) for model in models if isinstance(model, WaveletPca)), None),
+            next((eigenfaces_of(model) for model in models if has_eigenfaces(model)), None),
             subbands(frontal_image(first.face, first.examination.live), *_SUBBANDS_SHOWN, "symmetric"),
             Counter(self._kinds[item] for item in self.items if item in self._kinds),
         )

@@ -19,7 +19,7 @@ from trilume.core.evaluation.figures.pictures import band_picture, centred_stage
 from trilume.core.evaluation.items import Item
 from trilume.core.evaluation.protocol import Trial
 from trilume.core.progress import Progress, silent
-from trilume.core.recognition.methods.published.wavelet_pca import WaveletPca
+from trilume.core.recognition.methods.published.wavelet_pca import WaveletPca, has_eigenfaces
 from trilume.core.text import write_csv
 
 _EIGENFACES_PICTURED = 32
@@ -32,10 +32,10 @@ def export_pieces(bench: Bench, trial: Trial, folder: Path | str, progress: Prog
     """
     folder, split, enrolled = Path(folder), trial.protocol.split(bench.items), bench.enrolled(trial.protocol)
     model = None if trial.settings.method == "default" else enrolled.fitted(trial.settings).model
-    if not isinstance(model, WaveletPca):
+    if not has_eigenfaces(model):
         cues: Any = trial.settings.cues if all(each.examination.live for each in enrolled.samples) else "photo"
         model = enrolled.fitted(replace(trial.settings, method="wp", cues=cues, options={})).model
-    assert isinstance(model, WaveletPca)
+    assert has_eigenfaces(model)
     roles = dict.fromkeys(split.enrolled, "train") | dict.fromkeys(split.probes, "test")
     stems = dict(zip(roles, file_names([f"{item.person}_{item.name}" for item in roles]), strict=True))
 

@@ -13,6 +13,7 @@ QUOTED_FPIR = 0.01
 """Where the DET curve is read off to compare methods whatever their thresholds."""
 QUOTED_FMRS = 0.01, 0.001
 _NONE = "-"
+_FEW_KINDS = 20
 _OPEN_SET = "Strangers accepted %", "Members missed %", f"Missed at {QUOTED_FPIR:.0%} accepted"
 
 
@@ -55,10 +56,11 @@ def published_table(report: Report) -> Table:
 
 
 def kind_table(report: Report) -> Table:
-    """Rank-1 for each kind of probe."""
+    """Rank-1 for each kind of probe, but for trials whose probes nearly all have names of their own."""
     rows = [
         [result.trial.label, kind, str(rate.count), str(rate.total), _percent(rate.value), _interval(rate)]
         for result in report.results
+        if len(result.by_kind) <= max(len(result.probes) / 2, _FEW_KINDS)
         for kind, rate in result.by_kind.items()
     ]
     return [["Trial", "Kind of probe", "Right", "Probes", "Rank-1 %", "95% interval"], *rows]

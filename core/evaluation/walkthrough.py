@@ -18,7 +18,7 @@ from trilume.core.evaluation.searches import Enrolled, Examined
 from trilume.core.faces.alignment.frontalise import Face
 from trilume.core.progress import Progress, silent
 from trilume.core.recognition.methods.published.classifiers import NearestFeatureLine
-from trilume.core.recognition.methods.published.wavelet_pca import WaveletPca
+from trilume.core.recognition.methods.published.wavelet_pca import WaveletPca, has_eigenfaces
 from trilume.core.recognition.methods.published.weighted_subbands import WeightedSubbands
 
 _CANDIDATES, _FRAMES = 5, 4
@@ -76,7 +76,7 @@ def walk_through(bench: Bench, trial: Trial, probe: Item, progress: Progress = s
     candidates = _candidates(enrolled, ranking.scores, probe.person)
     model = None if trial.settings.method == "default" else enrolled.fitted(trial.settings).model
     own, others = ([c.person for c in candidates if (c.person == probe.person) == same] for same in (True, False))
-    pca = model if isinstance(model, WaveletPca) else None
+    pca = model if has_eigenfaces(model) else None
     stages = model.stages(examined.template(model)) if isinstance(model, WeightedSubbands) else []
     return Walkthrough(
         probe,

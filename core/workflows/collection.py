@@ -21,7 +21,7 @@ from trilume.core.captures.files.reading import entries, read_text
 from trilume.core.captures.files.writing import write_atomically
 from trilume.core.errors import InputError
 from trilume.core.faces.examination import examine
-from trilume.core.text import clean_name, clean_note, file_name
+from trilume.core.text import clean_name, clean_note, file_name, normal_name
 from trilume.core.workflows.enrolment.poses import TARGETS, Target
 from trilume.core.workflows.enrolment.slots import Slot
 
@@ -185,8 +185,12 @@ def _capture_name(target: Target, sitting: int) -> str:
 
 def _participant(folder: Path) -> Participant:
     record = _read(folder / _RECORD_FILE)
-    captures = frozenset(name for name in entries(folder) if (folder / name).is_dir() and is_capture(folder / name))
+    captures = frozenset(normal_name(name) for name in entries(folder) if _is_saved(folder / name))
     return Participant(str(record.get("name") or folder.name), folder, str(record.get("consent") or ""), captures)
+
+
+def _is_saved(path: Path) -> bool:
+    return path.is_dir() and is_capture(path)
 
 
 def _read(path: Path) -> dict[str, Any]:

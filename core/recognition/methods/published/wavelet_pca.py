@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeGuard
 
 import numpy as np
 import pywt
@@ -46,8 +46,8 @@ class WaveletPca(Method):
         return grey_image(sample, self.cues != "photo", self.align)
 
     def stored_as(self) -> str | None:
-        """Only images with the pose left in are slow to make."""
-        return stored_name(self.cues != "photo", self.align)
+        """Only images with the pose left in are slow to make. A subclass's own templates must not pass for them."""
+        return stored_name(self.cues != "photo", self.align) if type(self).template is WaveletPca.template else None
 
     def fit(self, templates: Sequence[Array], labels: Array) -> None:
         """Leaves `pca`, `points` (samples, features) and `classifier` to be looked at."""
@@ -128,6 +128,13 @@ class WaveletLdaLines(WaveletPcaLines):
     """`wpln`: LDA, then the nearest feature line."""
 
     discriminant = True
+
+
+def has_eigenfaces(method: object) -> TypeGuard[WaveletPca]:
+    """Whether this is fitted wavelet PCA whose components are still images, as a user's subclass's need not be."""
+    if not (isinstance(method, WaveletPca) and hasattr(method, "pca")):
+        return False
+    return method.pca.mean.size == (PUBLISHED_SIDE >> method.stage) ** 2
 
 
 def with_classifier(classifier: Any, options: Mapping[str, Any]) -> type[WaveletPca]:
