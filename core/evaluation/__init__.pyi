@@ -32,10 +32,10 @@ from .tables import albedo_table as albedo_table
 from .tables import confusion_table as confusion_table
 from .tables import grid_table as grid_table
 from .tables import kind_table as kind_table
+from .tables import open_set_table as open_set_table
 from .tables import probe_table as probe_table
+from .tables import ranking_table as ranking_table
 from .tables import summary_table as summary_table
 from .tables import verification_table as verification_table
 from .walkthrough import Walkthrough as Walkthrough
 from .walkthrough import walk_through as walk_through
-from .tables import open_set_table as open_set_table
-from .tables import ranking_table as ranking_table

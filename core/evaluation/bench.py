@@ -21,7 +21,7 @@ from trilume.core.evaluation.searches import Enrolled, Examined, Search
 from trilume.core.faces.examination import examine
 from trilume.core.progress import Progress, silent
 from trilume.core.recognition.methods.published.images import frontal_image
-from trilume.core.recognition.methods.published.wavelet_pca import WaveletPca, has_eigenfaces
+from trilume.core.recognition.methods.published.wavelet_pca import has_eigenfaces
 from trilume.core.recognition.methods.registry import options_of
 from trilume.core.recognition.methods.wavelets import subbands
 

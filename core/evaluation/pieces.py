@@ -19,7 +19,7 @@ from trilume.core.evaluation.figures.pictures import band_picture, centred_stage
 from trilume.core.evaluation.items import Item
 from trilume.core.evaluation.protocol import Trial
 from trilume.core.progress import Progress, silent
-from trilume.core.recognition.methods.published.wavelet_pca import WaveletPca, has_eigenfaces
+from trilume.core.recognition.methods.published.wavelet_pca import has_eigenfaces
 from trilume.core.text import write_csv
 
 _EIGENFACES_PICTURED = 32

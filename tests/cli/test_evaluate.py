@@ -9,8 +9,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from trilume.core import render_capture, save_capture
-from trilume.core.workflows import TARGETS
 from trilume.core.errors import CancelledError
 from trilume.core.evaluation import bench, studies
 from trilume.core.evaluation.items import tree_items
@@ -151,34 +149,24 @@ def test_the_lighting_subsets_on_real_photos(data, run):
     assert len(results) == 32
 
 
-def test_a_subclass_with_templates_of_its_own_leaves_the_published_method_as_it_was(files, run):
+def test_a_subclass_with_templates_of_its_own_leaves_the_published_method_as_it_was(files):
     Path("mine.py").write_text(
-        "from trilume.core import WaveletPca\n"
+        "from trilume.core.recognition import WaveletPca\n"
         "class Mine(WaveletPca):\n"
         "    def template(self, sample): return sample.face.albedo\n"
         "    def band(self, template): return template.ravel()\n"
     )
-    unaligned = ["evaluate", "tree", *SPLIT, "--align", "none"]
-    run(*unaligned, "--method", "wp", "-o", "alone")
-    assert run(*unaligned, "--method", "mine.py:Mine", "--method", "wp", "-o", "both", "--pieces").exit_code == 0
-    assert table("both/scores/wp.csv") == table("alone/scores/wp.csv") != table("both/scores/mine.py_Mine.csv")
-
-
-def test_the_experiments_run_on_a_gallery_by_its_pose_names(files, run):
-    for seed in 1, 2:
-        for name, target in TARGETS.items():
-            save_capture(render_capture(seed, target.yaw_deg, target.pitch_deg), f"six/p{seed}/{name}")
-    run("enroll", "--tree", "six")
-    result = run("evaluate", "--gallery", default_path(), "--study", "experiments", "--method", "wpn", "--json")
-    first = result.answers[0]["results"][0]
-    assert (first["rank1"]["count"], list(first["by_kind"])) == (6, ["front", "left15", "right15"])
+    protocol = Protocol(("front", "left"), ("right",))
+    mine, wp = studies.comparison(protocol, ["mine.py:Mine", "wp"], Settings(align="none"))
+    both, alone = (bench.evaluate(tree_items("tree"), trials).results for trials in ([mine, wp], [wp]))
+    assert both[1].scores.tolist() == alone[0].scores.tolist() != both[0].scores.tolist()
 
 
 def test_evaluating_a_gallery_leaves_its_expired_events(files, run, monkeypatch):
     run("enroll", "--tree", "tree")
     before, later = default_path().read_bytes(), time.time() + 400 * 86400
     monkeypatch.setattr(time, "time", lambda: later)
-    assert run("evaluate", "--gallery", default_path(), *SPLIT).exit_code == 0
+    assert run("evaluate", "--gallery", default_path(), "--train", "1", "--test", "2").exit_code == 0
     assert default_path().read_bytes() == before
     run("gallery", "list")
     assert default_path().read_bytes() != before

@@ -81,7 +81,7 @@ def ask_method(parent: QWidget, chosen: Callable[[str], object]) -> None:
     place = named(panel(row((where, 1), button("Choose…", browse))), "Where")
     place.setFocusProxy(where)
     words = (
-        "A subclass of trilume.core.Method, or a scikit-learn classifier for the wavelet features. Its code runs with "
+        "A subclass of Method, or a scikit-learn classifier for the wavelet features. Its code runs with "
         "your rights when you press Evaluate, so use only files that you trust. It is forgotten when the window closes."
     )
     Question(parent, "Add a method", words, "Add", answer, [place, name]).open()

@@ -1,7 +1,6 @@
 """An evaluation's report, as tables, figures and faces."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 
 from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
@@ -32,11 +31,11 @@ from trilume.core.evaluation import (
     confusion_chart,
     grid_table,
     kind_table,
+    open_set_table,
     probe_table,
+    ranking_table,
     report_charts,
     score_chart,
-    ranking_table,
-    open_set_table,
     verification_table,
 )
 

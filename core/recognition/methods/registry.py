@@ -93,7 +93,7 @@ def _found(name: str) -> Any:
 
 def _checked(name: str, found: Any) -> Any:
     if not _is_method(found) and not (hasattr(found, "fit") and any(hasattr(found, each) for each in _PREDICTIONS)):
-        raise InputError(f"{name} is neither a subclass of trilume.core.Method nor a scikit-learn classifier")
+        raise InputError(f"{name} is neither a subclass of Method nor a scikit-learn classifier")
     return found
 
 
