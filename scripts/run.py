@@ -48,7 +48,8 @@ LIBRARIES = {
     "libxcb-xfixes.so.0": "libxcb-xfixes0",
     "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
 }
-VIRTUAL_SCREEN = {"xvfb-run": "xvfb", "xauth": "xauth"}
+# A virtual screen, and a compiler with the C library's headers for the tests' stand-in camera.
+TEST_FILES = {"xvfb-run": "xvfb", "xauth": "xauth", "cc": "gcc", "/usr/include/dlfcn.h": "libc6-dev"}
 
 
 def step(*command: str | Path) -> None:
@@ -68,11 +69,11 @@ def loads(library: str) -> bool:
     return True
 
 
-def install_system_packages(virtual_screen: bool) -> None:
+def install_system_packages(for_tests: bool) -> None:
     """Install what Linux lacks or, where that cannot be done from here, say what it is."""
     missing = [package for library, package in LIBRARIES.items() if not loads(library)]
-    if virtual_screen:
-        missing += [package for program, package in VIRTUAL_SCREEN.items() if not shutil.which(program)]
+    if for_tests:
+        missing += [package for name, package in TEST_FILES.items() if not shutil.which(name, os.F_OK)]
     if not (PROGRAMS / "pip").exists() and not importlib.util.find_spec("ensurepip"):
         missing.append(f"python3.{sys.version_info.minor}-venv")
     if not missing:
@@ -129,7 +130,7 @@ def main() -> None:
         return
     task, *options = sys.argv[1:]
     if sys.platform == "linux":
-        install_system_packages(virtual_screen=task in EXTRAS)
+        install_system_packages(for_tests=task in EXTRAS)
     install_project(EXTRAS.get(task, ""))
     command = command_for(task, options)
     if task in EXTRAS:

@@ -1,4 +1,5 @@
 import os
+import re
 import select
 import sys
 import threading
@@ -45,6 +46,12 @@ class FarEnd:
     def received(self):
         self._take(0.03)
         return bytes(self._bytes)
+
+    def switched_on(self):
+        """The pins or relay channels that are on by now, for a Firmata or an LCUS board."""
+        self._take(0)
+        commands = re.findall(b"[\xf5\xa0](.)([\x00\x01])", bytes(self._bytes), re.DOTALL)
+        return {output[0] for output, state in dict(commands).items() if state[0]}
 
     def unplug(self):
         if not self._stop.is_set():

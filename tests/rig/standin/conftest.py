@@ -52,7 +52,7 @@ class StandInCamera:
         self.faults = replace(ORDINARY, **faults)
         self.format, self.size = next(iter(formats)), (640, 480)
         self.lit, self.staged = set, lambda: Visitor(1)
-        self.busy = self.unplugged = False
+        self.busy = self.unplugged = self.sought_while_away = False
         self.damaged_frames = 0
         self.controls_when_lit = []
         self._simulation, self._queued, self._due = None, deque(), 0
@@ -75,6 +75,7 @@ class StandInCamera:
         answers = {0: self._capabilities, 4: self._get_format, 5: self._set_format, 8: self._request_buffers}
         answers |= {9: self._describe_buffer, 15: self._queue, 17: self._dequeue, 18: len, 19: self._stream_off}
         answers |= {21: self._rate, 22: self._rate, 27: self._get, 28: self._set, 36: self._describe_control}
+        self.sought_while_away |= self.unplugged and number == 0
         if self.unplugged or number not in answers:
             refuse(errno.ENODEV if self.unplugged else errno.ENOTTY)
         answers[number](data)
@@ -159,10 +160,14 @@ class StandInCamera:
 class Computer:
     """Runs programs that find the stand-in cameras, and no others."""
 
+    command = Path(sysconfig.get_path("scripts"), "trilume")
+
     def __init__(self, root, library):
         self.root, self._cameras = root, {}
         self.environment = {**os.environ, "STANDIN": str(root), "LD_PRELOAD": str(library), "no_proxy": "127.0.0.1"}
         self.environment["TRILUME_PASSPHRASE"] = "correct horse battery"
+        if not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+            self.environment.setdefault("QT_QPA_PLATFORM", "offscreen")
         (root / "dev").mkdir()
         self._errors = root / "errors"
 
@@ -203,7 +208,7 @@ class Computer:
         return printed
 
     def trilume(self, *words, status=0):
-        return self.run(Path(sysconfig.get_path("scripts"), "trilume"), *words, status=status)
+        return self.run(self.command, *words, status=status)
 
 
 @pytest.fixture(scope="session")
