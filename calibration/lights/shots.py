@@ -40,6 +40,8 @@ class Shots:
     """Width and height of the frames as recorded; the images of very large frames are smaller."""
     lens_guessed: bool = False
     """`camera` is that of a typical webcam."""
+    response_guessed: bool = False
+    """They come from a webcam that is only taken to be sRGB."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -84,7 +86,7 @@ def shots_of(
 def rig_shots(profile: Profile, lit: Array, dark: Array) -> Shots:
     """Shots from a rig's frames, through its lens or, until that is calibrated, a guessed one."""
     shots = shots_of(lit, dark, profile.response, lens_of(profile))
-    return replace(shots, lens_guessed=profile.measured_camera is None)
+    return replace(shots, lens_guessed=profile.measured_camera is None, response_guessed=profile.response.name == "srgb")
 
 
 def read_shots(

@@ -103,6 +103,9 @@ def calibrate_lights(
     if strengths is None:
         unknowns.append("strengths")
         findings.append("The highlights do not show how strong the lamps are.")
+    elif first.shots.response_guessed:
+        unknowns.append("strengths")
+        findings.append("With no measured tone curve, the strengths are only a start.")
     if "scale" not in unknowns:
         findings.append(f"The ball was {distance_mm:.0f} mm from the lens; that is where faces belong.")
     if misfit := max(reading.misfit for reading in readings):
