@@ -86,7 +86,9 @@ def shots_of(
 def rig_shots(profile: Profile, lit: Array, dark: Array) -> Shots:
     """Shots from a rig's frames, through its lens or, until that is calibrated, a guessed one."""
     shots = shots_of(lit, dark, profile.response, lens_of(profile))
-    return replace(shots, lens_guessed=profile.measured_camera is None, response_guessed=profile.response.name == "srgb")
+    return replace(
+        shots, lens_guessed=profile.measured_camera is None, response_guessed=profile.response.name == "srgb"
+    )
 
 
 def read_shots(

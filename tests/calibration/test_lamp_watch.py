@@ -28,9 +28,9 @@ def passed_by(profile, seeds):
     watch, said = LampWatch(), []
     watch.tell = said.append
     for shading, pose in map(visitor, seeds):
-        current = watch.current(profile)
+        profile = watch.current(profile)
         try:
-            watch.observe(current, replace(shading, lights=current.lights), pose, sound=True)
+            watch.observe(profile, replace(shading, lights=profile.lights), pose, sound=True)
         except CalibrationError as error:
             said.append(str(error))
     return watch.current(profile), said
@@ -64,9 +64,9 @@ def test_rough_lights_improve_and_only_they_are_saved():
     save_profile(rough := stated([(7, 5, 0)] * 3, rough=True))
     rough, before = active_profile(), profile_path(TRUE.name).read_text()
     assert passed_by(rough, [1] * 10)[0].lights is rough.lights, "one visitor who tries again counts once"
-    improved, _ = passed_by(rough, range(10))
+    improved, _ = passed_by(rough, [*range(10), *range(10)])
     assert off_deg(active_profile()) == pytest.approx(off_deg(improved), abs=0.05)
-    assert off_deg(improved) < 0.75 * off_deg(rough)
+    assert off_deg(improved) < 0.6 * off_deg(rough)
     changed = set(profile_path(TRUE.name).read_text().splitlines()) - set(before.splitlines())
     assert {line.split()[0] for line in changed} == {"direction", "strength", "position_mm"}
 

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 import numpy as np
 
@@ -87,15 +87,16 @@ class LampWatch:
         self.tell: Callable[[str], object] = lambda _: None
         """Is called, on the capturing thread, when several faces agree that a lamp has moved too little to stop for."""
         self._told = False
-        self._given: Lights | None = None
+        self._lineage: WeakSet[Lights] = WeakSet()
+        """The lights that were given, and each improvement on them that someone still holds."""
         self._improved: Lights | None = None
         self._recent: deque[Array] = deque(maxlen=PARAMETERS.notice_faces[1])
         self._batch: list[Array] = []
 
     def current(self, profile: Profile) -> Profile:
         """`profile`, with its rough lights as far as they have been improved."""
-        if profile.lights is not self._given and profile.lights is not self._improved:
-            self._given, self._improved, self._told, self._batch = profile.lights, None, False, []
+        if profile.lights is not None and profile.lights not in self._lineage:
+            self._lineage, self._improved, self._told, self._batch = WeakSet([profile.lights]), None, False, []
             self._recent.clear()
         return profile if self._improved is None else replace(profile, lights=self._improved, baseline_deg=None)
 
@@ -147,6 +148,7 @@ class LampWatch:
                 lights = replace(lights, directions=unit(lights.positions_mm + np.array([0, 0, profile.distance_mm])))
             amend_saved(profile, lights=lights, baseline_deg=None)
             self._improved = lights
+            self._lineage.add(lights)
             self._recent.clear()
 
 
