@@ -15,7 +15,8 @@ from scipy.sparse import coo_matrix, csgraph
 
 from trilume.core.arrays import Array, unit
 from trilume.core.devices.simulated.people.model import EYES, MOUTH, SKIN, STEP_MM, TEETH
-from trilume.core.devices.simulated.raster import rasterise, vertex_normals
+from trilume.core.devices.simulated.raster import vertex_normals
+from trilume.core.triangles import rasterise
 
 # For each ring of the torso: how far below the model's rim it is, and how many times wider and deeper.
 TORSO = (12, 1.3, 1.12), (28, 1.58, 1.25), (50, 1.74, 1.35), (90, 1.82, 1.45), (170, 1.82, 1.5), (330, 1.75, 1.5)

@@ -1,4 +1,4 @@
-"""Remake docs/images from the demo, which shows generated people only. It needs a display with OpenGL:
+"""Remake docs/images from the demo, which shows generated people only. It needs a display:
 
 xvfb-run -s "-screen 0 1920x1080x24" python scripts/screenshots.py
 """
@@ -79,10 +79,16 @@ def tour(window: MainWindow) -> Iterator[tuple[str, str]]:
     window.open_page("Gallery")
     viewer = pages["Gallery"].panel.viewer
     wait(viewer.isVisible)
-    viewer.setCurrentWidget(viewer.depth_view)
+    viewer.tabs.setCurrentWidget(viewer.depth_view)
     yield "gallery", "light"
-    viewer.setCurrentWidget(viewer.orbit)
-    yield "gallery-3d", "dark"
+
+    window.open_page("Scan")
+    viewer = pages["Scan"].viewer
+    press(pages["Scan"], "Capture")
+    wait(lambda: viewer.maps)
+    viewer.tabs.setCurrentWidget(viewer.orbit)
+    wait(lambda: viewer.orbit.picture.settled)
+    yield "scan", "dark"
 
     window.open_page("Evaluate")
     press(pages["Evaluate"], "Evaluate")

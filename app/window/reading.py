@@ -22,11 +22,15 @@ class Reading:
     camera: Path | None = None
     lamps: Path | None = None
 
-    def capture(self, path: Path) -> Capture:
-        """Read a capture folder or `.lp` file."""
+    def capture(self, path: Path, lights: Path | None = None) -> Capture:
+        """Read a capture folder or `.lp` file; or a folder of bare frames, with `lights` from elsewhere."""
         camera = read_camera(self.camera) if self.camera else None
         lamps_mm = read_lamps(self.lamps) if self.lamps else None
-        return read_capture(path, response=self.response, camera=camera, lamps_mm=lamps_mm)
+        if lights is None:
+            return read_capture(path, response=self.response, camera=camera, lamps_mm=lamps_mm)
+        from trilume.core.workflows import read_with_lights
+
+        return read_with_lights(path, lights, response=self.response, camera=camera, lamps_mm=lamps_mm)
 
     def photo(self, path: Path) -> Photo:
         """Read a single picture."""

@@ -4,6 +4,7 @@ from .export.mesh import mesh_of as mesh_of
 from .export.mesh import surface_mesh as surface_mesh
 from .export.mesh_files import MESH_FORMATS as MESH_FORMATS
 from .export.mesh_files import save_mesh as save_mesh
+from .export.pictures import RAKING_LIGHT as RAKING_LIGHT
 from .export.pictures import albedo_picture as albedo_picture
 from .export.pictures import depth_picture as depth_picture
 from .export.pictures import normal_picture as normal_picture

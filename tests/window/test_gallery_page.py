@@ -1,7 +1,6 @@
 import numpy as np
 import trimesh
-from PySide6.QtCore import QDir, QPointF, Qt
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtCore import QDir, Qt
 from PySide6.QtTest import QTest
 
 from trilume.app.window.shell.unlock import BACKUP_FILES
@@ -24,17 +23,12 @@ def viewer_of(user):
     return user.page.panel.viewer
 
 
-def brightness(image, x):
-    return np.mean([image.pixelColor(int(x * image.width()), y).value() for y in range(image.height())])
-
-
 def test_every_view_of_a_capture(operator, enrol):
     enrol("Ada", "Bo")
     user = operator.start()
     user.go("Gallery")
     viewer = viewer_of(user)
-    for name in "Relief", "Albedo", "Normals":
-        assert user.find(name).image
+    user.until(lambda: user.find("Surface").image)
     user.tab("Frames")
     assert user.find("Lamps off").image
 
@@ -43,40 +37,15 @@ def test_every_view_of_a_capture(operator, enrol):
     assert 100 < along[-1] < 200, "brow to chin, in millimetres"
     assert 0.3 < np.nanargmax(heights) / len(heights) < 0.7, "the nose"
     picture = viewer.depth_view.picture
+    picture.repaint()
     user.drag(picture, picture.spot(1), (picture.spot(0) + picture.spot(1)) / 2)
     assert abs(viewer.depth_view.profile.getData()[0][-1] / along[-1] - 0.5) < 0.03
-
-    user.tab("Relight")
-    picture = viewer.relight.picture
-    for side in 0, 1:
-        user.drag(picture, picture.spot(0), QPointF(side * picture.width(), picture.height() / 2))
-        assert (brightness(picture.image, 0.75) > brightness(picture.image, 0.25)) == side
 
     user.tab("Compare")
     user.click("Pin this capture")
     select(user, 1)
     assert float(user.sees("The shapes differ by").split()[4]) > 0.3
     assert [caption.text() for caption in viewer.comparison.captions] == ["Ada, capture 1", "Bo, capture 1"]
-
-
-def test_the_3d_view_turns_or_is_a_still_without_opengl(operator, enrol):
-    enrol("Ada")
-    user = operator.start()
-    user.go("Gallery")
-    orbit = viewer_of(user).orbit
-    native = user.window.winId()
-    user.tab("3D")
-    if QGuiApplication.platformName() == "xcb":
-        assert orbit.view, "an X server with Mesa has OpenGL"
-    if orbit.view is None:
-        assert brightness(orbit.still.image, 0.5) > 80
-        return
-    user.until(orbit.view.isValid)
-    assert user.window.winId() == native, "the main window was not rebuilt for OpenGL"
-    before = orbit.view.grabFramebuffer()
-    assert brightness(before, 0.5) > 2 * brightness(before, 0.01)
-    user.drag(orbit.view, QPointF(100, 100), QPointF(160, 100))
-    assert orbit.view.grabFramebuffer() != before
 
 
 def test_rename_export_and_delete(operator, enrol, picks, tmp_path):
@@ -93,11 +62,14 @@ def test_rename_export_and_delete(operator, enrol, picks, tmp_path):
     out.mkdir()
     picks += [out, out / "face.stl"]
     user.menu("Export", "Depth map, pictures and mesh…")
+    user.click("Choose where…")
     user.sees("Saved in")
     (depth,) = tmp_path.rglob("depth.npy")
     assert depth.parent.parent == out
     assert np.isfinite(np.load(depth)).sum() > 5000
     user.menu("Export", "Mesh alone…")
+    user.choose("Mesh format", "STL")
+    user.click("Choose where…")
     user.sees("face.stl")
     assert len(trimesh.load(out / "face.stl").faces) > 10_000
 

@@ -3,12 +3,17 @@
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
+from trilume.app.window.gallery.scan import FaceScan
+from trilume.app.window.viewer.map_view import cut_out
 from trilume.app.window.widgets.colour_scale import ColourBar, difference_picture
 from trilume.app.window.widgets.controls import Line, button, column, label, row
 from trilume.app.window.widgets.picture import Picture
-from trilume.app.window.widgets.portraits import relief_of
 from trilume.core.faces import Face
 from trilume.core.recognition import shape_difference_mm
+from trilume.core.reconstruction import RAKING_LIGHT
+from trilume.core.workflows import Viewport, lit
+
+_HEIGHT_PX = 480
 
 
 class Comparison(QWidget):
@@ -28,11 +33,13 @@ class Comparison(QWidget):
         self.setLayout(column((row((both, 1), (apart, 2), spacing=12), 1), foot))
         self.unpin()
 
-    def set(self, face: Face, caption: str) -> None:
+    def set(self, scan: FaceScan, caption: str) -> None:
         """Show the chosen capture."""
-        self._current = face
+        self._current, maps, box = scan.face, scan.maps, scan.maps.box
         self.captions[1].setText(caption)
-        self._pictures[1].set(relief_of(face))
+        middle, scale = (box.left + box.width / 2, box.top + box.height / 2), 0.94 * _HEIGHT_PX / max(box[2:])
+        viewport = Viewport((_HEIGHT_PX, _HEIGHT_PX), middle, scale)
+        self._pictures[1].set(cut_out(lit(maps.normals.seen(viewport), RAKING_LIGHT), maps.opacity(viewport)))
         self._compare()
 
     def unpin(self) -> None:

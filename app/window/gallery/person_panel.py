@@ -7,22 +7,20 @@ from PySide6.QtGui import QIcon, QImage, QPixmap
 from PySide6.QtWidgets import QListView, QListWidget, QListWidgetItem, QStackedWidget, QWidget
 
 from trilume.app.window.gallery.member import ask_membership, ask_name, ask_remove, ask_remove_sample
-from trilume.app.window.gallery.scan import Scan, frames_of, scan_of
-from trilume.app.window.gallery.viewer import Viewer
+from trilume.app.window.gallery.scan import FaceScan, scan_of
+from trilume.app.window.gallery.viewer import FaceViewer
+from trilume.app.window.viewer.exports import ask_export
 from trilume.app.window.widgets.controls import Line, button, column, counted, menu_button, named, row, tip
-from trilume.app.window.widgets.dialogs import file_to_save, folder_to_use
+from trilume.app.window.widgets.dialogs import folder_to_use
 from trilume.app.window.widgets.notes import Note, Placeholder
 from trilume.app.window.wording import explained, moment, sentence
 from trilume.app.window.workers import Latest
 from trilume.app.window.workspace import Workspace
 from trilume.core import Array, Progress, file_name
-from trilume.core.captures import new_folder
 from trilume.core.gallery import Person, Sample, export_person
-from trilume.core.reconstruction import save_mesh, save_surface
-from trilume.core.workflows import TARGETS
+from trilume.core.workflows import TARGETS, frames_of
 
 _THUMBNAIL = QSize(52, 60)
-_MESHES = "PLY (*.ply);;OBJ (*.obj);;STL (*.stl)"
 
 
 def _untinted(image: QImage) -> QIcon:
@@ -67,12 +65,16 @@ class PersonPanel(QWidget):
         self.captures.setFixedWidth(_THUMBNAIL.width() + 34)
         self.captures.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.captures.currentRowChanged.connect(self._open_capture)
-        self.viewer, self._waiting, self._views = Viewer(), Placeholder("waiting"), QStackedWidget()
+        self.viewer, self._waiting, self._views = (
+            FaceViewer(workspace.workers),
+            Placeholder("waiting"),
+            QStackedWidget(),
+        )
         self._views.addWidget(self._waiting)
         self._views.addWidget(self.viewer)
         exports = {
-            "Depth map, pictures and mesh…": self._export_surface,
-            "Mesh alone…": self._export_mesh,
+            "Depth map, pictures and mesh…": lambda: self._export_surface(mesh_alone=False),
+            "Mesh alone…": lambda: self._export_surface(mesh_alone=True),
             "Everything held about this person…": self._export_person,
         }
         self._export = menu_button("Export", exports)
@@ -147,11 +149,11 @@ class PersonPanel(QWidget):
             f"{self.person.name}, capture {index + 1}",
         )
 
-        def load(progress: Progress) -> tuple[dict[str, Array], Scan | None]:
+        def load(progress: Progress) -> tuple[dict[str, Array], FaceScan | None]:
             source = gallery.source(sample.id)
             return frames_of(source), scan_of(source, progress)
 
-        def show(loaded: tuple[dict[str, Array], Scan | None]) -> None:
+        def show(loaded: tuple[dict[str, Array], FaceScan | None]) -> None:
             self.viewer.set(*loaded, caption)
             self._views.setCurrentWidget(self.viewer)
             self._allow_export(loaded[1] is not None)
@@ -167,16 +169,9 @@ class PersonPanel(QWidget):
     def _file_stem(self) -> str:
         return file_name(f"{self.name.text()} {self.captures.currentRow() + 1}")
 
-    def _export_surface(self) -> None:
-        scan, stem = self.viewer.scan, self._file_stem()
-        if scan and (parent := folder_to_use(self, "Where to make a folder for the files")):
-            folder = new_folder(parent, stem)
-            self._workspace.do("Exporting", lambda _: save_surface(scan.surface, folder), f"Saved in {folder}")
-
-    def _export_mesh(self) -> None:
-        scan = self.viewer.scan
-        if scan and (path := file_to_save(self, "Export the mesh", f"{self._file_stem()}.ply", _MESHES)):
-            self._workspace.do("Exporting", lambda _: save_mesh(scan.surface, path), f"Saved {path}")
+    def _export_surface(self, mesh_alone: bool) -> None:
+        if maps := self.viewer.maps:
+            ask_export(self, self._workspace, maps.surface, self._file_stem(), mesh_alone=mesh_alone)
 
     def _export_person(self) -> None:
         gallery, person = self._workspace.gallery, self.person

@@ -82,6 +82,7 @@ class LooksButton(QPushButton):
 
     def _restyle(self) -> None:
         self._variant += 1
+        self.changed.emit()
 
     def _follow(self) -> None:
         first, *rest = (action.text() for action in self.menu().actions() if action.isChecked())

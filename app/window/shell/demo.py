@@ -29,12 +29,16 @@ def demo_window(preferences: Preferences | None = None) -> MainWindow:
         f"a stranger, a printed photo, or {NEWCOMERS[0]}, whom you can enrol."
     )
     workspace.tell("Some generated people are being enrolled…", "info")
-    task = workspace.workers.run(
-        lambda progress: enrol_regulars(workspace.recogniser, progress),
-        lambda _: workspace.tell(welcome, "info"),
-        label="Enrolling generated people",
-    )
-    task.at_end(workspace.gallery_changed.emit)
+
+    def enrol() -> None:
+        task = workspace.workers.run(
+            lambda progress: enrol_regulars(workspace.recogniser, progress),
+            lambda _: workspace.tell(welcome, "info"),
+            label="Enrolling generated people",
+        )
+        task.at_end(workspace.gallery_changed.emit)
+
+    workspace.after_loading(enrol)
     return window
 
 

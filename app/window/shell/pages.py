@@ -15,6 +15,7 @@ PAGES = {
     "Identify": "trilume.app.window.identify.page:IdentifyPage",
     "Attendance": "trilume.app.window.attendance.page:AttendancePage",
     "Gallery": "trilume.app.window.gallery.page:GalleryPage",
+    "Scan": "trilume.app.window.scan.page:ScanPage",
     "Collect": "trilume.app.window.collect.page:CollectPage",
     "Evaluate": "trilume.app.window.evaluate.page:EvaluatePage",
 }

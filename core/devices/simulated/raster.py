@@ -1,6 +1,4 @@
-"""The simulator's inner loops: drawing triangles, lighting what was drawn, and exposing a frame."""
-
-import math
+"""The simulator's inner loops: painting triangles, lighting them, and exposing a frame."""
 
 import numpy as np
 
@@ -11,7 +9,6 @@ SHADOW_TEXEL_MM = 1.2
 _SHADOW_BIAS_MM = np.float32(1.2)
 _PENUMBRA_MM = np.float32(2.5)
 _ZERO, _ONE, _TINY = np.float32(0), np.float32(1), np.float32(1e-12)
-_ON_EDGE = np.float32(-1e-3)
 
 
 @kernel
@@ -35,34 +32,6 @@ def vertex_normals(points: Array, triangles: Array) -> Array:
 def _unit(x: float, y: float, z: float) -> tuple[float, float, float]:
     scale = _ONE / np.sqrt(x * x + y * y + z * z + _TINY)
     return x * scale, y * scale, z * scale
-
-
-@kernel
-def rasterise(projected: Array, triangles: Array, first: int, depth: Array, seen: Array) -> None:
-    """Draw the triangles that face the viewer, from vertices (column, row, depth), wherever they are the nearest.
-
-    `seen` gets each one's number, counted from `first`.
-    """
-    height, width = depth.shape
-    for t in range(len(triangles)):
-        i, j, k = triangles[t, 0], triangles[t, 1], triangles[t, 2]
-        x, y, z = projected[i, 0], projected[i, 1], projected[i, 2]
-        ax, ay, az = projected[j, 0] - x, projected[j, 1] - y, projected[j, 2] - z
-        bx, by, bz = projected[k, 0] - x, projected[k, 1] - y, projected[k, 2] - z
-        area = ax * by - ay * bx
-        if area > -_TINY:
-            continue
-        left, right = math.ceil(x + min(ax, bx, _ZERO)), math.floor(x + max(ax, bx, _ZERO))
-        top, bottom = math.ceil(y + min(ay, by, _ZERO)), math.floor(y + max(ay, by, _ZERO))
-        ax, ay, bx, by = ax / area, ay / area, bx / area, by / area
-        for row in range(max(top, 0), min(bottom + 1, height)):
-            dy = np.float32(row) - y
-            for column in range(max(left, 0), min(right + 1, width)):
-                dx = np.float32(column) - x
-                a, b = dx * by - dy * bx, dy * ax - dx * ay
-                at = np.uint32(row), np.uint32(column)
-                if min(a, b, _ONE - a - b) > _ON_EDGE and z + a * az + b * bz < depth[at]:
-                    depth[at], seen[at] = z + a * az + b * bz, first + t
 
 
 @kernel

@@ -9,9 +9,10 @@ import numpy as np
 from trilume.core.arrays import Array, Box, unit
 from trilume.core.captures.camera import Camera
 from trilume.core.devices.simulated.mesh import Mesh, transformed
-from trilume.core.devices.simulated.raster import SHADOW_TEXEL_MM, interpolate, rasterise, reflect, shade, unshadowed
+from trilume.core.devices.simulated.raster import SHADOW_TEXEL_MM, interpolate, reflect, shade, unshadowed
 from trilume.core.devices.simulated.sheet import DISTANCE_MM
 from trilume.core.filters import blurred, resized
+from trilume.core.triangles import rasterise
 
 _SHADOW_TEXELS = 280
 _LENS_BLUR_PX = 0.5

@@ -7,7 +7,7 @@ import numpy as np
 
 from trilume.core.arrays import Array, unit
 from trilume.core.devices.simulated.people.model import SKIN, head_model
-from trilume.core.devices.simulated.raster import rasterise
+from trilume.core.triangles import rasterise
 
 _STEP_DEG, _REACH_DEG = 3, 84
 _TAUTNESS = 30
