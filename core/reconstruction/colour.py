@@ -17,8 +17,8 @@ _MOST_PIXELS = 3_000_000
 def colour_albedo(capture: Capture, normals: Array, albedo: Array) -> Array | None:
     """Linear RGB (rows, columns, 3) whose grey is `albedo`, from maps over the whole frame; None for grey frames.
 
-    A highlight has the lamp's colour (Shafer's dichromatic model, 1985), so each channel's difference from grey is
-    free of it. That difference is fitted by least squares to the Lambertian shading of the frames.
+    A highlight has the lamp's colour and a shadow has none, so a frame counts by its brightness, and hardly at all
+    where that is more than Lambertian.
     """
     if capture.frames.ndim == 3:
         return None
@@ -31,7 +31,7 @@ def colour_albedo(capture: Capture, normals: Array, albedo: Array) -> Array | No
         return resized(undistorted(pixels[None], capture.camera)[0], size)
 
     room = 0 if capture.ambient is None else response.light(small(capture.ambient))
-    tint, total = np.zeros(normals.shape, np.float32), np.full(grey.shape, 1e-12, np.float32)
+    tint, total = np.zeros(normals.shape, np.float32), np.full(grey.shape, 1e-14, np.float32)
     highest = np.argsort(-capture.lights.directions[:, 2], kind="stable")[: max(len(vectors) * 3 // 4, _MOST_FRAMES)]
     for j in highest[:: -(-len(highest) // _MOST_FRAMES)]:
         pixels = small(capture.frames[j])
@@ -39,13 +39,13 @@ def colour_albedo(capture: Capture, normals: Array, albedo: Array) -> Array | No
         if capture.lights.tints is not None:
             light /= capture.lights.tints[j].astype(np.float32)
         seen = cv2.cvtColor(light, cv2.COLOR_RGB2GRAY)
-        # In a cast shadow there is less Lambertian light than the normal foretells.
-        lambertian = np.minimum(np.fmax(grey * (normals @ vectors[j]), 0), np.maximum(seen, 0))
-        weight = np.where(response.clipped(pixels), np.float32(0.01), np.float32(1)) * lambertian
+        foretold, seen = np.fmax(grey * (normals @ vectors[j]), 1e-6), np.maximum(seen, 1e-6)
+        weight = seen * np.square(np.square(np.minimum(foretold / seen, 1)))
+        weight[response.clipped(pixels)] *= 0.01
         light -= seen[..., None]
         light *= weight[..., None]
         tint += light
-        total += weight * lambertian
+        total += weight * seen
     tint /= total[..., None]
     colour = resized(np.clip(tint + 1, 0, 8, out=tint), albedo.shape[::-1])
     colour *= albedo[..., None]

@@ -23,6 +23,8 @@ from trilume.core.reconstruction.registration import registered
 from trilume.core.reconstruction.silhouette import silhouette
 
 _MARGIN = 4
+_MOST_LIGHTS_MOVING = 8
+"""Whatever sits for more lights than this is an object, which stays put."""
 DOUBTFUL = 0.2
 """The confidence below which a normal is not to be relied on."""
 
@@ -148,7 +150,8 @@ def _solved(
     box = Box(left - _MARGIN, top - _MARGIN, width + 2 * _MARGIN, height + 2 * _MARGIN).within(mask.shape)
     mask = mask[box.slices]
     shading = shading.view(box)
-    shading = registered(shading, mask)[0]
+    if len(shading.lights) <= _MOST_LIGHTS_MOVING:
+        shading = registered(shading, mask)[0]
     distance_mm = distance_map(shading, mask)
     return box, mask, shading.camera, solve_normals(shading, mask, distance_mm, THOROUGH, progress), distance_mm
 

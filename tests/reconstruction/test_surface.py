@@ -39,7 +39,8 @@ def visit(distance_mm=560, lamp_count=3, **faults):
     normals, depth_mm = true_surface(scene)
     light = shading_of(capture).images.max(0)
     bare = cv2.erode(np.uint8(light > 0.4 * np.percentile(light, 99)), np.ones((3, 3))) > 0
-    return capture, normals, depth_mm, bare & (depth_mm < np.nanmin(depth_mm) + 60) & (normals[..., 2] > 0.3)
+    _, parts, stats, _ = cv2.connectedComponentsWithStats(np.uint8(depth_mm < np.nanmin(depth_mm) + 60))
+    return capture, normals, depth_mm, bare & (parts == 1 + stats[1:, -1].argmax()) & (normals[..., 2] > 0.3)
 
 
 @pytest.mark.parametrize(

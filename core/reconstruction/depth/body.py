@@ -10,6 +10,8 @@ STEEPEST = 12
 """Neighbours that lie this many pixels' widths apart in depth have a jump between them, not a surface."""
 _SMALLEST_PIECE = 0.02
 """Of the largest piece's trusted area."""
+_SMALLEST_APART = 0.15
+"""The same for a piece that does not touch the others in the picture, so that nothing says how deep it lies."""
 _BEYOND = 0.15
 """Of the depth of the large pieces: how far in front of or behind them a small one may lie."""
 _FAR = np.float32(1e30)
@@ -35,12 +37,13 @@ def body_of(depth: Array, trusted: Array, camera: Camera | None, pixel_size: flo
     within = (depth >= near - margin) & (depth <= far + margin)
     # What is left out for hanging in the air is small, and cut off from its surroundings by a jump.
     clinging = _large((within & smooth).view(np.uint8), trusted)
-    return within & (cv2.dilate(clinging.view(np.uint8), square, anchor=(0, 0)) > 0)
+    clinging = within & (cv2.dilate(clinging.view(np.uint8), square, anchor=(0, 0)) > 0)
+    return clinging & _large(inside.view(np.uint8), trusted, _SMALLEST_APART)
 
 
-def _large(mask: Array, trusted: Array) -> Array:
+def _large(mask: Array, trusted: Array, share: float = _SMALLEST_PIECE) -> Array:
     count, pieces = cv2.connectedComponents(mask, connectivity=4)
     step = 1 + int(np.sqrt(mask.size / 1e6))
     areas = np.bincount(pieces[::step, ::step].ravel(), 0.1 + trusted[::step, ::step].ravel(), count)
     areas[0] = 0
-    return (areas > _SMALLEST_PIECE * areas.max())[pieces]
+    return (areas > share * areas.max())[pieces]

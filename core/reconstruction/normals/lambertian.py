@@ -1,5 +1,7 @@
 """Woodham's solve, which takes every pixel as Lambertian and lit by every lamp."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from trilume.core.arrays import Array
@@ -11,6 +13,17 @@ from trilume.core.reconstruction.normals.systems import RUN, TERMS, X, Y, Z, add
 _ZERO, _ONE, _TINY = np.float32(0), np.float32(1), np.float32(1e-12)
 # A pixel is trusted in full once its darkest frame has a fifth of the brightest one's light, and that is not faint.
 _SHADE, _FAINT = np.float32(5), np.float32(0.02)
+
+
+@dataclass(frozen=True, eq=False)
+class Normals:
+    """float32 maps, finite everywhere."""
+
+    normals: Array
+    """(rows, columns, 3) unit vectors: x right, y up, z towards the camera."""
+    albedo: Array
+    confidence: Array
+    """0 where the normal is unknown, up to 1."""
 
 
 def lambertian_solution(

@@ -1,6 +1,5 @@
 """Normals and albedo from shading."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import cv2
@@ -11,7 +10,9 @@ from trilume.core.captures.shading import Shading
 from trilume.core.progress import Progress, silent
 from trilume.core.reconstruction.lighting import lamps_for_view
 from trilume.core.reconstruction.normals.evidence import Evidence, evidence_of
+from trilume.core.reconstruction.normals.lambertian import Normals as Normals
 from trilume.core.reconstruction.normals.lambertian import lambertian_solution
+from trilume.core.reconstruction.normals.per_pixel import MANY_LIGHTS, per_pixel_normals
 from trilume.core.reconstruction.normals.relaxation import Priors, Reflectance, relax
 from trilume.core.reconstruction.normals.self_calibration import self_calibrated
 from trilume.core.reconstruction.normals.specular import reflectance_of
@@ -26,17 +27,6 @@ _PRIORS = (
 _SMALLEST_SIDE = 16
 _BAND_PIXELS = 1_000_000
 _BAND_MARGIN = 12
-
-
-@dataclass(frozen=True, eq=False)
-class Normals:
-    """float32 maps, finite everywhere."""
-
-    normals: Array
-    """(rows, columns, 3) unit vectors: x right, y up, z towards the camera."""
-    albedo: Array
-    confidence: Array
-    """0 where the normal is unknown, up to 1."""
 
 
 class Effort(NamedTuple):
@@ -69,6 +59,8 @@ def solve_normals(
     `distance_mm`, a number or a map, matters with near lamps; by default it is the lamps' working distance.
     """
     mask = np.ones(shading.shape, bool) if mask is None else np.ascontiguousarray(mask, bool)
+    if len(shading.lights) >= MANY_LIGHTS and effort.self_calibrate:
+        return per_pixel_normals(shading, mask, distance_mm, progress)
     evidence = evidence_of(shading, mask, distance_mm)
     if effort.self_calibrate:
         evidence, reflectance, _ = self_calibrated(evidence, shading.lights.strengths is not None)
