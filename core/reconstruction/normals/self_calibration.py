@@ -25,20 +25,20 @@ class Parameters:
     fewest_pixels: int = 150
     rounds: int = 9
     sharpness: float = 24.0
-    gain_error: float = 0.02
-    unknown_gain_error: float = 0.02
-    turn_error: float = 0.03
+    gain_error: float = 0.012
+    unknown_gain_error: float = 0.3
+    turn_error: float = 0.022
     measured: float = 0.33
     good_spread: float = 0.4
     distance_error: float = 0.3
-    lobe_errors: tuple[float, ...] = (0.05, 0.1, 0.15, 0.15, 0.15)
-    bounce_error: float = 0.01
+    lobe_errors: tuple[float, ...] = (0.08, 0.15, 0.25, 0.25, 0.25)
+    bounce_error: float = 0.004
     regions: int = 5
-    region_error: float = 0.3
-    curl_worth: tuple[float, ...] = (300, 300, 150, 50)
-    albedo_worth: tuple[float, ...] = (300, 150, 50, 15)
+    region_error: float = 0.45
+    curl_worth: tuple[float, ...] = (50, 300, 300, 100)
+    albedo_worth: tuple[float, ...] = (120, 60, 20, 6)
     frames_worth: float = 1000
-    robust: float = 2.0
+    robust: float = 1.5
     least_curl: float = 1e-3
     least_step: float = 2e-3
     lit: float = 0.7
@@ -97,7 +97,7 @@ def self_calibrated(evidence: Evidence, measured: bool, free_distance: bool = Fa
         # Lamps are mostly alike, and otherwise far from it: the prior has long tails.
         if not measured:
             errors[gains] = (
-                p.unknown_gain_error if turn < 2 else np.hypot(usual, min(values[gains].std(), p.unknown_gain_error))
+                p.unknown_gain_error if turn < 2 else np.hypot(usual, values[gains].std())
             )
         free = len(values) if turn >= 3 else len(values) - len(fit.regions)
         stiffness, pull = fit.normal_equations(fit.split(values), free)
@@ -229,18 +229,20 @@ class _Fit:
     def _curl_terms(self, normals: Array, turning: Array, sure: Array) -> list[Array]:
         """Sums of curl over larger and larger blocks: noise cancels within a block, and a wrong lamp does not."""
         p = PARAMETERS
+        # Curl is blind to bas-relief transformations, yet would favour any that flatten the noise. They are taken out.
+        (x, y, z), none = normals, np.zeros_like(sure)
+        reliefs = np.array([(z, none, none), (none, z, none), (x, y, none)])
+        reliefs -= _dot(reliefs, normals)[:, None] * normals
+        weighted, flat = (reliefs * sure).reshape(3, -1), turning.reshape(len(turning), -1)
+        shares = np.linalg.lstsq(weighted @ reliefs.reshape(3, -1).T, weighted @ flat.T, 1e-5)[0]
+        turning = turning - np.tensordot(shares.T, reliefs, 1)
         fields = np.concatenate([[normals], normals + np.float32(0.01) * turning])
         x, y = fields[:, 0], fields[:, 1]
         z = fields[:, 2] - x * self.rays[0] - y * self.rays[1]
         curl = square_curl(_corners(x), _corners(y), _corners(z))
         weight = np.min(_corners(sure), 0)
-        # Curl is taken relative to curvature, or lamps that flatten the surface would always seem better.
-        (xa, xb, xc, xd), (ya, yb, yc, yd) = _corners(x), _corners(y)
-        bend = np.abs(xa - xd) + np.abs(xb - xc) + np.abs(ya - yd) + np.abs(yb - yc)
         scatter = _scatter(curl[0], weight, p.least_curl)
         weight = weight / (1 + (curl[0] / (p.robust * 2 * scatter)) ** 2)
-        size = np.einsum("prc,rc->p", bend, weight) + 1e-9
-        curl *= (size[0] / size)[:, None, None]
         curl[1:] = (curl[1:] - curl[0]) * 100
         terms: list[Array] = []
         for worth in p.curl_worth:
