@@ -32,11 +32,11 @@ class Templates:
         rows = self._of_kind(kind, "SELECT data, crc FROM {} WHERE sample_id = ?", int(sample_id))
         return self.database.verified(*rows[0]) if rows else None
 
-    def lacking(self, kind: str) -> list[int]:
-        """The ids of the samples that have no template of this kind."""
-        query = "SELECT id FROM samples WHERE NOT EXISTS (SELECT 1 FROM {} WHERE sample_id = samples.id) ORDER BY id"
-        rows = self._of_kind(kind, query)
-        return [row[0] for row in (self.database.rows("SELECT id FROM samples ORDER BY id") if rows is None else rows)]
+    def lacking(self, kind: str, after: int = 0) -> list[int]:
+        """The ids above `after` of the samples that have no template of this kind."""
+        everyone = "SELECT id FROM samples WHERE id > ?"
+        rows = self._of_kind(kind, everyone + " AND NOT EXISTS (SELECT 1 FROM {} WHERE sample_id = samples.id)", after)
+        return sorted(row[0] for row in (self.database.rows(everyone, after) if rows is None else rows))
 
     def put_templates(self, sample_id: int, templates: dict[str, bytes]) -> None:
         """Store rebuilt templates. Those of a sample that was removed meanwhile are dropped."""

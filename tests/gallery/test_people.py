@@ -89,6 +89,7 @@ def test_templates_of_a_new_method_are_filled_in_and_the_old_dropped(gallery, mo
     monkeypatch.setattr("trilume.core.gallery.templates._TEMPLATES_A_READ", 2)
     assert list(gallery.templates("small")) == [(1, 1, b"1"), (2, 1, b"2"), (3, 2, b"3")]
     assert gallery.lacking("new") == [1, 2, 3]
+    assert (gallery.lacking("new", after=1), gallery.lacking("small", after=1)) == ([2, 3], [])
     for sample_id, data in (3, b"old"), (1, b"a"), (3, b"c"), (99, b"removed meanwhile"):
         gallery.put_templates(sample_id, {"new": data})
     gallery.keep_templates(["new"])
