@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from trilume.app.window.preferences import Preferences
@@ -33,8 +33,6 @@ def application() -> QApplication:
         if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
             raise TrilumeError("the window needs a desktop, and there is no display; see `trilume --help` for commands")
         running = QApplication(["trilume"])
-    # The 3D view has a native window, and its neighbours should not get one each.
-    running.setAttribute(Qt.ApplicationAttribute.AA_DontCreateNativeWidgetSiblings)
     running.setApplicationName("Trilume")
     running.setDesktopFileName("trilume")
     running.setStyle("Fusion")
