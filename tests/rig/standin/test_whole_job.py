@@ -113,12 +113,13 @@ def test_a_usual_camera_serves_the_commands_and_then_the_window_through_being_un
     assert [room.identify(scene) for scene in (ADA, Print(1))] == [("match", "Ada"), ("spoof", None)]
     preferences = Preferences()
     preferences.set("identify/continuous", True)
+    preferences.set("page", "Identify")
     preferences.save()
 
     with Gallery.open(passphrase=computer.environment["TRILUME_PASSPHRASE"]) as gallery:
 
         def until(condition):
-            deadline = time.monotonic() + 300
+            deadline = time.monotonic() + 240
             while not condition():
                 assert window.poll() is None and time.monotonic() < deadline, computer.said()
                 time.sleep(0.1)
