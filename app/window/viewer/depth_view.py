@@ -45,8 +45,8 @@ class DepthView(QWidget):
         self._true.setChecked(True)
         self._interval, self.distance, self._details = label(role="muted"), label(role="heading"), label(role="muted")
         left = column((self.picture, 1), self._bar, row(self._contours, self._interval, STRETCH))
-        hint = label(_HINT, "muted", wrap=True)
-        right = column(self.distance, self._details, (self.plot, 1), row(self._true, (hint, 1), spacing=12), spacing=4)
+        self._hint = label(role="muted", wrap=True)
+        right = column(self.distance, self._details, (self.plot, 1), row(self._true, (self._hint, 1), spacing=12), spacing=4)
         for words in self.distance, self._details:
             words.setWordWrap(True)
         self.setLayout(row((left, 1), (right, 1), spacing=14))
@@ -63,6 +63,7 @@ class DepthView(QWidget):
         self._bar.set("0", f"{maps.length(maps.relief)} nearer")
         self._interval.setText(f"every {contour_interval(maps.relief):g} {maps.unit}")
         self.plot.set_unit(maps.unit)
+        self._hint.setText(_HINT + " Millimetres assume a face of average size." * (maps.surface.scale_from == "face"))
         self.picture.redraw()
         self._measure()
 
@@ -105,6 +106,11 @@ def _through_the_middle(maps: ScanMaps) -> Array:
     body = maps.body if upright else maps.body.T
     counts = body[:: len(body) // 256 + 1].sum(0).cumsum()
     middle = int(np.searchsorted(counts, counts[-1] / 2)) if counts[-1] else int(body.any(0).argmax())
+    # A summit near the middle, such as a nose, is what one wants to see.
+    heights, step = maps.heights.level(256 / max(body.shape))
+    summit = step * cv2.minMaxLoc(heights)[3][0 if upright else 1] + step // 2
+    if abs(summit - middle) < 0.3 * (maps.box.width if upright else maps.box.height) and body[:, summit].any():
+        middle = summit
     inside = np.flatnonzero(body[:, middle])
     ends = np.array([(middle, inside[len(inside) // 30]), (middle, inside[-1 - len(inside) // 30])], float)
     return ends if upright else ends[:, ::-1].copy()
