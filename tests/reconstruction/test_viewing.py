@@ -29,6 +29,8 @@ def test_distances_on_a_plane_in_either_unit():
     section = section_of(maps, ends)
     assert (section.distance, section.along[-1], section.rise) == pytest.approx((np.hypot(100, 40), 100, 40))
     assert section.over_surface == pytest.approx(section.distance, rel=0.01)
+    steep = section_of(maps_of(ramp(slope=3)), np.array([(20.0, 10), (40, 110)]))
+    assert steep.over_surface == pytest.approx(steep.distance, rel=0.001)
     tenth = maps.rescaled(maps.surface.scaled(0.1, "width"))
     assert section_of(tenth, ends).heights[-1] == pytest.approx(5, abs=0.06)
     assert "height 5.00 mm" in tenth.value_at(100, 90)

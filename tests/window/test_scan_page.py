@@ -210,10 +210,22 @@ def test_a_normal_map_opens_and_a_bad_file_leaves_it_on_view(operator, tmp_path)
     maps = user.page.viewer.maps
     assert maps.relief == pytest.approx(100 * (1 - 0.28**0.5), rel=0.03)
     assert not user.can_click("Albedo")
-    (tmp_path / "empty").mkdir()
-    user.drop(tmp_path / "empty")
-    user.sees("empty")
+    (tmp_path / "broken.png").write_text("not a picture")
+    user.drop(tmp_path / "broken.png")
+    user.sees("broken.png")
     assert scanned(user) is maps
+
+
+def test_bare_frames_ask_for_their_lights(operator, ball, picks, tmp_path):
+    picks.append((ball / "lights.lp").rename(tmp_path / "lights.lp"))
+    for path in ball.iterdir():
+        if path.suffix != ".png":
+            path.unlink()
+    user = operator.start()
+    user.go("Scan")
+    user.drop(ball)
+    user.click("Choose their lights…")
+    assert scanned(user).surface.normals[128, 128, 2] > 0.99
 
 
 def test_the_demo_dresses_the_person_at_the_rig(operator, rig):

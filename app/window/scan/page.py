@@ -23,7 +23,7 @@ from trilume.app.window.wording import explained
 from trilume.app.window.workers import Task, Work
 from trilume.app.window.workspace import Workspace
 from trilume.core import Array, Progress, file_name
-from trilume.core.captures import new_folder, save_capture, write_image
+from trilume.core.captures import is_capture, new_folder, save_capture, write_image
 from trilume.core.devices import FLASH_NOTICE, Rig
 from trilume.core.workflows import ScanMaps, at_scale_of, doubt_note, maps_of, scale_note
 
@@ -99,7 +99,10 @@ class ScanPage(Page):
 
     def open(self, path: Path | None, lights: Path | None = None) -> None:
         """Scan a capture or a normal map. What is on view stays if it cannot be read."""
-        if path:
+        if path and not lights and path.is_dir() and not is_capture(path):
+            words = f"{path.name} holds nothing that says where the lights were."
+            self.note.say(words, "warning", ("Choose their lights…", lambda: self._open_with_lights(path)))
+        elif path:
             reading = self.workspace.reading
             self._run(f"Reading {path.name}", lambda _: read_subject(path, reading, lights), self._adopt)
 
@@ -109,8 +112,8 @@ class ScanPage(Page):
     def dropEvent(self, event: QDropEvent) -> None:
         self.open(dropped_paths(event.mimeData())[0])
 
-    def _open_with_lights(self) -> None:
-        folder = folder_to_use(self, "The folder of frames")
+    def _open_with_lights(self, folder: Path | None = None) -> None:
+        folder = folder or folder_to_use(self, "The folder of frames")
         if folder and (lights := file_to_open(self, "Their lights", "Lights or a rig profile (*.lp *.toml)")):
             self.open(folder, lights)
 

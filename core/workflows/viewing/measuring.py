@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy import ndimage
 
 from trilume.core.arrays import Array
 from trilume.core.reconstruction import Surface
@@ -32,7 +33,8 @@ def section_of(maps: ScanMaps, ends: Array) -> Section:
     count = int(np.clip(np.abs(ends[1] - ends[0]).max(), 1, _MOST_POINTS)) + 1
     columns, rows = np.linspace(ends[0], ends[1], count).T
     nearest = rows.round().astype(int), columns.round().astype(int)
-    depth = np.where(maps.body[nearest], maps.surface.depth[nearest], np.nan)
+    between = ndimage.map_coordinates(maps.surface.depth, [rows, columns], order=1, mode="nearest")
+    depth = np.where(maps.body[nearest], np.where(np.isnan(between), maps.surface.depth[nearest], between), np.nan)
     points = maps.surface.points(columns, rows, depth)
     points[np.isnan(depth)] = np.nan
     direction = (ends[1] - ends[0]) * (1, -1) / max(float(np.linalg.norm(ends[1] - ends[0])), 1e-9)
