@@ -46,7 +46,9 @@ class DepthView(QWidget):
         self._interval, self.distance, self._details = label(role="muted"), label(role="heading"), label(role="muted")
         left = column((self.picture, 1), self._bar, row(self._contours, self._interval, STRETCH))
         self._hint = label(role="muted", wrap=True)
-        right = column(self.distance, self._details, (self.plot, 1), row(self._true, (self._hint, 1), spacing=12), spacing=4)
+        right = column(
+            self.distance, self._details, (self.plot, 1), row(self._true, (self._hint, 1), spacing=12), spacing=4
+        )
         for words in self.distance, self._details:
             words.setWordWrap(True)
         self.setLayout(row((left, 1), (right, 1), spacing=14))
