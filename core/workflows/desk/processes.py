@@ -1,19 +1,17 @@
 """Deciding on many files with a process for each core, since threads wait on the interpreter lock.
 
 This process is one of them. The others start while it is still starting itself, and get the gallery's key through
-their pipes. They only read the gallery.
+their pipes. Only this one writes the history.
 """
 
 from __future__ import annotations
 
-import multiprocessing
 import os
 import queue
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import BrokenExecutor, Executor
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
@@ -36,6 +34,8 @@ if TYPE_CHECKING:
 
 _INPUTS_A_PROCESS = 12
 """With fewer, starting a process costs more than it saves."""
+_BYTES_A_PROCESS = 10**9
+"""Each holds its own libraries and index."""
 _IN_FLIGHT = 2
 """Inputs for each other process, so that it need not wait for this one to hand it the next."""
 
@@ -54,7 +54,7 @@ class DecisionPool:
 
     def __init__(self, inputs: int) -> None:
         cores = _cores()
-        self._others = [_started() for _ in range(min(cores, inputs // _INPUTS_A_PROCESS) - 1)]
+        self._others = [_started() for _ in range(min(cores, inputs // _INPUTS_A_PROCESS, _room()) - 1)]
         self._own_threads = max(cores - len(self._others), 1)
         self._replacing = threading.Lock()
 
@@ -95,7 +95,7 @@ class DecisionPool:
         pool = self._others[number]
         try:
             return pool.submit(_answer_here, job, label).result()
-        except BrokenProcessPool:
+        except BrokenExecutor:
             with self._replacing:
                 if self._others[number] is pool:
                     self._others[number] = _started()
@@ -103,12 +103,19 @@ class DecisionPool:
         with _started() as alone:
             try:
                 return alone.submit(_answer_here, job, label).result()
-            except BrokenProcessPool:
+            except BrokenExecutor:
                 return Decision("error", reason=f"{label}: its process was killed, probably for lack of memory"), None
 
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _room() -> int:
+    """How many processes the memory has room for, where the system says."""
+    if not hasattr(os, "sysconf"):
+        return _cores()
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // _BYTES_A_PROCESS
 
 
 def _answer(identifier: Identifier, read: Read, label: str) -> Answer:
@@ -131,8 +138,11 @@ def _is_out_of_memory(error: Exception) -> bool:
     return isinstance(error, MemoryError) or (isinstance(error, cv2.error) and error.code == cv2.Error.StsNoMem)
 
 
-def _started() -> ProcessPoolExecutor:
-    pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _begin)
+def _started() -> Executor:
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    pool = ProcessPoolExecutor(1, get_context("spawn"), _begin)
     pool.submit(int)  # A pool starts its process when it is first given work.
     return pool
 
@@ -155,7 +165,9 @@ def _begin() -> None:
 
 def _end_with_parent() -> None:
     """If that is killed, no process may stay behind with the key."""
-    parent = multiprocessing.parent_process()
+    from multiprocessing import parent_process
+
+    parent = parent_process()
     assert parent is not None
     parent.join()
     os._exit(1)
