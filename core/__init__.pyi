@@ -39,6 +39,8 @@ from .evaluation.protocol import Trial as Trial
 from .evaluation.report import Report as Report
 from .faces.examination import Examination as Examination
 from .faces.examination import examine as examine
+from .faces.networks.files import fetch_models as fetch_models
+from .faces.networks.files import has_models as has_models
 from .filters import blurred as blurred
 from .filters import resized as resized
 from .gallery.backup import back_up as back_up
@@ -50,6 +52,8 @@ from .progress import silent as silent
 from .recognition.decision import Candidate as Candidate
 from .recognition.decision import Decision as Decision
 from .recognition.enrolment import Enrolment as Enrolment
+from .recognition.methods.interface import Method as Method
+from .recognition.methods.registry import register_method as register_method
 from .recognition.recogniser import Recogniser as Recogniser
 from .recognition.settings import Settings as Settings
 from .reconstruction.depth.integration import integrate as integrate

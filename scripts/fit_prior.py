@@ -1,106 +1,105 @@
-"""Fit assets/prior.npz to rendered heads.
+"""Fit assets/prior.npz to generated people: each region's LDA, the mask detector and the embedding's whitening.
 
-Usage: python scripts/fit_prior.py DATA
+Usage: python scripts/fit_prior.py
 
-Heads p001 to p050 give the whitening. Strangers' scores have to come from people that the whitening has not seen:
-heads p051 to p075, desk people d001 to d020 and, for photos, also 30 generated people. The rest are left for reporting.
+It needs the networks, and assets/alignment.npz as it will ship. Run fit_impostors.py after it.
 """
 
-import sys
-from pathlib import Path
-from statistics import NormalDist
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
+from fit_alignment import regression
+from scipy.linalg import eigh
+from training_set import LDA_PEOPLE, Truth, save, truths
 
-from trilume.core.arrays import Array, unit
-from trilume.core.batch import in_parallel
-from trilume.core.captures.capture import Photo
-from trilume.core.captures.files.camera_file import read_camera
-from trilume.core.captures.files.folder import read_capture
-from trilume.core.captures.files.lamps_file import read_lamps
-from trilume.core.devices.simulated.captures import render_capture
-from trilume.core.faces.alignment.frontalise import mirrored
-from trilume.core.faces.examination import Examination, examine
-from trilume.core.recognition.methods.default.matching import likeness, weighted_cues, with_marks
-from trilume.core.recognition.methods.default.prior import Whitener
-from trilume.core.recognition.methods.default.signature import CUES, features_of, pooled, signature_of
-from trilume.core.recognition.methods.published.subspaces import pca
-from trilume.core.recognition.settings import Settings
+from trilume.core.arrays import Array
+from trilume.core.faces.alignment.frontalise import Face, frontalise
+from trilume.core.faces.alignment.portrait import landmarks_at, portrait_of
+from trilume.core.faces.alignment.supervised_descent import corrected
+from trilume.core.faces.checks.occlusion import mask_features
+from trilume.core.faces.examination import surface_around
+from trilume.core.faces.networks.sface import embedding_of
+from trilume.core.filters import blurred
+from trilume.core.recognition.methods.default.features import features_of
+from trilume.core.recognition.methods.default.regions import REGIONS, values_in
+from trilume.core.recognition.methods.published.subspaces import class_centres
 
-DIRECTIONS = 160
-# From so few pairs the width comes out anywhere from 0.033 to 0.045, and only the widest is safe.
-LEAST_PICTURE_WIDTH = 0.045
-People = list[list[Examination]]
-
-
-def examined(root: Path, people: slice) -> People:
-    desk = root.name == "desk"
-    rig = {"lamps_mm": read_lamps(root / "lamps.txt")} if desk else {"response": "linear"}
-    camera = read_camera(root / "camera.yml")
-
-    def person(folder: Path) -> list[Examination]:
-        captures = (examine(read_capture(path, camera=camera, **rig)) for path in sorted(folder.iterdir()))
-        return [capture for capture in captures if capture.face]
-
-    return list(in_parallel(person, sorted((root / "captures").iterdir())[people]))
+DETECTION_ERRORS = 0.04, 0.03, 0.015, 0.8, 0.8, 0.02
+# Renders vary in fewer ways than real captures, so the within-person scatter is shrunk towards a sphere by this much.
+SHRINKAGE = 0.15
+# At 1 a discriminant counts by how well it repeats. Real faces have more in the weak ones than renders do.
+RELIABILITY_POWER = 0.75
+EMBEDDED_PEOPLE, WHITENED_DIRECTIONS = 260, 24
 
 
-def whitener(people: list[Array]) -> Whitener:
-    """Shrink what varies within a person and, more gently, the ways in which most people differ."""
-    mean = np.concatenate(people).mean(0)
-    people = [unit(samples - mean) for samples in people]
-    within = np.concatenate([samples - samples.mean(0) for samples in people])
-    space = pca(np.concatenate([within, 0.3 * np.concatenate(people)]), DIRECTIONS)
-    return Whitener(mean, space.axes, 1 - np.sqrt(space.variances[-1] / space.variances))
+class Visit(NamedTuple):
+    seed: int
+    face: Face
+    wearing: tuple[str, ...]
+    doubtful: bool
+    embedding: Array | None
 
 
-def tail(scores: list[float]) -> Array:
-    """The normal curve through the top few percent of strangers' scores; the bulk would understate the tail."""
-    top = np.sort(scores)[::-1][: len(scores) // 30]
-    z = [-NormalDist().inv_cdf((rank + 0.5) / len(scores)) for rank in range(len(top))]
-    # A short list of scores can have a thin tail by luck.
-    width = max(np.polyfit(z, top, 1)[0], np.std(scores))
-    return np.array([np.mean(top) - width * np.mean(z), width])
+def visits(samples: Iterable[Truth]) -> Iterator[Visit]:
+    """Detection is skipped, for speed: each starts from the true pose, with a detection's errors."""
+    rng, embedded = np.random.default_rng(0), set()
+    for truth in samples:
+        surface = surface_around(truth.capture, corrected(truth.pose, rng.normal(0, DETECTION_ERRORS)))
+        face, embedding = frontalise(surface.normals, surface.pose), None
+        if truth.seed in embedded or len(embedded) < EMBEDDED_PEOPLE:
+            embedded.add(truth.seed)
+            landmarks = landmarks_at(replace(face.pose, camera=truth.pose.camera), truth.capture)
+            embedding = embedding_of(portrait_of(truth.capture, landmarks + surface.shifts_px[:, None]))
+        yield Visit(truth.seed, face, truth.wearing, bool(surface.doubt), embedding)
 
 
-def capture_tails(people: People, whiteners: dict[str, Whitener]) -> dict[str, Array]:
-    signatures = [[signature_of(sample.face, whiteners) for sample in person] for person in people]
-    enrolled = [pooled(dict(list(enumerate(own))[b % 2 :: 2])) for b, own in enumerate(signatures)]
-    whole, shape = Settings(), Settings(cues="shape")
-    scores: dict[str, list[float]] = {"all": [], "shape": []}
-    for a, b in np.argwhere(~np.eye(len(people), dtype=bool)):
-        for i in range((a + b) % 2, len(people[a]), 2):
-            cosine, nearest = likeness(weighted_cues(signatures[a][i], whole), enrolled[b], whole)
-            scores["all"].append(with_marks(cosine, people[a][i].marks, people[b][nearest].marks))
-            scores["shape"].append(likeness(weighted_cues(signatures[a][i], shape), enrolled[b], shape)[0])
-    return {name: tail(values) for name, values in scores.items()}
+def lda(samples: Array, labels: Array, count: int) -> Array:
+    """(count, values) for centred samples: Fisher's discriminants, scaled so that a cosine weighs them rightly."""
+    centres = class_centres(samples, labels).astype(np.float32)
+    residuals = samples - centres[labels]
+    within = residuals.T @ residuals / (len(samples) - len(centres))
+    between = centres.T @ centres / len(centres) - within * np.mean(1 / np.bincount(labels))
+    within += SHRINKAGE * within.trace() / len(within) * np.eye(len(within))
+    ratios, axes = eigh(between, within, subset_by_index=[len(within) - count, len(within) - 1])
+    ratios = np.maximum(ratios, 1e-3)
+    return (axes * np.sqrt((ratios / (1 + ratios)) ** RELIABILITY_POWER / (1 + ratios))).T[::-1]
 
 
-def picture_tail(people: People) -> Array:
-    def against_others(a: int) -> list[float]:
-        capture = people[a][0].source
-        photo = examine(Photo(capture.frames[a % 3], capture.camera, capture.response))
-        others = [person[0].face for b, person in enumerate(people) if (a - b) % 5 == 1 and photo.face]
-        return [photo.picture.resemblance(face) - photo.picture.chance(face) for face in others]
-
-    centre, width = tail([score for scores in in_parallel(against_others, range(len(people))) for score in scores])
-    # More is taken off smooth rendered skin than chance put there. That slack does not carry over to other skin.
-    return np.array([max(centre, 0), max(width, LEAST_PICTURE_WIDTH)])
+def whitening(embeddings: Array) -> Array:
+    """Drop what all rendered faces share, and shrink the few ways in which they differ most. Real ones lose nothing."""
+    powers, axes = np.linalg.eigh(embeddings.T @ embeddings)
+    gains = np.minimum(np.sqrt(powers[-WHITENED_DIRECTIONS - 1] / powers), 1)
+    gains[-1] = 0
+    return (axes * gains).T
 
 
-def main(data: Path) -> None:
-    faces = [[sample.face for sample in person] for person in examined(data / "heads", slice(50))]
-    features = [[features_of(face) for face in person] for person in faces + [list(map(mirrored, p)) for p in faces]]
-    whiteners = {cue: whitener([np.array([sample[cue] for sample in person]) for person in features]) for cue in CUES}
-    others = examined(data / "heads", slice(50, 75)) + examined(data / "desk", slice(20))
-    generated = [[examine(render_capture(seed))] for seed in range(1000, 1030)]
-    tails = capture_tails(others, whiteners) | {"picture": picture_tail(others + generated)}
-    arrays = {f"strangers_{name}": curve for name, curve in tails.items()}
-    print(arrays)
-    for cue, fitted in whiteners.items():
-        arrays |= {f"{cue}_{part}": array.astype(np.float16) for part, array in vars(fitted).items()}
-    np.savez(Path(__file__).parents[1] / "assets" / "prior.npz", **arrays)
+def main(everyone: Iterable[Visit]) -> None:
+    rng, bands, seeds, reliefs, masked, embeddings = np.random.default_rng(1), [], [], [], [], []
+    for visit in everyone:
+        face = visit.face
+        if rng.uniform() < 0.25:  # A soft lens, or very translucent skin.
+            face = replace(face, normals=blurred(face.normals, rng.uniform(0.7, 2.2)))
+        reliefs.append(mask_features(face))
+        masked.append(["mask" in visit.wearing])
+        embeddings += [] if visit.embedding is None else [visit.embedding]
+        if not visit.doubtful and not {"mask", "sunglasses"} & set(visit.wearing):
+            bands.append(features_of(face).band)
+            seeds.append(visit.seed)
+    mean, labels = np.mean(bands, 0) * np.float32([1, 0])[:, None, None, None], np.unique(seeds, return_inverse=True)[1]
+    centred = np.array(bands) - mean
+    arrays = {
+        "mean": mean,
+        "variance": centred[..., :2].var(0).sum((0, -1)) + 1e-3,
+        "mask": regression(np.array(reliefs), np.array(masked, float), np.ones(1), 0.3)[0],
+        "whitening": whitening(np.array(embeddings)),
+    }
+    for region in REGIONS:
+        halves = values_in(region, centred)
+        arrays[region.key] = np.vstack([lda(halves[:, i], labels, count) for i, count in enumerate(region.lengths)])
+    save("prior", arrays, np.float16)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(visits(truths(LDA_PEOPLE)))

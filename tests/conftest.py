@@ -55,6 +55,7 @@ def session_home(tmp_path_factory):
         patch.setenv("MPLCONFIGDIR", str(folder / "matplotlib"))
         patch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
         patch.delenv("TRILUME_PASSPHRASE", raising=False)
+        patch.setenv("TRILUME_MODELS", "")
         keyring.set_keyring(MemoryKeyring())
         yield
 
@@ -84,3 +85,10 @@ def data():
         stop = pytest.fail if os.environ.get("TRILUME_REQUIRE_DATA") else pytest.skip
         stop(f"needs the test data in {folder}; set TRILUME_DATA")
     return folder
+
+
+@pytest.fixture
+def models(data, monkeypatch):
+    """The folder of the two networks, beside the data, and in use. Other tests run without them."""
+    monkeypatch.setenv("TRILUME_MODELS", str(data.parent / "models"))
+    return data.parent / "models"

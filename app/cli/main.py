@@ -25,6 +25,7 @@ COMMANDS = {
     "identify": ("identify", "Say who each input shows."),
     "verify": ("identify", "Say whether each input shows one named person."),
     "gallery": ("gallery", "List, change, export, back up and check the gallery."),
+    "models": ("models", "Check or fetch the optional face networks."),
     "collect": ("collect", "Record a data set for research with the rig."),
     "evaluate": ("evaluate", "Measure recognition on a tree of captures or photos."),
 }
@@ -52,6 +53,9 @@ class _Commands(click.Group):
         except (TrilumeError, OSError) as error:
             output.error(error)
             ctx.exit(output.REFUSED if isinstance(error, RetakeError) else output.UNUSABLE)
+        except MemoryError:
+            output.error("there is not enough memory; close other programs, or use smaller pictures")
+            ctx.exit(output.UNUSABLE)
         except (KeyboardInterrupt, click.Abort):
             output.note("Interrupted.")
             ctx.exit(_INTERRUPTED)

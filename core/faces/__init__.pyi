@@ -1,4 +1,5 @@
 from .alignment.frontalise import Face as Face
+from .alignment.frontalise import shape_difference_mm as shape_difference_mm
 from .alignment.pose import Pose as Pose
 from .detection.from_intensity import detect_face as detect_face
 from .examination import Examination as Examination
@@ -9,3 +10,8 @@ from .model.grid import STEP_MM as STEP_MM
 from .model.grid import mean_face as mean_face
 from .model.grid import normals_of as normals_of
 from .model.grid import points_of as points_of
+from .networks.files import fetch_models as fetch_models
+from .networks.files import has_models as has_models
+from .networks.files import may_fetch_models as may_fetch_models
+from .networks.files import missing_models as missing_models
+from .networks.files import models_folder as models_folder

@@ -1,40 +1,38 @@
 """Everything that is done to a capture or photo before any gallery is looked at."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Literal
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
-from trilume.core.arrays import Array
+from trilume.core.arrays import Array, Box
 from trilume.core.captures.capture import Capture, Photo, Source
+from trilume.core.captures.cropping import cropped, with_distortion
 from trilume.core.captures.quality import answers_lamps, fault_in, motion_fault
 from trilume.core.captures.shading import Shading, light_of, shading_of
-from trilume.core.faces.alignment.frontalise import Face, frontalise
-from trilume.core.faces.alignment.pose import Pose
+from trilume.core.faces.alignment.frontalise import Face, frontalise, pictured_face
+from trilume.core.faces.alignment.portrait import landmarks_at, picture_of, portrait_of
+from trilume.core.faces.alignment.pose import Pose, lens_of
+from trilume.core.faces.alignment.supervised_descent import FINE, descended, relief_image, smoothed_for
+from trilume.core.faces.checks.framing import darkness_fault, framing_fault, nearest_of
 from trilume.core.faces.checks.integrability import is_integrable
 from trilume.core.faces.checks.liveness import is_face, spoof_reason
-from trilume.core.faces.detection.from_intensity import detect_face, detections_in, filling
-from trilume.core.faces.detection.from_normals import relief_around, reliefs_in
-from trilume.core.faces.model.grid import mean_face
-from trilume.core.recognition.methods.default.marks import marks_of
-from trilume.core.recognition.methods.default.overlay import view_of
-from trilume.core.recognition.methods.default.picture import Picture, albedo_view, pictured_face
-from trilume.core.recognition.methods.default.signature import signature_of
-from trilume.core.reconstruction.normals.solver import Normals, solve_normals
+from trilume.core.faces.checks.occlusion import covering_fault
+from trilume.core.faces.detection import from_intensity, from_network
+from trilume.core.faces.detection.from_normals import SEARCH, relief_around, reliefs_in
+from trilume.core.faces.networks.files import has_models
+from trilume.core.reconstruction.normals.solver import Normals, plain_normals, solve_normals
 from trilume.core.reconstruction.normals.stripes import destriped
-from trilume.core.reconstruction.registration import registered
+from trilume.core.reconstruction.registration import aligned, motion_between
 
-_NO_FACE = "No face was found. Look at the camera, from about an arm's length away."
+T = TypeVar("T")
+
+_NO_FACE = "No face was found. Look at the camera, from about an arm's length away, with nothing over your face."
 _NO_SURFACE = "The face's shape could not be measured. Hold still; if it happens again, calibrate the lights."
-# In a photo: below the first there is no face, below the second none that may be named.
-_FAINT_LIKENESS, _USABLE_LIKENESS = 0.24, 0.29
-_SECOND_FACE_LIKENESS = 0.55
-# The person at the rig is at least this much nearer than anyone else in view.
-_NEARER = 1.2
-_FARTHEST_TURN_DEG = 48
-_FEWEST_PIXELS_PER_MM = 0.45
-_LEAST_SEEN = 0.2
+_NO_FACE_IN_PHOTO = "No face was found in the photo."
+_UNCLEAR_PHOTO = "The face is hard to make out. Use a sharp photo that shows all of it from the front."
+_NEEDS_MODELS = "Ordinary portraits need the optional networks: run `trilume models fetch`."
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,34 +43,35 @@ class Examination:
     face: Face | None
     verdict: Literal["spoof", "retake"] | None = None
     reason: str | None = None
-    other_poses: tuple[Pose, ...] = ()
-    """Where else the face in a photo may be."""
+    """Every reason for the verdict, a sentence or two each."""
+    landmarks_px: Array | None = None
+    """(5, 2), or (frames, 5, 2) for a head that moved; by default those of the mean face in the face's pose."""
+    covered: bool = False
+    """Too little of the face shows for it to be enrolled, even as a poor sample."""
+    landmark_score: float = 0
+    """For a photo, how sure YuNet is of the face; 0 where the face was found without it."""
 
     @property
     def live(self) -> bool:
         """Whether a face with real relief was seen; a photo cannot show that."""
         return self.face is not None and self.face.measured
 
-    @cached_property
-    def signature(self) -> Array:
-        """The face as one vector."""
+    def portrait(self) -> Array:
+        """The face as an ordinary picture: 112 x 112, 8-bit sRGB, grey or RGB."""
         assert self.face
-        return signature_of(self.face)
+        known = self.landmarks_px
+        return portrait_of(self.source, landmarks_at(self.face.pose, self.source) if known is None else known)
 
-    @cached_property
-    def marks(self) -> Array:
-        """The face's finest detail."""
-        assert self.face
-        return marks_of(self.face)
+    def detached(self) -> "Examination":
+        """A copy that shares what has been derived so far, and none of what is derived later."""
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self), _derived=dict(vars(self).get("_derived", {})))
+        return copy
 
-    @cached_property
-    def picture(self) -> Picture:
-        """The face as a picture, from each pose worth trying."""
-        assert self.face
-        if isinstance(self.source, Capture):
-            return Picture([albedo_view(self.face)])
-        light = light_of(self.source.pixels, self.source)
-        return Picture([view_of(light, pose) for pose in (self.face.pose, *self.other_poses)])
+    def derived(self, make: Callable[["Examination"], T]) -> T:
+        """`make(self)`, worked out once however often the sample is compared."""
+        made: dict[Any, Any] = vars(self).setdefault("_derived", {})
+        return made[make] if make in made else made.setdefault(make, make(self))
 
 
 Probe = Source | Examination
@@ -85,31 +84,77 @@ def examine(probe: Probe) -> Examination:
     return _capture(probe) if isinstance(probe, Capture) else _photo(probe)
 
 
-def surface_around(shading: Shading, pose: Pose) -> tuple[Normals, Pose, str | None]:
-    """The normals around a face at up to one pixel per mm, its pose in them, and any reason to doubt them."""
-    box, scale = pose.surround.within(shading.shape), min(1 / pose.pixels_per_mm, 1)
-    around, moved_px = registered(shading.view(box, scale))
+class FaceSurface(NamedTuple):
+    """The surroundings of a face, at up to one pixel per mm."""
+
+    normals: Normals
+    pose: Pose
+    """As seen in `normals`."""
+    doubt: str | None
+    shifts_px: Array
+    """(frames, 2): where the face lay in each whole frame, right and down from its mean place."""
+
+
+def registered_around(capture: Capture, pose: Pose) -> tuple[Shading, Pose, Array]:
+    """The frames round a face and in line on it, the pose in them, and the `shifts_px` that were undone."""
+    box, scale = with_distortion(pose.surround, capture.camera).within(capture.shape), min(1 / pose.pixels_per_mm, 1)
+    around = destriped(shading_of(cropped(capture, box))).view(Box(0, 0, box.width, box.height), scale)
     near = replace(pose, camera=pose.camera.view(box, around.shape[::-1]))
-    doubt = motion_fault(moved_px, near.box.width) or (None if is_integrable(around) else _NO_SURFACE)
-    return solve_normals(around, near.mask(around.shape), pose.distance_mm), near, doubt
+    if motion := motion_between(around, near.mask(around.shape), near.height_map(around.shape)):
+        return aligned(around, motion), near, motion.amounts[:, :2] / scale
+    return around, near, np.zeros((len(capture.frames), 2))
+
+
+def surface_around(capture: Capture, pose: Pose) -> FaceSurface:
+    """Register the frames on a face, refine its pose and solve its normals."""
+    around, near, shifts = registered_around(capture, pose)
+    plain = plain_normals(around, pose.distance_mm)
+    image, start = smoothed_for(FINE, relief_image(plain), near)
+    near = replace(descended(image, start, FINE), camera=near.camera)
+    moved = motion_fault(float(np.linalg.norm(shifts, axis=1).max()), pose.box.width)
+    doubt = moved or (None if is_integrable(plain) else _NO_SURFACE)
+    return FaceSurface(solve_normals(around, near.mask(around.shape), near.distance_mm), near, doubt, shifts)
+
+
+def detections_in_photo(photo: Examination) -> list[from_intensity.Detection]:
+    """Where a photo resembles the mean face, best first."""
+    assert isinstance(photo.source, Photo)
+    return from_intensity.detections_in(light_of(photo.source.pixels, photo.source), photo.source.camera)
+
+
+def _judged(source: Source, face: Face, *faults: str | None, **known: Any) -> Examination:
+    reason = " ".join(filter(None, faults)) or None
+    return Examination(source, face, "retake" if reason else None, reason, **known)
 
 
 def _capture(capture: Capture) -> Examination:
-    shading = destriped(shading_of(capture))
-    faces = [relief for relief in reliefs_in(shading) if is_face(relief)]
+    faces = [relief for relief in reliefs_in(capture, lambda: _seen_by_network(capture)) if is_face(relief)]
     if not faces:
-        return _faceless(capture, shading)
-    pose, crowded = _at_the_rig([faces[0].pose, *(f.pose for f in faces[1:] if f.likeness > _SECOND_FACE_LIKENESS)])
-    surface, near, doubt = surface_around(shading, pose)
-    face = frontalise(surface, near)
+        return _faceless(capture)
+    pose, crowded = nearest_of([faces[0].pose, *(face.pose for face in faces[1:] if face.faceness > SEARCH.sure)])
+    surface = surface_around(capture, pose)
+    face = frontalise(surface.normals, surface.pose)
     face = replace(face, pose=replace(face.pose, camera=pose.camera))
-    reason = crowded or fault_in(capture, face.pose.box) or doubt or _framing_fault(face)
-    return Examination(capture, face, "retake" if reason else None, reason)
+    # A poor capture spoils the surface, so what is read from the surface would only mislead.
+    poor = fault_in(capture, face.pose.box)
+    covering = covering_fault(face)
+    landmarks = landmarks_at(face.pose, capture) + surface.shifts_px[:, None]
+    faults = crowded, covering, poor or (None if covering else surface.doubt), framing_fault(face)
+    return _judged(capture, face, *faults, landmarks_px=landmarks, covered=bool(covering))
 
 
-def _faceless(capture: Capture, shading: Shading) -> Examination:
+def _seen_by_network(capture: Capture) -> list[Pose]:
+    if not has_models():
+        return []
+    mean = Photo(capture.frames.mean(0, np.float32).astype(capture.frames.dtype), response=capture.response)
+    camera = lens_of(capture.camera, capture.shape)
+    return [from_network.pose_of(face.points_px, camera) for face in from_network.faces_in(picture_of(mean))]
+
+
+def _faceless(capture: Capture) -> Examination:
     """With no face in relief, there may still be the look of one: a spoof, or a face that was badly captured."""
-    pose = detect_face(np.mean([light_of(frame, capture) for frame in capture.frames], 0), shading.camera)
+    shading = destriped(shading_of(capture))
+    pose = from_intensity.detect_face(np.mean([light_of(f, capture) for f in capture.frames], 0), shading.camera)
     if pose is None:
         return Examination(capture, None, "retake", _NO_FACE)
     fault = fault_in(capture, pose.box) if answers_lamps(capture, pose.box) else None
@@ -119,43 +164,23 @@ def _faceless(capture: Capture, shading: Shading) -> Examination:
 
 
 def _photo(photo: Photo) -> Examination:
-    light = light_of(photo.pixels, photo)
-    sightings = detections_in(light, photo.camera)
-    if not sightings or sightings[0].likeness < _FAINT_LIKENESS:
-        return Examination(photo, None, "retake", _NO_FACE)
-    best = sightings[0]
-    pose, reason = _at_the_rig([best.pose, *(s.pose for s in sightings[1:] if s.likeness > _SECOND_FACE_LIKENESS)])
+    light, networks = light_of(photo.pixels, photo), has_models()
+    if networks and (found := from_network.faces_in(picture_of(photo))):
+        camera = lens_of(photo.camera, light.shape)
+        poses = [from_network.pose_of(face.points_px, camera) for face in found]
+        crowded, face = nearest_of(poses)[1], pictured_face(light, poses[0])
+        faults = crowded, darkness_fault(photo, face.pose), framing_fault(face)
+        return _judged(photo, face, *faults, landmarks_px=found[0].points_px, landmark_score=found[0].score)
+    # YuNet misses faces that are nearly all in shadow.
+    detections, limits = from_intensity.detections_in(light, photo.camera), from_intensity.LIMITS
+    hint = None if networks else _NEEDS_MODELS
+    if not detections or detections[0].likeness < limits.faint:
+        return Examination(photo, None, "retake", " ".join(filter(None, [_NO_FACE_IN_PHOTO, hint])))
+    pose, crowded = nearest_of([detections[0].pose, *(d.pose for d in detections[1:] if d.likeness > limits.rival)])
     face = pictured_face(light, pose)
-    if best.likeness < _USABLE_LIKENESS:
-        reason = "The face is hard to make out. Use a photo with more light on it."
-    reason = reason or _framing_fault(face)
-    others = [s.pose for s in sightings[1:2] if s.likeness > best.likeness - 0.1] + [filling(pose.camera, light.shape)]
-    return Examination(
-        photo, face, "retake" if reason else None, reason, tuple(p for p in others if not _apart(p, pose))
+    faults = (
+        (_UNCLEAR_PHOTO, hint, None) if detections[0].likeness < limits.usable else (crowded, framing_fault(face), None)
     )
-
-
-def _at_the_rig(poses: list[Pose]) -> tuple[Pose, str | None]:
-    """The nearest of the distinct faces, and a reason for a retake if another is about as near."""
-    distinct: list[Pose] = []
-    for pose in poses:
-        if all(_apart(pose, other) for other in distinct):
-            distinct.append(pose)
-    nearest, *others = sorted(distinct, key=lambda pose: pose.distance_mm)
-    crowded = others and others[0].distance_mm < _NEARER * nearest.distance_mm
-    return nearest, "Two faces are in view. One person at a time, please." if crowded else None
-
-
-def _apart(a: Pose, b: Pose) -> bool:
-    gap = a.position_mm / a.distance_mm - b.position_mm / b.distance_mm
-    return bool(np.linalg.norm(gap) * min(a.distance_mm, b.distance_mm) > 70)
-
-
-def _framing_fault(face: Face) -> str | None:
-    if max(abs(face.pose.yaw_deg), abs(face.pose.pitch_deg)) > _FARTHEST_TURN_DEG:
-        return "The head is turned too far. Look at the camera."
-    if face.pose.pixels_per_mm < _FEWEST_PIXELS_PER_MM:
-        return "The face is too small in the picture. Come closer."
-    if face.confidence.sum() < _LEAST_SEEN * mean_face().region.sum():
-        return "Too little of the face is lit and in view. Move to the middle of the picture."
-    return None
+    examined = _judged(photo, face, darkness_fault(photo, pose), *faults)
+    vars(examined)["_derived"] = {detections_in_photo: detections}
+    return examined

@@ -2,7 +2,8 @@ from .decision import Candidate as Candidate
 from .decision import Decision as Decision
 from .enrolment import Enrolment as Enrolment
 from .impostor_calibration import threshold as threshold
-from .methods.default.matching import shape_difference_mm as shape_difference_mm
+from .methods.default.explanation import Contribution as Contribution
+from .methods.default.explanation import Explanation as Explanation
 from .methods.interface import Method as Method
 from .methods.published.wavelet_pca import WaveletPca as WaveletPca
 from .methods.registry import METHODS as METHODS
@@ -13,5 +14,7 @@ from .methods.registry import new_method as new_method
 from .methods.registry import register_method as register_method
 from .methods.wavelets import subbands as subbands
 from .recogniser import Recogniser as Recogniser
+from .recogniser import shape_difference_mm as shape_difference_mm
 from .settings import BANDS as BANDS
 from .settings import Settings as Settings
+from .templates import thumbnail_of as thumbnail_of

@@ -1,9 +1,25 @@
-"""What recognition answers."""
+"""What recognition answers, and the one function that turns scores into that answer."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
-Verdict = Literal["match", "unknown", "spoof", "retake", "error"]
+Verdict = Literal["match", "unknown", "denied", "spoof", "retake", "error"]
+"""`denied` is for a member who is recognised, but suspended or past their end date."""
+
+# Of two people who pass, the first is named only if they lead by this much, and the second is no farther past the
+# threshold than luck may bring a stranger.
+_LEAST_LEAD, _MOST_LUCK = 0.04, 0.08
+
+
+class Match(NamedTuple):
+    """One person's score, and their sample that came closest."""
+
+    score: float
+    person_id: int
+    sample_id: int
+    vetoed: bool = False
+    """The live face's shape is not theirs."""
 
 
 @dataclass(frozen=True)
@@ -30,3 +46,23 @@ class Decision:
     def match(self) -> Candidate | None:
         """The person named, if there is one."""
         return self.candidates[0] if self.verdict == "match" else None
+
+
+def passing(matches: Sequence[Match], threshold: float) -> list[Match]:
+    """Those who are alike enough to be named, if they were alone."""
+    return [match for match in matches if match.score >= threshold and not match.vetoed]
+
+
+def decide(
+    matches: Sequence[Match], threshold: float, allowed: Collection[int] | None = None
+) -> tuple[Verdict, str | None]:
+    """Whether to name the first of the default method's matches, which come best first, or else any special reason.
+
+    This is where a stranger is rejected. `allowed` narrows whom may be named: to the person claimed, or to the first
+    choice of a method that ranks but cannot say "nobody".
+    """
+    passed = passing(matches, threshold)
+    if len(passed) > 1 and passed[1].score > min(passed[0].score - _LEAST_LEAD, threshold + _MOST_LUCK):
+        return "unknown", "Two enrolled people fit this face equally well."
+    named = passed and passed[0] is matches[0] and (allowed is None or passed[0].person_id in allowed)
+    return "match" if named else "unknown", None

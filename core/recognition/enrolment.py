@@ -1,20 +1,20 @@
 """Which of the samples offered for a person may be enrolled."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from trilume.core.arrays import Array
-from trilume.core.faces.alignment.frontalise import Face
 from trilume.core.faces.examination import Examination
 from trilume.core.gallery.records import Person
+from trilume.core.gallery.samples import fingerprint
+from trilume.core.recognition.decision import Match, passing
 from trilume.core.recognition.impostor_calibration import pair_threshold
-from trilume.core.recognition.index import Index
-from trilume.core.recognition.methods.default.matching import matches
-from trilume.core.recognition.methods.default.signature import Pooled, pooled
-from trilume.core.recognition.settings import Settings
+from trilume.core.recognition.methods.default.cohort import Cohort
+from trilume.core.recognition.methods.default.method import DefaultMethod
+from trilume.core.recognition.methods.default.template import Template, template_of
+from trilume.core.recognition.snapshot import Snapshot
 
-# Only a little more lenient than a search, for opposite profiles: a stranger let in here would be named later.
-_SAME_PERSON = 3e-5
+# More lenient than a search, since the operator says who this is; but a stranger let in here would be named later.
+_SAME_PERSON = 3e-4
 # How many of a group a further sample is compared with, so that a long batch does not take quadratic time.
 _LINKS = 6
 
@@ -26,51 +26,57 @@ class Enrolment:
     person: Person | None
     """None if nothing was stored."""
     refusals: tuple[str | None, ...]
-    """For each sample, why it was left out, or None."""
+    """For each sample, every reason why it was left out, or None."""
     resembles: tuple[str, ...] = ()
     """Other enrolled people who would be named for one of the samples."""
+    unlike: tuple[bool, ...] = ()
+    """For each sample, whether it seems to show someone else."""
 
 
 class _Offered:
     """The gallery, and beside it each offered sample `i` as a person and a sample with the id `~i`."""
 
-    def __init__(self, examined: Sequence[Examination], index: Index) -> None:
-        self._examined, self._index = examined, index
+    def __init__(self, examined: Sequence[Examination], snapshot: Snapshot, usable: Sequence[int]) -> None:
+        self._examined, self._snapshot = examined, snapshot
+        # With nobody enrolled, one of these faces is all that shows what the rig adds to each of them.
+        first = [template_of(examined[i]) for i in usable[:1]]
+        self.cohort = snapshot.cohort if snapshot.people else Cohort(first)
 
-    def samples(self, person_id: int) -> Sequence[int]:
-        return (person_id,) if person_id < 0 else self._index.samples(person_id)
-
-    def pooled(self, person_id: int) -> Pooled | None:
+    def templates(self, person_id: int) -> Mapping[int, Template]:
         if person_id >= 0:
-            return self._index.pooled(person_id)
-        sample = self._examined[~person_id]
-        return pooled({person_id: sample.signature}) if sample.live else None
+            return self._snapshot.templates(person_id)
+        return {person_id: template_of(self._examined[~person_id])}
 
-    def face(self, sample_id: int) -> Face | None:
-        return self._examined[~sample_id].face if sample_id < 0 else self._index.face(sample_id)
-
-    def marks(self, sample_id: int) -> Array | None:
-        return self._examined[~sample_id].marks if sample_id < 0 else self._index.marks(sample_id)
+    def alike(self, i: int, people: Sequence[int]) -> list[Match]:
+        found = DefaultMethod(candidates=len(people)).compare(template_of(self._examined[i]), people, self)
+        return passing(found, pair_threshold(_SAME_PERSON))
 
 
-def objections(examined: Sequence[Examination], person: Person | None, index: Index) -> list[str | None]:
-    """For each sample, what speaks against enrolling it as this person, or as a new one."""
-    cohort, offered = index.keys("key").cohort(), _Offered(examined, index)
+def unlike_reasons(examined: Sequence[Examination], person: Person | None, snapshot: Snapshot) -> list[str | None]:
+    """For each sample, why it seems not to show this person, or whom the others show. Order plays no part."""
+    # Sound samples first: a poor one may join a group, but does not say who the person is or link two groups.
+    usable = [i for i, sample in enumerate(examined) if sample.face and not sample.covered]
+    usable.sort(key=lambda i: (bool(examined[i].verdict), fingerprint(examined[i].source) if len(usable) > 1 else b""))
+    offered, groups = _Offered(examined, snapshot, usable), list[list[int]]()
+    for i in usable:
+        # A sample belongs with any that it is like: a left profile joins a right one through the front view.
+        like = [~match.person_id for match in offered.alike(i, [~j for group in groups for j in group[:_LINKS]])]
+        joined = [group for group in groups if set(like[:1] if examined[i].verdict else like) & set(group)]
+        groups = [group for group in groups if group not in joined] + [[*(j for group in joined for j in group), i]]
 
-    def alike(i: int, people: Iterable[int]) -> set[int]:
-        found = matches(examined[i], people, offered, Settings(), cohort)
-        return {match.person_id for match in found if match.score > pair_threshold(_SAME_PERSON)}
-
-    # A sample belongs with any that it is like: a left profile joins a right one through the front view.
-    groups: list[set[int]] = []
-    for i in (i for i, sample in enumerate(examined) if sample.face):
-        like = {~j for j in alike(i, [~j for group in groups for j in sorted(group)[:_LINKS]])}
-        joined = [group for group in groups if like & group]
-        groups = [group for group in groups if group not in joined] + [{i}.union(*joined)]
-    if person:
-        belong = {i for group in groups if any(alike(i, [person.id]) for i in group) for i in group}
-        unlike = f"This face is unlike the one already enrolled as {person.name}."
+    if person and snapshot.templates(person.id):
+        belong = {i for group in groups if any(offered.alike(i, [person.id]) for i in group) for i in group}
+        reason = f"This face is unlike the one already enrolled as {person.name}."
     else:
-        belong = max(groups, key=lambda group: (len(group), -min(group)), default=set())
-        unlike = "This face is unlike the others given for the same name."
-    return [sample.reason or (None if i in belong else unlike) for i, sample in enumerate(examined)]
+        belong, reason = _majority(groups, examined)
+    return [reason if i in usable and i not in belong else None for i in range(len(examined))]
+
+
+def _majority(groups: list[list[int]], examined: Sequence[Examination]) -> tuple[set[int], str]:
+    def size(group: list[int]) -> tuple[int, int]:
+        return sum(not examined[i].verdict for i in group), len(group)
+
+    first, second, *_ = sorted([*groups, [], []], key=size, reverse=True)
+    if second and size(first) == size(second):
+        return set(), "The faces given for this name are unlike each other, and nothing shows which is right."
+    return set(first), "This face is unlike the others given for the same name."

@@ -1,76 +1,19 @@
-"""The gallery's templates in memory, kept in step with the file whichever process changes it."""
+"""Keeps a snapshot of the gallery's templates in step with the file, whichever process changes it."""
 
-from collections.abc import Callable
-from functools import lru_cache
-from itertools import islice
+from collections.abc import Callable, Sequence
 from threading import RLock
 
-import numpy as np
-
-from trilume.core.arrays import Array
 from trilume.core.batch import in_parallel
 from trilume.core.errors import GalleryError
-from trilume.core.faces.alignment.frontalise import Face
 from trilume.core.faces.examination import Examination, examine
+from trilume.core.faces.networks.files import has_models
 from trilume.core.gallery.gallery import Gallery
 from trilume.core.gallery.records import Revision
 from trilume.core.progress import Progress, silent
-from trilume.core.recognition.methods.default.marks import marks_of
-from trilume.core.recognition.methods.default.signature import KEY_LENGTH, Pooled, pooled
-from trilume.core.recognition.templates import CORE, is_current, kind, templates_of, unpacked, unpacked_face
+from trilume.core.recognition.snapshot import Keys, Reader, Snapshot
+from trilume.core.recognition.templates import EMBEDDING, is_current, kind, templates_of
 
 _SAMPLES_A_TRANSACTION = 32
-_KEYS_A_READ = 4096
-_COHORT = 24
-# A key this far behind the best one does not catch up when the whole signature is compared.
-_OUT_OF_REACH = 0.3
-_NEWEST_SAMPLES = 12
-
-
-class Keys:
-    """One short vector per sample, in one matrix with room to grow."""
-
-    def __init__(self, gallery: Gallery, name: str) -> None:
-        self._gallery, self._kind = gallery, kind(name)
-        self._matrix, self._people = np.empty((0, KEY_LENGTH), np.float32), np.empty(0, np.int64)
-        self._count = self._last_sample = 0
-        self.photos = False
-        """Whether some sample has no such key, as a photo has none for shape."""
-
-    def extend(self) -> None:
-        """Read those that were added since the last time."""
-        rows = self._gallery.templates(self._kind, self._last_sample)
-        while batch := list(islice(rows, _KEYS_A_READ)):
-            self._last_sample = batch[-1][0]
-            self.photos |= not all(row[2] for row in batch)
-            batch = [row for row in batch if row[2]]
-            start, end = self._count, self._count + len(batch)
-            if end > len(self._people):
-                self._matrix, self._people = (_grown(array, start, 2 * end) for array in (self._matrix, self._people))
-            self._matrix[start:end] = unpacked(b"".join(row[2] for row in batch)).reshape(-1, KEY_LENGTH)
-            self._people[start:end] = [row[1] for row in batch]
-            self._count = end
-
-    def cohort(self) -> list[int]:
-        """The first few people: a sample of the kind of face that this gallery holds."""
-        return list(dict.fromkeys(self._people[: min(self._count, 4 * _COHORT)].tolist()))[:_COHORT]
-
-    def nearest(self, key: Array, people: int, or_up_to: int = 0) -> list[int]:
-        """So many people with a sample like `key`, best first; and more, while they are not far behind the best."""
-        scores = self._matrix[: self._count] @ key
-        samples = min(4 * max(people, or_up_to), len(scores))
-        best = np.argpartition(scores, -samples)[-samples:] if samples else np.arange(0)
-        best, found = best[np.argsort(-scores[best])], dict[int, None]()
-        for person, behind in zip(self._people[best].tolist(), (scores[best[:1]] - scores[best]).tolist(), strict=True):
-            if len(found) < (max(people, or_up_to) if behind < _OUT_OF_REACH else people):
-                found[person] = None
-        return list(found)
-
-
-def _grown(array: Array, used: int, length: int) -> Array:
-    grown = np.empty((length, *array.shape[1:]), array.dtype)
-    grown[:used] = array[:used]
-    return grown
 
 
 class Index:
@@ -78,71 +21,77 @@ class Index:
 
     def __init__(self, gallery: Gallery) -> None:
         self.gallery = gallery
-        self.lock = RLock()
-        self.revision: Revision | None = None
-        self._keys: dict[str, Keys] = {}
-        self.face = lru_cache(128)(self._face)
-        self.marks = lru_cache(256)(self._marks)
-        self.samples = lru_cache(4096)(self._samples)
-        self.pooled = lru_cache(1024)(self._pooled)
+        self._latest: Snapshot | None = None
+        self._lock = RLock()
 
-    def refresh(self, progress: Progress = silent) -> None:
-        """Catch up with the gallery, first rebuilding whatever templates another version left out of date."""
-        with self.lock:
-            revision = self.gallery.revision()
-            if revision == self.revision:
-                return
-            if self.revision is None:
-                self.gallery.keep_templates(filter(is_current, self.gallery.kinds()))
-                self.rebuild(CORE[0], templates_of, progress)
-            elif revision.removals != self.revision.removals:
-                self._keys = {}
-                for cached in (self.face, self.marks):
-                    cached.cache_clear()
-            self.samples.cache_clear()
-            self.pooled.cache_clear()
-            for keys in self._keys.values():
-                keys.extend()
-            self.revision = revision
+    @property
+    def revision(self) -> Revision | None:
+        """That of the latest snapshot."""
+        return self._latest.revision if self._latest else None
 
-    def keys(self, name: str) -> Keys:
-        """All the keys of one kind, read when first asked for."""
-        with self.lock:
-            if name not in self._keys:
-                keys = Keys(self.gallery, name)
-                keys.extend()
-                self._keys[name] = keys
-            return self._keys[name]
+    def snapshot(self, progress: Progress = silent) -> Snapshot:
+        """The gallery as it is now. Missing and outdated templates are rebuilt first, so it is never partial."""
+        if self.gallery.in_transaction:
+            # What this thread sees may yet be rolled back, and whoever holds the lock may be waiting for this thread.
+            return self._caught_up(self._latest, progress, shared=False)
+        if self._is_current(latest := self._latest):
+            assert latest
+            return latest
+        with self._lock:
+            self._latest = self._caught_up(self._latest, progress, shared=True)
+            return self._latest
 
     def rebuild(self, name: str, make: Callable[[Examination], dict[str, bytes]], progress: Progress = silent) -> None:
         """Make templates from the frames of each sample that lacks `name`. What is done stays done if it is stopped."""
-        lacking = self.gallery.lacking(kind(name))
-        for start in range(0, len(lacking), _SAMPLES_A_TRANSACTION):
-            progress(start, len(lacking))
-            samples = lacking[start : start + _SAMPLES_A_TRANSACTION]
-            made = list(in_parallel(lambda sample: self._made(sample, make), samples))
+        self._make(self.gallery.lacking(kind(name)), make, progress)
+
+    def _is_current(self, snapshot: Snapshot | None) -> bool:
+        return bool(
+            snapshot and snapshot.revision == self.gallery.revision() and snapshot.reader.appearance == has_models()
+        )
+
+    def _caught_up(self, before: Snapshot | None, progress: Progress, shared: bool) -> Snapshot:
+        if before and self._is_current(before):
+            return before
+        appearance = has_models()
+        names = ["key", "picture key", *[EMBEDDING][:appearance]]
+        if before is None:
+            self.gallery.keep_templates(filter(is_current, self.gallery.kinds()))
+        elif before.reader.appearance != appearance:
+            before = None
+        while True:
+            # One that was enrolled by a program without the networks, or by an older one, lacks templates too.
+            after = before.keys["key"].last_sample if before else 0
+            if lacking := sorted({sample for name in names[::2] for sample in self.gallery.lacking(kind(name), after)}):
+                self._make(lacking, templates_of, progress)
+            with self.gallery.reading():
+                if any(self.gallery.lacking(kind(name), max([after, *lacking])) for name in names[::2]):
+                    continue
+                revision = self.gallery.revision()
+                if before and before.revision.removals != revision.removals:
+                    before = None
+                keys = {n: (before.keys[n] if before else Keys.none(n)).extended(self.gallery, shared) for n in names}
+                reader = before.reader if before and shared else Reader(self.gallery, appearance)
+                return Snapshot(revision, self.gallery.count(), keys, reader)
+
+    def _make(
+        self, samples: Sequence[int], make: Callable[[Examination], dict[str, bytes]], progress: Progress
+    ) -> None:
+        def made(sample_id: int) -> dict[str, bytes]:
+            try:
+                return make(examine(self.gallery.source(sample_id)))
+            except GalleryError:
+                # Removed meanwhile, or damaged: `check` reports that, and everyone else can still be recognised.
+                return {}
+
+        # Workers could not read the frames while this thread holds the gallery.
+        each = map if self.gallery.in_transaction else in_parallel
+        for start in range(0, len(samples), _SAMPLES_A_TRANSACTION):
+            progress(start, len(samples))
+            some = samples[start : start + _SAMPLES_A_TRANSACTION]
+            results = list(each(made, some))
             with self.gallery.transaction():
-                for sample_id, templates in zip(samples, made, strict=True):
+                for sample_id, templates in zip(some, results, strict=True):
                     self.gallery.put_templates(sample_id, templates)
-
-    def _made(self, sample_id: int, make: Callable[[Examination], dict[str, bytes]]) -> dict[str, bytes]:
-        try:
-            return make(examine(self.gallery.source(sample_id)))
-        except GalleryError:
-            # Removed meanwhile, or damaged: `check` reports that, and everyone else can still be recognised.
-            return {}
-
-    def _samples(self, person_id: int) -> tuple[int, ...]:
-        return tuple(sample.id for sample in self.gallery.samples(person_id)[-_NEWEST_SAMPLES:])
-
-    def _pooled(self, person_id: int) -> Pooled | None:
-        templates = {sample: self.gallery.template(kind("signature"), sample) for sample in self.samples(person_id)}
-        return pooled({sample: unpacked(template) for sample, template in templates.items() if template})
-
-    def _face(self, sample_id: int) -> Face | None:
-        template = self.gallery.template(kind("face"), sample_id)
-        return unpacked_face(template) if template else None
-
-    def _marks(self, sample_id: int) -> Array | None:
-        face = self._face(sample_id)
-        return marks_of(face) if face else None
+        if samples:
+            progress(len(samples), len(samples))

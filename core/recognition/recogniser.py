@@ -1,29 +1,30 @@
 """The use cases of recognition: enrol, identify and verify."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
-from trilume.core.arrays import Array
+from trilume.core.captures.capture import Photo
 from trilume.core.errors import GalleryError, InputError
 from trilume.core.faces.alignment.frontalise import Face
+from trilume.core.faces.alignment.frontalise import shape_difference_mm as shape_difference_mm
 from trilume.core.faces.examination import Examination, Probe, examine
 from trilume.core.gallery.gallery import Gallery
 from trilume.core.gallery.records import Person
 from trilume.core.progress import Progress, silent
-from trilume.core.recognition.decision import Candidate, Decision
-from trilume.core.recognition.enrolment import Enrolment, objections
+from trilume.core.recognition.decision import Candidate, Decision, Match, decide, passing
+from trilume.core.recognition.enrolment import Enrolment, unlike_reasons
 from trilume.core.recognition.impostor_calibration import threshold
 from trilume.core.recognition.index import Index
-from trilume.core.recognition.methods.default.matching import Match, matches, shortlist
-from trilume.core.recognition.methods.published.wavelet_pca import WaveletPca
-from trilume.core.recognition.methods.ranking import Published
+from trilume.core.recognition.methods.default.explanation import Explanation, explanation_of
+from trilume.core.recognition.methods.default.method import DefaultMethod
+from trilume.core.recognition.methods.ranking import Ranker
 from trilume.core.recognition.settings import Settings
-from trilume.core.recognition.templates import sample_of
+from trilume.core.recognition.snapshot import Snapshot
+from trilume.core.recognition.templates import head_only, sample_of
 from trilume.core.text import clean_name
 
 _DEFAULT = Settings()
-# Two people who both pass, with scores closer than this, cannot be told apart.
-_LEAST_LEAD = 0.04
 
 
 class Recogniser:
@@ -32,21 +33,22 @@ class Recogniser:
     def __init__(self, gallery: Gallery) -> None:
         self.gallery = gallery
         self._index = Index(gallery)
-        self._published = Published(self._index)
+        self._ranker = Ranker(self._index)
 
     def refresh(self, progress: Progress = silent) -> None:
         """Get ready to search, rebuilding out-of-date templates. Every other call does so too, without progress."""
-        self._index.refresh(progress)
-        self._index.keys("key")
+        self._index.snapshot(progress)
 
     def review(
         self, name: str, probes: Iterable[Probe], *, person_id: int | None = None, namesake: bool = False
     ) -> Enrolment:
         """What `enroll` would say, without storing anything. The name may be empty."""
-        examined = [examine(probe) for probe in probes]
-        person = self._holder(name, person_id, namesake)
-        self._index.refresh()
-        return Enrolment(None, tuple(objections(examined, person, self._index)), self._resembled(examined, person))
+        examined, person = [examine(probe) for probe in probes], self._holder(name, person_id, namesake)
+        snapshot = self._index.snapshot()
+        unlike = unlike_reasons(examined, person, snapshot)
+        reasons = (" ".join(filter(None, [sample.reason, own])) for sample, own in zip(examined, unlike, strict=True))
+        resembles = self._resembled(examined, person, snapshot)
+        return Enrolment(None, tuple(reason or None for reason in reasons), resembles, tuple(map(bool, unlike)))
 
     def enroll(
         self,
@@ -57,29 +59,40 @@ class Recogniser:
         namesake: bool = False,
         consent: str = "",
         accept_poor: bool = False,
+        accept_unlike: bool = False,
+        poses: Sequence[str | None] | None = None,
+        sitting: str | None = None,
     ) -> Enrolment:
         """Store the acceptable samples in one transaction, under the person of that name or a new one.
 
-        `namesake` makes a second person of the same name. `accept_poor` also takes poor captures and unlike faces,
-        marked as such, but never a spoof.
+        `namesake` makes a second person of the same name. `accept_poor` also takes poor captures, and `accept_unlike`
+        faces that seem to be someone else's, each marked as such; nothing takes a spoof or a covered face. `poses`
+        names each sample. Only the head's surroundings are kept.
         """
         name, examined = clean_name(name), [examine(probe) for probe in probes]
         while True:
             holder = self._holder(name, person_id, namesake)
             holder_id = holder.id if holder else None
             review = self.review(name, examined, person_id=holder_id, namesake=holder is None)
-            samples, refusals = [], []
-            for sample, objection in zip(examined, review.refusals, strict=True):
-                taken = not objection or (accept_poor and sample.face)
-                samples += [sample_of(sample, objection)] if taken else []
-                refusals.append(None if taken else objection)
+            samples, refusals = [], list(review.refusals)
+            for i, (one, pose) in enumerate(zip(examined, poses or [None] * len(examined), strict=True)):
+                if (
+                    one.face
+                    and not one.covered
+                    and accept_poor >= bool(one.verdict)
+                    and accept_unlike >= review.unlike[i]
+                ):
+                    samples.append(
+                        replace(head_only(sample_of(one, refusals[i]), one.face), pose=pose, sitting=sitting)
+                    )
+                    refusals[i] = None
             if not samples:
                 return review
             with self.gallery.transaction():
                 # Another writer may have taken the name meanwhile; then the faces have to be compared again.
                 if self._holder(name, person_id, namesake) == holder:
                     person = self.gallery.add(name, samples, person_id=holder_id, consent=consent)
-                    return Enrolment(person, tuple(refusals), review.resembles)
+                    return replace(review, person=person, refusals=tuple(refusals))
 
     def identify(self, probe: Probe, settings: Settings = _DEFAULT, *, record: bool = True) -> Decision:
         """Say who this is. `record` writes the decision, never the frames, to the gallery's history."""
@@ -95,65 +108,54 @@ class Recogniser:
     def rank(self, probe: Probe, settings: Settings = _DEFAULT) -> tuple[Candidate, ...]:
         """The candidates alone, with no decision and nothing recorded."""
         examined = examine(probe)
-        return self._candidates(self._ranked(examined, settings, None)[: settings.candidates]) if examined.face else ()
+        return self._searched(examined, settings, None, judge=False).candidates if examined.face else ()
+
+    def explain(self, probe: Probe, person_id: int, settings: Settings = _DEFAULT) -> Explanation | None:
+        """What each cue and region of the default method adds for one person; None if there is no face to compare."""
+        examined, snapshot, method = examine(probe), self._index.snapshot(), _default(settings)
+        samples = snapshot.templates(person_id)
+        if not examined.face or not samples:
+            return None
+        found = method.similarities(method.template(examined), {person_id: samples}, snapshot.cohort)
+        nearest = samples[found[0].sample_id] if found else None
+        return explanation_of(found[0] if found else None, examined.face, nearest.face if nearest else None)
 
     def face_of(self, sample_id: int) -> Face | None:
         """An enrolled sample on the frontal grid."""
-        self._index.refresh()
-        return self._index.face(sample_id)
-
-    def eigenfaces(self, settings: Settings) -> Array:
-        """The first principal components of a wavelet PCA method, as images."""
-        self._index.refresh()
-        model = self._published.fitted(settings).model if settings.method != "default" else None
-        if not isinstance(model, WaveletPca):
-            raise InputError(f"{settings.method} has no eigenfaces")
-        return model.eigenfaces()
+        return self._index.snapshot().reader.face(sample_id)
 
     def _decided(self, probe: Examination, settings: Settings, claimed: list[int] | None, record: bool) -> Decision:
         decision = Decision(probe.verdict or "unknown", live=probe.live, reason=probe.reason)
         if probe.face:
-            decision = self._searched(probe, settings, claimed, decision)
+            searched = self._searched(probe, settings, claimed, judge=not probe.verdict)
+            decision = replace(decision, candidates=searched.candidates) if probe.verdict else searched
         if record:
-            self.gallery.record(decision)
+            self.gallery.record(decision, "photo" if isinstance(probe.source, Photo) else "file")
         return decision
 
-    def _searched(self, probe: Examination, settings: Settings, claimed: list[int] | None, told: Decision) -> Decision:
-        ranked = judged = self._ranked(probe, settings, claimed)
-        if settings.method != "default":
-            # The published methods rank, but cannot say "nobody": the default decides whether their choice is named.
-            judged = self._matches(probe, [match.person_id for match in ranked[:1]], settings)
-        shown = [match for match in ranked if claimed is None or match.person_id in claimed]
-        told = replace(told, candidates=self._candidates(shown[: settings.candidates]))
-        least = threshold(settings.false_accept_rate, len(claimed) if claimed else self.gallery.count())
-        passed = [match for match in judged if match.score >= least]
-        if told.verdict != "unknown" or not passed or passed[0].person_id not in [c.person_id for c in told.candidates]:
-            return told
-        if len(passed) > 1 and passed[0].score - passed[1].score < _LEAST_LEAD:
-            return replace(told, reason="Two enrolled people fit this face equally well.")
-        return replace(told, verdict="match")
-
-    def _ranked(self, probe: Examination, settings: Settings, claimed: list[int] | None) -> list[Match]:
-        if settings.cues == "shape" and not probe.live:
-            raise InputError("a photo has no shape to match; leave out --cues shape, or give a capture")
-        self._index.refresh()
-        if settings.method != "default":
-            return self._published.matches(probe, settings, self.gallery.count() if claimed else settings.candidates)
-        people = dict.fromkeys([*(claimed or ()), *shortlist(probe, self._index, settings)])
-        return self._matches(probe, people, settings)
-
-    def _matches(self, probe: Examination, people: Iterable[int], settings: Settings) -> list[Match]:
-        return matches(probe, people, self._index, settings, self._index.keys("key").cohort())
-
-    def _candidates(self, found: Sequence[Match]) -> tuple[Candidate, ...]:
-        candidates = []
-        for score, person_id, sample_id in found:
-            try:
-                candidates.append(Candidate(person_id, self.gallery.person(person_id).name, score, sample_id))
-            except GalleryError:
-                if self.gallery.revision() == self._index.revision:
-                    raise
-        return tuple(candidates)
+    def _searched(self, probe: Examination, settings: Settings, claimed: list[int] | None, judge: bool) -> Decision:
+        """The search is made again if anything was removed meanwhile, so what was removed is never matched."""
+        while True:
+            snapshot, allowed = self._index.snapshot(), claimed
+            if settings.method == "default":
+                ranked = matches = _matches(probe, settings, snapshot, claimed or [])
+            else:
+                count = snapshot.people if claimed else settings.candidates
+                ranked = [Match(*one) for one in self._ranker.rank(probe, settings, count)]
+                # Other methods rank, but cannot say "nobody": the default decides whether their choice is named.
+                allowed = [one.person_id for one in ranked[:1] if claimed is None or one.person_id in claimed]
+                matches = _matches(probe, replace(settings, candidates=1), snapshot, allowed) if judge else []
+            least = threshold(settings.false_accept_rate, len(claimed) if claimed else snapshot.people)
+            verdict, reason = decide(matches, least, allowed)
+            shown = [one for one in ranked if claimed is None or one.person_id in claimed][: settings.candidates]
+            with self.gallery.reading():
+                if self.gallery.revision().removals != snapshot.revision.removals:
+                    continue
+                people = [self.gallery.person(one.person_id) for one in shown]
+            if verdict == "match" and (bar := people[0].barred()):
+                verdict, reason = "denied", bar
+            candidates = (Candidate(p.id, p.name, m.score, m.sample_id) for p, m in zip(people, shown, strict=True))
+            return Decision(verdict, tuple(candidates), probe.live, reason)
 
     def _holder(self, name: str, person_id: int | None, namesake: bool) -> Person | None:
         """Whom new samples would be added to; None for a new person."""
@@ -165,12 +167,27 @@ class Recogniser:
             raise InputError(f"several people are called {name}; say which by their id ({ids})")
         return holders[0] if holders else None
 
-    def _resembled(self, examined: Sequence[Examination], person: Person | None) -> tuple[str, ...]:
-        least, found = threshold(_DEFAULT.false_accept_rate, self.gallery.count()), []
+    def _resembled(self, examined: Sequence[Examination], person: Person | None, snapshot: Snapshot) -> tuple[str, ...]:
+        least, found = threshold(_DEFAULT.false_accept_rate, snapshot.people), list[Match]()
         for probe in examined:
-            if probe.face:
-                others = [
-                    other for other in shortlist(probe, self._index, _DEFAULT)[:8] if not person or other != person.id
-                ]
-                found += [match for match in self._matches(probe, others, _DEFAULT) if match.score >= least]
-        return tuple(dict.fromkeys(candidate.person for candidate in self._candidates(sorted(found, reverse=True))))
+            if probe.face and not probe.covered:
+                found += passing(_matches(probe, _DEFAULT, snapshot, [], person.id if person else None), least)
+        names = []
+        for person_id in dict.fromkeys(match.person_id for match in sorted(found, reverse=True)):
+            with suppress(GalleryError):  # Removed meanwhile.
+                names.append(self.gallery.person(person_id).name)
+        return tuple(dict.fromkeys(names))
+
+
+def _default(settings: Settings) -> DefaultMethod:
+    return DefaultMethod(settings.cues, settings.without, settings.candidates)
+
+
+def _matches(
+    probe: Examination, settings: Settings, snapshot: Snapshot, also: list[int], but: int | None = None
+) -> list[Match]:
+    """The default method's scores for the likeliest people, and for some others."""
+    method = _default(settings)
+    template = method.template(probe)
+    people = dict.fromkeys([*also, *snapshot.shortlist(template, settings.candidates, method.uses_appearance)])
+    return method.compare(template, [person for person in people if person != but], snapshot)

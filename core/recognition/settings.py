@@ -8,8 +8,8 @@ from trilume.core.errors import InputError
 from trilume.core.recognition.methods.registry import check_method_name
 
 BANDS = ("LL", "LH", "HL", "HH")
-PARTS = ("normals", "depth", "albedo", "marks", "pooling")
-"""What `default` is made of: three cues, the fine marks of the skin, and the pooling of one person's samples."""
+PARTS = ("shape", "albedo", "appearance", "marks", "pooling")
+"""What `default` is made of: four cues, and the pooling of one person's samples."""
 
 
 @dataclass(frozen=True)
@@ -55,5 +55,5 @@ class Settings:
                 raise InputError(f"{name} is at least 1, not {getattr(self, name)}")
         if not 0 < self.false_accept_rate < 1:
             raise InputError(f"a false-accept rate lies between 0 and 1, not {self.false_accept_rate}")
-        if not self.without <= set(PARTS) or ("normals" in self.without and "depth" in self.without):
-            raise InputError(f"any of {', '.join(PARTS)} can be left out, but not both normals and depth")
+        if not self.without <= set(PARTS) or self.without >= set(PARTS[:3]):
+            raise InputError(f"any of {', '.join(PARTS)} can be left out, but not all of the first three")

@@ -1,30 +1,40 @@
 """What the gallery caches for each sample. All of it can be made again from the stored frames."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from trilume.core.arrays import Array
 from trilume.core.captures.camera import Camera
+from trilume.core.captures.capture import Capture
+from trilume.core.captures.cropping import cropped, with_distortion
 from trilume.core.captures.files.images import encoded
 from trilume.core.faces.alignment.frontalise import Face
 from trilume.core.faces.alignment.pose import Pose
 from trilume.core.faces.examination import Examination
+from trilume.core.faces.model.fitted import fitted_arrays
 from trilume.core.faces.model.grid import COLUMNS, ROWS, mean_face
+from trilume.core.faces.networks.files import has_models
 from trilume.core.gallery.records import NewSample
+from trilume.core.gallery.samples import fingerprint
 from trilume.core.recognition.methods.default.picture import picture_key
-from trilume.core.recognition.methods.default.prior import prior
-from trilume.core.recognition.methods.default.signature import key_of
+from trilume.core.recognition.methods.default.template import template_of
 from trilume.core.reconstruction.export.pictures import albedo_picture, relief
 
-# Raise this with any change to how a face is found, measured or described; galleries then rebuild their templates.
-_METHOD_VERSION = 1
+METHOD_VERSION = 2
+"""Raise this with any change to how a face is found, measured or described; galleries then rebuild their templates."""
 _PORTRAIT_LIGHT = (-0.3, 0.35, 0.89)
+# What is stored beyond the face: the hair, ears and chin, and room for a later version to find the face again.
+_KEPT_MARGIN_MM = 65
 CORE = ("key", "picture key", "signature", "face")
 """What every sample has. A template is empty where it does not apply."""
+EMBEDDING = "embedding"
+"""What a sample has once it has been examined with the networks installed."""
 
 
 def kind(name: str) -> str:
     """What a template is stored under: only this very method and model can read it."""
-    return f"{name}/{_METHOD_VERSION}-{prior().fingerprint}"
+    return f"{name}/{METHOD_VERSION}-{fitted_arrays('prior').checksum ^ fitted_arrays('alignment').checksum:08x}"
 
 
 def is_current(stored_kind: str) -> bool:
@@ -43,22 +53,41 @@ def unpacked(template: bytes) -> Array:
 
 
 def templates_of(examined: Examination) -> dict[str, bytes]:
-    """The core templates by kind."""
-    face, made = examined.face, dict.fromkeys(CORE, b"")
-    if face:
+    """The default method's templates by kind."""
+    made = dict.fromkeys([*CORE, EMBEDDING] if has_models() else CORE, b"")
+    if face := examined.face:
+        template = template_of(examined)
         made |= {"picture key": packed(picture_key(face)), "face": _packed_face(face)}
-    if examined.live:
-        made |= {"key": packed(key_of(examined.signature)), "signature": packed(examined.signature)}
+        if signature := template.signature:
+            made |= {"key": packed(signature.key), "signature": packed(signature.flat())}
+        if template.embedding is not None:
+            made[EMBEDDING] = packed(template.embedding)
+        # 0.1.0 enrolled faces in masks, and such a sample would lend its name to everyone in one.
+        if examined.covered:
+            made |= {name: b"" for name in made if name != "face"}
     return {kind(name): template for name, template in made.items()}
 
 
-def sample_of(examined: Examination, poor: str | None) -> NewSample:
-    """What the gallery stores of an examined capture or photo that has a face."""
-    assert examined.face
-    face = examined.face
+def thumbnail_of(face: Face) -> bytes:
+    """A small PNG file of a face."""
     picture = relief(face.normals, _PORTRAIT_LIGHT, face.albedo) if face.measured else albedo_picture(face.albedo)
-    thumbnail = (picture * np.minimum(4 * mean_face().region, 1)).astype(np.uint8)
-    return NewSample(examined.source, templates_of(examined), encoded(thumbnail), poor)
+    return encoded((picture * np.minimum(4 * mean_face().region, 1)).astype(np.uint8))
+
+
+def sample_of(examined: Examination, poor: str | None) -> NewSample:
+    """What the gallery stores of an examined capture or photo that has a face, with its frames whole."""
+    assert examined.face
+    return NewSample(examined.source, templates_of(examined), thumbnail_of(examined.face), poor)
+
+
+def head_only(sample: NewSample, face: Face) -> NewSample:
+    """The sample without the room, and the bystanders, round the head."""
+    source = sample.source
+    shape = source.shape if isinstance(source, Capture) else source.pixels.shape[:2]
+    box = with_distortion(face.pose.grown(_KEPT_MARGIN_MM), source.camera).within(shape)
+    if (box.height, box.width) == shape:
+        return sample
+    return replace(sample, source=cropped(source, box), origin=fingerprint(source))  # type: ignore[type-var]
 
 
 def _packed_face(face: Face) -> bytes:

@@ -5,7 +5,9 @@ just like a shift. But only frames that are in line give the normals of a real s
 the frames are shifted until the curl is least.
 """
 
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -22,25 +24,88 @@ _COARSEST_SIDE = 48
 _DAMPING = 0.02
 
 
-def registered(shading: Shading, mask: Array | None = None) -> tuple[Shading, float]:
-    """The frames aligned within `mask`, and the farthest that one lay from their mean place, in pixels."""
+def registered(shading: Shading, mask: Array | None = None, height_px: Array | None = None) -> tuple[Shading, float]:
+    """The frames aligned within `mask`, and the farthest that one lay from their mean place, in pixels.
+
+    With `height_px`, a rough (rows, columns) map of the subject's height towards the camera, turning is undone too.
+    """
+    motion = motion_between(shading, mask, height_px)
+    return (aligned(shading, motion), motion.farthest_px) if motion else (shading, 0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """Where each frame shows what the frames show on average."""
+
+    modes: Array
+    """(modes, rows, columns, 2): how far each way of moving takes each pixel, right and down. Shifts come first."""
+    amounts: Array
+    """(frames, modes), in pixels."""
+
+    @property
+    def farthest_px(self) -> float:
+        """How far any frame is shifted from the mean place."""
+        return float(np.linalg.norm(self.amounts[:, :2], axis=1).max())
+
+    def undone(self, images: Iterable[Array], interpolation: int = cv2.INTER_LINEAR) -> Array:
+        """One image for each frame, all brought into line."""
+        rows, columns = self.modes.shape[1:3]
+        flows = self.amounts.astype(np.float32) @ self.modes.reshape(len(self.modes), -1)
+        places = flows.reshape(-1, rows, columns, 2) + _pixels(rows, columns)
+        return np.stack(
+            [
+                cv2.remap(image, place, None, interpolation, borderMode=cv2.BORDER_REPLICATE)
+                for image, place in zip(images, places, strict=True)
+            ]
+        )
+
+
+def motion_between(shading: Shading, mask: Array | None = None, height_px: Array | None = None) -> Motion | None:
+    """How the subject moved between the frames; None if it did not."""
     if min(shading.shape) < _COARSEST_SIDE:
-        return shading, 0.0
+        return None
     levels = [list(shading.images)]
     while min(levels[-1][0].shape) >= 2 * _COARSEST_SIDE:
         levels.append([cv2.pyrDown(image) for image in levels[-1]])
-    solver, shifts = np.linalg.pinv(shading.lights.directions).astype(np.float32), np.zeros((len(shading.images), 2))
+    solver = np.linalg.pinv(shading.lights.directions).astype(np.float32)
+    amounts = np.zeros((len(shading.images), 2 if height_px is None else 5))
     for level in reversed(levels):
-        shifts = _refined([blurred(image, 1) for image in level], solver, mask, 2 * shifts)
-    farthest = float(np.linalg.norm(shifts, axis=1).max())
-    if farthest < _STILL_PX:
-        return shading, farthest
-    images = _shifted(list(shading.images), shifts, cv2.INTER_CUBIC)
+        motion = Motion(_modes(level[0].shape, height_px), 2 * amounts)
+        motion = _refined([blurred(image, 1) for image in level], solver, mask, motion)
+        amounts = motion.amounts
+    if np.linalg.norm(amounts, axis=1).max() < _STILL_PX:
+        return None
     # With many lights the curl says little about any one frame, but frames in line also fit one surface better.
-    if len(images) > 3 and _misfit(images, shading.lights, mask) > 0.9 * _misfit(shading.images, shading.lights, mask):
-        return shading, 0.0
-    clipped = _shifted(list(shading.clipped.view(np.uint8)), shifts, cv2.INTER_NEAREST) > 0
-    return replace(shading, images=images, clipped=clipped), farthest
+    if len(amounts) > 3:
+        images = motion.undone(shading.images, cv2.INTER_CUBIC)
+        if _misfit(images, shading.lights, mask) > 0.9 * _misfit(shading.images, shading.lights, mask):
+            return None
+    return motion
+
+
+def aligned(shading: Shading, motion: Motion) -> Shading:
+    """The frames with a motion undone."""
+    clipped = (
+        motion.undone(shading.clipped.view(np.uint8), cv2.INTER_NEAREST) > 0
+        if shading.clipped.any()
+        else shading.clipped
+    )
+    return replace(shading, images=motion.undone(shading.images, cv2.INTER_CUBIC), clipped=clipped)
+
+
+@lru_cache(4)
+def _pixels(rows: int, columns: int) -> Array:
+    return np.dstack(np.meshgrid(np.arange(columns, dtype=np.float32), np.arange(rows, dtype=np.float32)))
+
+
+def _modes(shape: tuple[int, int], height_px: Array | None) -> Array:
+    modes = np.zeros((2 if height_px is None else 5, *shape, 2), np.float32)
+    modes[0, ..., 0] = modes[1, ..., 1] = 1
+    if height_px is not None:
+        height = resized(height_px, shape[::-1])
+        modes[2, ..., 0] = modes[3, ..., 1] = height * (4 / max(height_px.shape))
+        modes[4] = (_pixels(*shape)[..., ::-1] - np.array(shape) / 2) * (4, -4) / max(shape)
+    return modes
 
 
 def _misfit(images: Array, lights: Lights, mask: Array | None) -> float:
@@ -51,38 +116,31 @@ def _misfit(images: Array, lights: Lights, mask: Array | None) -> float:
     return sum(cv2.mean(np.abs(residual - blurred(residual, 2)), where)[0] for residual in residuals)
 
 
-def _shifted(images: list[Array], shifts: Array, interpolation: int) -> Array:
-    flags, size = interpolation | cv2.WARP_INVERSE_MAP, images[0].shape[::-1]
-    warps = (np.array([[1, 0, right], [0, 1, down]]) for right, down in shifts)
-    return np.stack(
-        [
-            cv2.warpAffine(image, warp, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-            for image, warp in zip(images, warps, strict=True)
-        ]
-    )
-
-
-def _refined(images: list[Array], solver: Array, mask: Array | None, shifts: Array) -> Array:
-    """Reweighted Gauss-Newton on the curl, keeping the shifts' mean at zero."""
-    centring = np.eye(shifts.size) - np.tile(np.eye(2), (len(images), len(images))) / len(images)
+def _refined(images: list[Array], solver: Array, mask: Array | None, motion: Motion) -> Motion:
+    """Reweighted Gauss-Newton on the curl, keeping the mean of the frames' movements at zero."""
+    count, kinds = motion.amounts.shape
+    centring = np.eye(count * kinds) - np.tile(np.eye(kinds), (count, count)) / count
+    inside = None if mask is None else resized(mask.astype(np.float32), images[0].shape[::-1])[1:-1:2, 1:-1:2].ravel()
+    right, down = np.moveaxis(motion.modes[:, 1:-1:2, 1:-1:2], -1, 0).reshape(2, kinds, -1)
     for _ in range(5):
-        curl, derivatives, weight = _curl(_shifted(images, shifts, cv2.INTER_LINEAR), solver)
+        curl, derivatives, weight = _curl(motion.undone(images), solver)
         # Imprecise lights leave a broad curl, and shadows and highlights a strong one; neither is movement.
         curl -= blurred(curl, 1.5)
         noise = blurred(curl * curl, 1)
-        weight /= noise + np.float32(0.3 * quantile(noise[::3, ::3], 0.5) + 1e-12)
-        if mask is not None:
-            weight *= resized(mask.astype(np.float32), weight.shape[::-1])
-        derivatives = derivatives.reshape(shifts.size, -1)
-        weighted = derivatives * weight.ravel()
+        weight = (weight / (noise + np.float32(0.3 * quantile(noise[::3, ::3], 0.5) + 1e-12))).ravel()
+        if inside is not None:
+            weight *= inside
+        derivatives = derivatives.reshape(count, 2, 1, -1)
+        derivatives = (derivatives[:, 0] * right + derivatives[:, 1] * down).reshape(count * kinds, -1)
+        weighted = derivatives * weight
         stiffness = centring @ (weighted @ derivatives.T) @ centring
-        hold = _DAMPING * np.trace(stiffness) / (shifts.size - 2) + 1e-9
-        pull = centring @ (weighted @ curl.ravel()) + hold * shifts.ravel()
-        step = np.linalg.solve(stiffness + hold * np.eye(shifts.size), pull).reshape(-1, 2)
-        shifts = shifts - 1.3 * step
+        hold = _DAMPING * stiffness.diagonal().reshape(count, kinds)[:, :2].sum() / (2 * count - 2) + 1e-9
+        pull = centring @ (weighted @ curl.ravel()) + hold * motion.amounts.ravel()
+        step = np.linalg.solve(stiffness + hold * np.eye(count * kinds), pull).reshape(count, kinds)
+        motion = replace(motion, amounts=motion.amounts - 1.3 * step)
         if abs(step).max() < 0.05:
             break
-    return shifts
+    return motion
 
 
 @kernel

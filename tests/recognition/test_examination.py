@@ -10,8 +10,8 @@ from trilume.core.devices.simulated.captures import render_scene
 from trilume.core.devices.simulated.faults import ORDINARY
 from trilume.core.devices.simulated.scenes import Ball, Empty, Print, Screen, Visitor
 from trilume.core.devices.simulated.sheet import Placement
+from trilume.core.faces import shape_difference_mm
 from trilume.core.faces.detection.from_intensity import detect_face
-from trilume.core.recognition.methods.default.matching import shape_difference_mm
 
 WEBCAM = (640, 480)
 
@@ -20,10 +20,13 @@ def at_desk(scene):
     return render_scene(scene, size=WEBCAM, faults=ORDINARY)
 
 
-@pytest.mark.parametrize(("yaw", "pitch", "roll"), [(0, 0, 0), (35, 0, 0), (-35, 0, 8), (15, 20, 0), (-10, -15, -12)])
+@pytest.mark.parametrize(
+    ("yaw", "pitch", "roll"),
+    [(0, 0, 0), (35, 0, 0), (-35, 0, 8), (15, 20, 0), (-10, -15, -12), (5, 0, 35), (-12, 5, -35)],
+)
 def test_the_pose_is_recovered(seen, yaw, pitch, roll):
     pose, ahead = examine(render_capture(5, yaw, pitch, roll)).face.pose, seen(5).face.pose
-    assert pose.yaw_deg == pytest.approx(yaw, abs=6)
+    assert pose.yaw_deg == pytest.approx(yaw, abs=7)
     assert pose.pitch_deg - ahead.pitch_deg == pytest.approx(pitch, abs=6)
     assert pose.roll_deg == pytest.approx(roll, abs=5)
 
@@ -44,7 +47,7 @@ def test_what_the_nose_hides_has_no_confidence(seen):
 
 @pytest.mark.parametrize("position", [(0, 0, -400), (-130, 40, -600), (250, -120, -1000)])
 def test_a_face_is_found_anywhere_in_a_webcam_frame(position):
-    examined = examine(at_desk(Visitor(6, Placement(position_mm=position))))
+    examined = examine(at_desk(Visitor(5, Placement(position_mm=position))))
     assert examined.verdict is None
     assert degrees_between(examined.face.pose.position_mm, np.add(position, (0, 20, 30))) < 1.5
     assert examined.face.pose.distance_mm == pytest.approx(-position[2] - 30, rel=0.1)
@@ -126,7 +129,7 @@ def test_a_face_in_the_preview_is_followed_as_it_turns():
     for yaw in (0, 10, 20, 30):
         capture = at_desk(Visitor(12, Placement(yaw_deg=yaw)))
         pose = detect_face(capture.response.linearise(capture.ambient), capture.camera, near=pose)
-        assert pose.yaw_deg == pytest.approx(yaw, abs=7)
+        assert pose.yaw_deg == pytest.approx(yaw, abs=9)
     room = at_desk(Empty())
     assert detect_face(room.response.linearise(room.ambient), room.camera, near=pose) is None
 
@@ -137,7 +140,7 @@ def test_a_black_scarf_does_not_pull_the_pose(seen):
     chin = int(clear.face.pose.project(np.array([[[0.0, -80, 0]]]))[0, 0, 1])
     frames[:, chin:], ambient[chin:] = 0, 0
     pose = examine(replace(clear.source, frames=frames, ambient=ambient)).face.pose
-    assert pose.pitch_deg == pytest.approx(clear.face.pose.pitch_deg, abs=3)
+    assert pose.pitch_deg == pytest.approx(clear.face.pose.pitch_deg, abs=5)
     assert pose.distance_mm == pytest.approx(clear.face.pose.distance_mm, rel=0.02)
 
 

@@ -3,11 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from trilume.core import Gallery, InputError, Photo, Recogniser, Settings, examine, render_capture
+from trilume.core import InputError, Photo, Settings, examine, render_capture
+from trilume.core.arrays import unit
 from trilume.core.devices.simulated.captures import render_scene
 from trilume.core.devices.simulated.faults import ORDINARY
 from trilume.core.devices.simulated.scenes import Print
-from trilume.core.recognition import METHODS, templates
+from trilume.core.gallery import Membership
+from trilume.core.recognition import METHODS, new_method
 
 
 def photo_of(seed, lamp, **pose):
@@ -30,11 +32,6 @@ def test_every_method_names_a_member_and_no_stranger(enrolled, seen, method):
 @pytest.mark.parametrize("settings", [Settings("wpn", align="none"), Settings("wp", "photo"), Settings("subbands")])
 def test_the_published_variants_know_a_view_that_was_enrolled(enrolled, seen, settings):
     assert enrolled.rank(seen(3, take=1), settings)[0].person == "Cy"
-
-
-def test_eigenfaces_are_orthonormal_images(enrolled):
-    faces = enrolled.eigenfaces(Settings("wp", components=3)).reshape(3, 256 * 256)
-    np.testing.assert_allclose(faces @ faces.T, np.eye(3), atol=1e-6)
 
 
 def test_one_capture_of_one_person_is_enough(recogniser, seen):
@@ -123,24 +120,38 @@ def test_a_spoof_is_never_enrolled_or_ranked(recogniser, enrolled):
     assert (enrolled.identify(spoof).verdict, enrolled.identify(spoof).candidates) == ("spoof", ())
 
 
-def test_the_odd_one_out_of_a_batch_is_refused(recogniser, seen):
-    enrolment = recogniser.enroll("Ada", [seen(2), seen(1), seen(1, 30)])
-    assert [bool(refusal) for refusal in enrolment.refusals] == [True, False, False]
-    assert enrolment.person.samples == 2
-
-
-def test_another_face_under_a_known_name_needs_accept_poor_and_is_marked(recogniser, seen):
-    ada = recogniser.enroll("Ada", [seen(1)]).person
-    assert "unlike" in recogniser.enroll(" Ada ", [seen(2)]).refusals[0]
-    assert recogniser.enroll("Ada", [seen(2)], accept_poor=True).refusals == (None,)
-    assert [bool(sample.poor) for sample in recogniser.gallery.samples(ada.id)] == [False, True]
-
-
-def test_one_face_under_two_names_is_warned_of_and_then_names_neither(recogniser, seen):
+@pytest.mark.parametrize("method", ["default", "wp", "wpn"])
+def test_one_face_under_two_names_is_warned_of_and_then_names_neither(recogniser, seen, method):
     recogniser.enroll("Ada", [seen(1)])
     assert recogniser.enroll("Eve", [seen(1, take=1)]).resembles == ("Ada",)
-    decision = recogniser.identify(seen(1, take=2))
+    decision = recogniser.identify(seen(1, take=2), Settings(method))
     assert (decision.verdict, "Two enrolled people" in decision.reason) == ("unknown", True)
+
+
+def test_a_suspended_member_is_denied(recogniser, seen):
+    ada = recogniser.enroll("Ada", [seen(1)]).person
+    recogniser.gallery.set_membership(ada.id, Membership(suspended=True))
+    decision = recogniser.identify(seen(1, 30))
+    assert (decision.verdict, decision.match, decision.reason) == ("denied", None, "membership is suspended")
+
+
+def test_the_default_method_scores_alike_through_the_public_interface(enrolled, seen):
+    method = new_method(Settings())
+    method.fit([method.template(seen(seed, yaw)) for seed in (1, 2, 3, 4) for yaw in (-30, 30, 0)], np.arange(12) // 3)
+    scores = method.score(method.template(seen(2, 15, 5)))
+    assert scores.argmax() == 1
+    assert scores[1] == pytest.approx(enrolled.identify(seen(2, 15, 5)).match.score, abs=0.02)
+
+
+def test_the_explanation_adds_up_and_is_hotter_for_a_stranger_even_under_wrong_lights(enrolled, seen):
+    capture = seen(1, take=1).source
+    askew = replace(capture.lights, directions=unit(capture.lights.directions * (1.5, 1.5, 1)), positions_mm=None)
+    probe = examine(replace(capture, lights=askew))
+    own, other = (enrolled.explain(probe, enrolled.gallery.named(name)[0].id) for name in ("Ada", "Bo"))
+    assert {one.cue for one in own.contributions} == {"shape", "albedo", "marks"}
+    assert sum(one.added for one in own.contributions) > 4.3 > sum(one.added for one in other.contributions)
+    assert (own.vetoed, other.vetoed) == (False, True)
+    assert np.nanmean(own.difference) < 0.6 * np.nanmean(other.difference)
 
 
 def test_namesakes_stay_two_people(recogniser, seen):
@@ -149,24 +160,3 @@ def test_namesakes_stay_two_people(recogniser, seen):
     with pytest.raises(InputError, match="several people"):
         recogniser.enroll("Ada", [seen(1, 30)])
     assert recogniser.enroll("Ada", [seen(1, 30)], person_id=first.id).person.samples == 2
-
-
-def test_changes_through_another_handle_are_followed(tmp_path, seen):
-    with Gallery.open(tmp_path / "g.db", create=True) as one, Gallery.open(tmp_path / "g.db") as other:
-        desk = Recogniser(one)
-        assert named(desk.identify(seen(1, 30))) is None
-        ada = Recogniser(other).enroll("Ada", [seen(1)]).person
-        assert named(desk.identify(seen(1, 30))) == "Ada"
-        other.rename(ada.id, "Ada L")
-        assert named(desk.identify(seen(1, 30))) == "Ada L"
-        other.remove(ada.id)
-        assert desk.identify(seen(1, 30)).candidates == ()
-
-
-def test_a_change_of_method_rebuilds_the_templates_from_the_frames(recogniser, seen, monkeypatch):
-    recogniser.enroll("Ada", [seen(1)])
-    before, kinds = recogniser.identify(seen(1, 30)), set(recogniser.gallery.kinds())
-    monkeypatch.setattr(templates, "_METHOD_VERSION", 1000)
-    after = Recogniser(recogniser.gallery).identify(seen(1, 30))
-    assert after == before
-    assert not kinds & set(recogniser.gallery.kinds())

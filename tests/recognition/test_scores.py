@@ -5,15 +5,13 @@ from hypothesis import strategies as st
 
 from trilume.core.faces.model.relighting import lit
 from trilume.core.filters import blurred
-from trilume.core.recognition.impostor_calibration import kinship, score_of, threshold
+from trilume.core.recognition.decision import Match, decide
+from trilume.core.recognition.impostor_calibration import score_of, threshold
 from trilume.core.recognition.methods.default.marks import grain, shared_marks
-from trilume.core.recognition.methods.default.prior import prior
 
 
-@pytest.mark.parametrize("comparison", ["all", "shape", "picture"])
-def test_half_marks_one_pair_of_strangers_in_100000(comparison):
-    centre, width = prior().strangers[comparison]
-    assert score_of(centre + 4.2649 * width, comparison) == pytest.approx(0.5, abs=1e-4)
+def test_half_marks_one_pair_of_strangers_in_100000():
+    assert score_of(4.2649) == pytest.approx(0.5, abs=1e-4)
 
 
 def test_the_threshold_shares_the_false_accept_rate_among_everyone_enrolled():
@@ -23,12 +21,26 @@ def test_the_threshold_shares_the_false_accept_rate_among_everyone_enrolled():
 
 @given(st.floats(-3, 5), st.floats(0, 3))
 def test_scores_rise_with_likeness_between_0_and_1(likeness, more):
-    assert 0 <= score_of(likeness, "all") <= score_of(likeness + more, "all") < 1
+    assert 0 <= score_of(likeness) <= score_of(likeness + more) < 1
 
 
-def test_a_cohort_only_ever_makes_a_match_harder():
-    assert kinship([]) == kinship([-0.2] * 20) == 0
-    assert kinship([0.2] * 19) == pytest.approx(0.16)
+@pytest.mark.parametrize(
+    ("scores", "vetoed", "allowed", "verdict"),
+    [
+        ([0.7, 0.3], (), None, "match"),
+        ([0.49], (), None, "unknown"),
+        ([], (), None, "unknown"),
+        ([0.7, 0.68], (), None, "unknown"),
+        ([0.7, 0.6], (0,), None, "unknown"),
+        ([0.7, 0.69], (1,), None, "match"),
+        ([0.7, 0.6], (), [1], "unknown"),
+        ([0.7, 0.52], (), [0], "match"),
+        ([0.9, 0.7], (), None, "unknown"),
+    ],
+)
+def test_only_a_clear_first_who_passes_is_named(scores, vetoed, allowed, verdict):
+    matches = [Match(score, person, 0, person in vetoed) for person, score in enumerate(scores)]
+    assert decide(matches, 0.5, allowed)[0] == verdict
 
 
 def test_only_marks_that_are_not_symmetric_count():

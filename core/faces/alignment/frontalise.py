@@ -7,16 +7,13 @@ import cv2
 import numpy as np
 
 from trilume.core.arrays import Array
-from trilume.core.faces.alignment.gauss_newton import fitted
 from trilume.core.faces.alignment.pose import Pose
-from trilume.core.faces.detection.from_normals import relief_image, relief_model, trust_in
 from trilume.core.faces.model.grid import COLUMNS, ROWS, STEP_MM, X_MM, Y_MM, mean_face, points_of
-from trilume.core.filters import blurred, resized
+from trilume.core.filters import resized
 from trilume.core.kernels import kernel
 from trilume.core.reconstruction.depth.poisson import height_on_grid
 from trilume.core.reconstruction.normals.solver import Normals
 
-_ROUNDS = 2
 _HALF = COLUMNS // 2, ROWS // 2
 _STEEPEST_NZ = 0.3
 
@@ -38,20 +35,21 @@ class Face:
 
 
 def frontalise(surface: Normals, pose: Pose) -> Face:
-    """Refine the pose and the face's shape in turn: each shows where to look for the other."""
-    image = blurred(relief_image(surface), 1.5 * pose.pixels_per_mm)
-    trust = trust_in(image, pose)
-    maps = cv2.merge([surface.normals, surface.confidence])
-    height = mean_face().height_mm
-    for _ in range(_ROUNDS):
-        pose = fitted(image, relief_model().over(height), pose, steps=4, trust=trust)
-        relief = _relief_mm(*_seen(maps, pose, height))
-        # A face is nearly symmetric and the errors of a turned view are not.
-        height = mean_face().height_mm + (relief + relief[:, ::-1]) / 2
-    pose = fitted(image, relief_model().over(height), pose, steps=4, trust=trust)
+    """Read the maps off through the mean face, and again through the shape that they give."""
+    maps, mean = cv2.merge([surface.normals, surface.confidence]), mean_face().height_mm
+    relief = _relief_mm(*_seen(maps, pose, mean))
+    # A face is nearly symmetric and the errors of a turned view are not.
+    height = mean + (relief + relief[:, ::-1]) / 2
     normals, confidence = _seen(maps, pose, height)
-    albedo = on_grid(surface.albedo, pose, height)
-    return Face(pose, normals, albedo, -(mean_face().height_mm + relief), confidence)
+    return Face(pose, normals, on_grid(surface.albedo, pose, height), -(mean + relief), confidence)
+
+
+def pictured_face(light: Array, pose: Pose) -> Face:
+    """A linear grey picture laid on the mean shape, as a photo is enrolled; its light stays in the albedo."""
+    mean = mean_face()
+    around, near = pose.surroundings(light, 1)
+    seen = visibility(around.shape, near, mean.height_mm) * mean.region
+    return Face(pose, mean.normals, on_grid(around, near, mean.height_mm), -mean.height_mm, seen, measured=False)
 
 
 def on_grid(image: Array, pose: Pose, height_mm: Array) -> Array:
@@ -98,6 +96,12 @@ def levelled(height: Array) -> Array:
     """A map on the grid, less the plane that fits the middle of the face."""
     plane, solver = _plane()
     return height - (plane.reshape(-1, 3) @ (solver @ height.ravel())).reshape(height.shape)
+
+
+def shape_difference_mm(a: Face, b: Face) -> Array:
+    """How far `a` stands out from `b` at each point of the grid, less any overall tilt; NaN where either is unseen."""
+    seen = (a.confidence > 0.05) & (b.confidence > 0.05)
+    return np.where(seen, levelled(b.depth_mm - a.depth_mm), np.nan)
 
 
 def _seen(maps: Array, pose: Pose, height_mm: Array) -> tuple[Array, Array]:

@@ -7,7 +7,7 @@ import numpy as np
 from trilume.core.arrays import Array
 from trilume.core.faces.alignment.pose import Pose
 from trilume.core.faces.model.grid import points_of
-from trilume.core.filters import blurred, resized
+from trilume.core.filters import blurred
 from trilume.core.kernels import kernel
 
 # Columns of the Gram matrix: a plane (which absorbs uneven light), the image, its six derivatives, the model's maps.
@@ -39,14 +39,6 @@ def model_of(height_mm: Array, normals: Array, maps: Array, weights: Array, stri
     dense = points_of(height_mm), normals, blurred(maps, stride / 2)
     points, normals, maps = (array.reshape(weights.size, -1).take(places, 0) for array in dense)
     return Model(points, normals, maps, weights.take(places), places)
-
-
-def surroundings(image: Array, pose: Pose, pixels_per_mm: float) -> tuple[Array, Pose]:
-    """The image around a face at a chosen scale, and the pose as seen in that."""
-    box = pose.surround.within(image.shape)
-    scale = pixels_per_mm / pose.pixels_per_mm
-    size = max(round(box.width * scale), 1), max(round(box.height * scale), 1)
-    return resized(image[box.slices], size), replace(pose, camera=pose.camera.view(box, size))
 
 
 def fitted(

@@ -1,14 +1,16 @@
 """Where a face is and which way it looks."""
 
-from dataclasses import dataclass
-from functools import cache, cached_property
+from dataclasses import dataclass, replace
+from functools import cache
 
 import cv2
 import numpy as np
 
 from trilume.core.arrays import Array, Box, unit
+from trilume.core.caching import cached_attribute
 from trilume.core.captures.camera import Camera
 from trilume.core.faces.model.grid import mean_face, points_of
+from trilume.core.filters import blurred, resized
 
 _MARGIN_MM = 9
 
@@ -23,13 +25,15 @@ class Pose:
     camera: Camera
 
     @staticmethod
-    def at(camera: Camera, column: float, row: float, pixels_per_mm: float, yaw_deg: float = 0) -> "Pose":
-        """An upright face with the point between its eyes at a pixel, turned from its line of sight."""
+    def at(
+        camera: Camera, column: float, row: float, pixels_per_mm: float, yaw_deg: float = 0, roll_deg: float = 0
+    ) -> "Pose":
+        """A face with the point between its eyes at a pixel, turned from its line of sight and rolled about it."""
         ray = camera.rays(np.array(column), np.array(row))
         towards = -unit(ray)
         (x, y, z), level = towards, np.hypot(towards[0], towards[2])
         facing = np.array([[z / level, -x * y / level, x], [0, level, y], [-x / level, -y * z / level, z]])
-        turn = cv2.Rodrigues(np.radians([0.0, yaw_deg, 0.0]))[0]
+        turn = rotation_of(yaw_deg, roll_deg)
         return Pose(facing @ turn, ray * camera.focal_px / pixels_per_mm, camera)
 
     @property
@@ -63,12 +67,12 @@ class Pose:
         """The face's size in the frame."""
         return self.camera.focal_px / self.distance_mm
 
-    @cached_property
+    @cached_attribute
     def projection(self) -> Array:
         """The 3x4 matrix from the face's own axes to pixels."""
         return (self.camera.matrix * [1, -1, -1]) @ np.column_stack([self.rotation, self.position_mm])
 
-    @cached_property
+    @cached_attribute
     def box(self) -> Box:
         """The face in the frame; it may reach past the frame's edge."""
         pixels = self.project(_sparse_points())[0]
@@ -78,8 +82,20 @@ class Pose:
     @property
     def surround(self) -> Box:
         """The box with room for a face unlike the mean, and for the pose to be refined."""
-        box, margin = self.box, int(_MARGIN_MM * self.pixels_per_mm)
+        return self.grown(_MARGIN_MM)
+
+    def grown(self, margin_mm: float) -> Box:
+        """The box with a margin on every side."""
+        box, margin = self.box, int(margin_mm * self.pixels_per_mm)
         return Box(box.left - margin, box.top - margin, box.width + 2 * margin, box.height + 2 * margin)
+
+    def surroundings(self, image: Array, pixels_per_mm: float, margin_mm: float = _MARGIN_MM) -> tuple[Array, "Pose"]:
+        """The image round the face at a chosen scale, and the pose as seen in that."""
+        box, scale = self.grown(margin_mm).within(image.shape), pixels_per_mm / self.pixels_per_mm
+        if not (box.width and box.height):
+            box = Box(0, 0, 1, 1)
+        size = max(round(box.width * scale), 1), max(round(box.height * scale), 1)
+        return resized(image[box.slices], size), replace(self, camera=self.camera.view(box, size))
 
     def mask(self, shape: tuple[int, int]) -> Array:
         """Where in an image of `shape` the face is, with the same room."""
@@ -87,9 +103,28 @@ class Pose:
         mask = cv2.fillPoly(np.zeros(shape, np.uint8), outline, 1)
         return cv2.polylines(mask, outline, True, 1, max(int(1.5 * _MARGIN_MM * self.pixels_per_mm), 1)).view(bool)
 
+    def height_map(self, shape: tuple[int, int]) -> Array:
+        """Roughly how far the face stands out towards the camera at each pixel of an image of `shape`, in pixels."""
+        mean = mean_face()
+        points = points_of(mean.height_mm)[::4, ::4]
+        heights = (points @ self.rotation[2].astype(np.float32)).ravel()
+        columns, rows = (self.project(points).reshape(-1, 2) / 8).astype(int).T
+        size = shape[0] // 8 + 1, shape[1] // 8 + 1
+        cells = np.ravel_multi_index((rows, columns), size, mode="clip")
+        total, count = (
+            blurred(np.bincount(cells, values, size[0] * size[1]).reshape(size), 0.8)
+            for values in (heights - np.median(heights), np.ones(len(heights)))
+        )
+        return resized((total / (count + 1e-3)).astype(np.float32), shape[::-1]) * self.pixels_per_mm
+
     def project(self, points_mm: Array) -> Array:
         """The (column, row) of each point of a (rows, columns, 3) map."""
         return cv2.perspectiveTransform(np.ascontiguousarray(points_mm), self.projection)
+
+
+def rotation_of(yaw_deg: float, roll_deg: float) -> Array:
+    """The 3x3 matrix that turns a face to the image's right, and then rolls it anticlockwise."""
+    return cv2.Rodrigues(np.radians([0.0, 0.0, roll_deg]))[0] @ cv2.Rodrigues(np.radians([0.0, yaw_deg, 0.0]))[0]
 
 
 @cache

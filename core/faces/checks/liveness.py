@@ -9,14 +9,14 @@ from trilume.core.captures.capture import Capture
 from trilume.core.captures.quality import answers_lamps
 from trilume.core.faces.detection.from_normals import Relief
 
-_LEAST_LIKENESS = 0.36
+_LEAST_LIKENESS = 0.5
 _LEAST_STRENGTH = 0.25
 _FLAT_STRENGTH = 0.2
 
 
 def is_face(relief: Relief) -> bool:
     """Whether the surface has the shape of a face, and is about as deep as one."""
-    return relief.likeness > _LEAST_LIKENESS and relief.strength > _LEAST_STRENGTH
+    return relief.faceness > _LEAST_LIKENESS and relief.strength > _LEAST_STRENGTH
 
 
 def spoof_reason(capture: Capture, box: Box, relief: Relief) -> str | None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from trilume.core.arrays import Array, Box, unit
 from trilume.core.captures.camera import Camera
-from trilume.core.faces.alignment.gauss_newton import Model, fitted, model_of, surroundings
+from trilume.core.faces.alignment.gauss_newton import Model, fitted, model_of
 from trilume.core.faces.alignment.pose import Pose, lens_of
 from trilume.core.faces.detection.sliding_window import scan, scan_scale, template_of, turned_head
 from trilume.core.faces.model.grid import COLUMNS, ROWS, STEP_MM, mean_face, points_of
@@ -17,8 +17,24 @@ from trilume.core.faces.model.illumination_cone import face_looks, head_looks
 from trilume.core.faces.model.relighting import detail, light_directions, logarithm
 from trilume.core.filters import blurred, resized
 
-# Rooms, boards and balls stay below this; so may a face that is nearly all in shadow.
-_CLEAR_LIKENESS, _FOLLOWED_LIKENESS = 0.35, 0.42
+
+@dataclass(frozen=True)
+class LikenessLimits:
+    """What a `Detection.likeness` means. Tuned on the yale photos and on rendered rooms, boards and balls."""
+
+    faint: float = 0.24
+    """Below this a photo has no face."""
+    usable: float = 0.29
+    """Below this it has none that may be named."""
+    clear: float = 0.35
+    """Rooms, boards and balls stay below this; so may a face that is nearly all in shadow."""
+    followed: float = 0.42
+    """A face that was seen a moment ago is still there."""
+    rival: float = 0.55
+    """A second face counts as someone else in view."""
+
+
+LIMITS = LikenessLimits()
 _STRIDE = 2
 _PIXELS_PER_MM = 1 / (_STRIDE * STEP_MM)
 _CROP_WIDTH_MM, _CROP_EYES = 115, 0.27
@@ -44,7 +60,7 @@ class _Start(NamedTuple):
 
     @staticmethod
     def at(log_image: Array, pose: Pose) -> "_Start":
-        around, pose = surroundings(log_image, pose, _PIXELS_PER_MM)
+        around, pose = pose.surroundings(log_image, _PIXELS_PER_MM)
         return _Start(around, pose, _likeness(around, pose))
 
 
@@ -54,12 +70,12 @@ def detect_face(light: Array, camera: Camera | None = None, near: Pose | None = 
     `near`, its pose a moment ago, is tried first: that is quicker, and surer for a turned head.
     """
     if near and min(near.surround.within(light.shape)[2:]) > 8:
-        around, start = surroundings(light, near, _PIXELS_PER_MM)
+        around, start = near.surroundings(light, _PIXELS_PER_MM)
         followed = _settled(_Start(logarithm(around), start, 0), near.camera)
-        if followed.likeness > _FOLLOWED_LIKENESS:
+        if followed.likeness > LIMITS.followed:
             return followed.pose
     sightings = detections_in(light, camera)
-    return sightings[0].pose if sightings and sightings[0].likeness > _CLEAR_LIKENESS else None
+    return sightings[0].pose if sightings and sightings[0].likeness > LIMITS.clear else None
 
 
 def detections_in(light: Array, camera: Camera | None) -> list[Detection]:
@@ -136,10 +152,10 @@ def _model(fine: float, stride: int) -> Model:
 
 
 @cache
-def _templates() -> dict[int, Array]:
+def _templates() -> dict[tuple[int, int], Array]:
     looks, templates = np.dstack(head_looks(light_directions()[:48:3])), {}
-    for yaw in (-32, -16, 0, 16, 32):
-        mean = np.mean([template_of(look, _texture) for look in cv2.split(turned_head(looks, yaw))], 0)
+    for yaw, roll in [(-32, 0), (-16, 0), (0, 0), (16, 0), (32, 0), (0, -26), (0, 26)]:
+        mean = np.mean([template_of(look, _texture) for look in cv2.split(turned_head(looks, yaw, roll))], 0)
         # A room is full of long edges and broad patches; only the finer pattern tells a face from them.
-        templates[yaw] = np.array([channel - blurred(channel, 2) for channel in mean])
+        templates[yaw, roll] = np.array([channel - blurred(channel, 2) for channel in mean])
     return templates

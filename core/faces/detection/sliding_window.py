@@ -1,5 +1,6 @@
 """Slide small templates over an image at every size that a face can have."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -16,6 +17,7 @@ from trilume.core.kernels import kernel
 _SHORT_SIDE = 240
 CELL_MM = 7
 _CELLS_ACROSS, _CELLS_DOWN, _CELLS_ABOVE_EYES = 13, 15, 4
+_PIVOT_BELOW_EYES_MM = 25
 _MARGIN = 2
 _SIZE_STEP = 1.2
 # The frame's shorter side spans between these lengths at the face: from a tight crop to a metre from a wide webcam.
@@ -34,10 +36,11 @@ class Spot:
     row: float
     pixels_per_mm: float
     yaw_deg: float
+    roll_deg: float
 
     def pose(self, camera: Camera) -> Pose:
         """The pose to start a fit from."""
-        return Pose.at(camera, self.column, self.row, self.pixels_per_mm, self.yaw_deg)
+        return Pose.at(camera, self.column, self.row, self.pixels_per_mm, self.yaw_deg, self.roll_deg)
 
 
 def scan_scale(shape: tuple[int, ...]) -> float:
@@ -45,8 +48,8 @@ def scan_scale(shape: tuple[int, ...]) -> float:
     return 1 / max(round(min(shape) / _SHORT_SIDE), 1)
 
 
-def turned_head(maps: Array, yaw_deg: float) -> Array:
-    """(rows, columns, channels) maps of the mean head as seen when it is turned, on the same 1 mm grid."""
+def turned_head(maps: Array, yaw_deg: float, roll_deg: float) -> Array:
+    """(rows, columns, channels) maps of the mean head as seen when it is turned and rolled, on the same 1 mm grid."""
     head, yaw = mean_head(), np.radians(yaw_deg)
     columns = np.arange(maps.shape[1], dtype=np.float32)
     moved = (columns - head.origin[0]) * np.cos(yaw) + np.nan_to_num(head.height_mm, nan=-80) * np.sin(yaw)
@@ -54,24 +57,49 @@ def turned_head(maps: Array, yaw_deg: float) -> Array:
     visible = np.maximum.accumulate(moved, 1) if yaw > 0 else np.minimum.accumulate(moved[:, ::-1], 1)[:, ::-1]
     source = np.array([np.interp(columns - head.origin[0], row, columns) for row in visible], np.float32)
     rows = np.indices(source.shape, np.float32)[0]
-    return cv2.remap(maps, source, rows, cv2.INTER_LINEAR).reshape(maps.shape)
+    turned = cv2.remap(maps, source, rows, cv2.INTER_LINEAR)
+    roll = cv2.getRotationMatrix2D((head.origin[0], head.origin[1] + _PIVOT_BELOW_EYES_MM), roll_deg, 1)
+    return cv2.warpAffine(turned, roll, source.shape[::-1], borderMode=cv2.BORDER_REPLICATE).reshape(maps.shape)
 
 
 def template_of(view: Array, features: Features) -> Array:
     """The features of the middle of a view of the mean head: (channels, cells down, cells across)."""
     column, row = mean_head().origin
-    left, top = column - CELL_MM * (_CELLS_ACROSS + 6) // 2, row - CELL_MM * (_CELLS_ABOVE_EYES + 3)
+    return window_at(view, features, (column, row + _PIVOT_BELOW_EYES_MM), 1)
+
+
+def window_at(
+    image: Array, features: Features, pivot: Array | tuple[float, float], pixels_per_mm: float, roll_deg: float = 0
+) -> Array:
+    """(channels, cells down, cells across) as `scan` sees them, with the image rolled about a face's `pivot_of`."""
     size = _CELLS_ACROSS + 6, _CELLS_DOWN + 6
-    cells = features(view[top : top + CELL_MM * size[1], left : left + CELL_MM * size[0]], size)
-    return cells[3:-3, 3:-3].transpose(2, 0, 1)
+    warp = cv2.getRotationMatrix2D((float(pivot[0]), float(pivot[1])), roll_deg, 1 / pixels_per_mm)
+    warp[:, 2] += np.array([CELL_MM * size[0] // 2, CELL_MM * (_CELLS_ABOVE_EYES + 3) + _PIVOT_BELOW_EYES_MM]) - pivot
+    view = cv2.warpAffine(image, warp, (CELL_MM * size[0], CELL_MM * size[1]), borderMode=cv2.BORDER_REPLICATE)
+    return features(view, size)[3:-3, 3:-3].transpose(2, 0, 1)
 
 
-def scan(image: Array, features: Features, by_yaw: Mapping[int, Array], most: int, shrunk: float) -> list[Spot]:
+def pivot_of(pose: Pose) -> Array:
+    """The column and row, in the middle of a face, about which templates are rolled."""
+    roll = math.radians(pose.roll_deg)
+    arm = _PIVOT_BELOW_EYES_MM * pose.pixels_per_mm * np.array([math.sin(roll), math.cos(roll)])
+    return pose.project(np.zeros((1, 1, 3)))[0, 0] + arm
+
+
+def scan(
+    image: Array,
+    features: Features,
+    by_turn: Mapping[tuple[int, int], Array],
+    most: int,
+    shrunk: float,
+    size_bonus: float = 0,
+) -> list[Spot]:
     """The best few distinct spots in a frame that has been `shrunk` by `scan_scale`.
 
-    `by_yaw` holds a template for each of some yaws in degrees; a spot's score is its correlation with one of them.
+    `by_turn` holds a template for each of some (yaw, roll) in degrees; a spot scores its best correlation with one.
+    It gets `size_bonus` for each doubling in size: there are more small windows, and so more that fit by chance.
     """
-    templates = np.array(list(by_yaw.values()))
+    templates = np.array(list(by_turn.values()))
     templates -= templates.mean((2, 3), keepdims=True)
     templates /= np.sqrt((templates**2).sum((1, 2, 3), keepdims=True))
     rows, columns = image.shape[:2]
@@ -85,11 +113,16 @@ def scan(image: Array, features: Features, by_yaw: Mapping[int, Array], most: in
         planes = features(image, size).transpose(2, 0, 1)
         padded = np.zeros((len(planes), size[1] + 2 * _MARGIN, size[0] + 2 * _MARGIN), np.float32)
         padded[:, _MARGIN:-_MARGIN, _MARGIN:-_MARGIN] = planes
-        for score, row, column, yaw in _peaks(padded, templates, most):
+        for score, row, column, turn in _peaks(padded, templates, most).tolist():
             if score > 0:
                 u = (column - _MARGIN + _CELLS_ACROSS / 2) * columns / size[0] - 0.5
                 v = (row - _MARGIN + _CELLS_ABOVE_EYES) * rows / size[1] - 0.5
-                spots.append(Spot(score, u, v, pixels_per_mm, list(by_yaw)[int(yaw)]))
+                yaw, roll = list(by_turn)[int(turn)]
+                arm = _PIVOT_BELOW_EYES_MM * pixels_per_mm
+                u, v = u - arm * math.sin(math.radians(roll)), v + arm * (1 - math.cos(math.radians(roll)))
+                spots.append(
+                    Spot(score + size_bonus * math.log2(pixels_per_mm / smallest), u, v, pixels_per_mm, yaw, roll)
+                )
     return _distinct(spots, most)
 
 

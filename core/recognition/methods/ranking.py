@@ -15,7 +15,6 @@ from trilume.core.faces.alignment.frontalise import Face
 from trilume.core.faces.examination import Examination
 from trilume.core.gallery.gallery import Gallery
 from trilume.core.recognition.index import Index
-from trilume.core.recognition.methods.default.matching import Match
 from trilume.core.recognition.methods.interface import Method
 from trilume.core.recognition.methods.plugins import blamed_on
 from trilume.core.recognition.methods.registry import new_method
@@ -127,14 +126,6 @@ class Ranker:
 
         self._index.rebuild(name, made)
         yield from ((s, p, unpacked(stored)) for s, p, stored in self._index.gallery.templates(kind(name)) if stored)
-
-
-class Published(Ranker):
-    """`Ranker` in the recogniser's terms."""
-
-    def matches(self, probe: Examination, settings: Settings, count: int) -> list[Match]:
-        """The best `count` people, best first."""
-        return [Match(*each) for each in self.rank(probe, settings, count)]
 
 
 class _Enrolled(Examination):

@@ -10,16 +10,18 @@ import numpy as np
 
 from trilume.core.arrays import Array
 from trilume.core.faces.alignment.frontalise import Face
+from trilume.core.faces.checks.occlusion import uncovered
 from trilume.core.faces.model.relighting import detail, logarithm
 from trilume.core.filters import blurred
 from trilume.core.kernels import kernel
 
+FINEST = 0.0, 0.8
 _CELL, _REACH, _CHANNELS = 8, 3, 2
 
 
-def grain(log_image: Array) -> Array:
-    """(rows, columns, 2): the gradient of a picture's finest band, at even contrast."""
-    finest = detail(log_image, 0, 0.8)
+def grain(log_image: Array, band: tuple[float, float] = FINEST) -> Array:
+    """(rows, columns, 2): the gradient of a picture's band between two blurs in pixels, at even contrast."""
+    finest = detail(log_image, *band)
     x, y = cv2.Sobel(finest, -1, 1, 0), cv2.Sobel(finest, -1, 0, 1)
     length: Array = cv2.magnitude(x, y)
     length += blurred(length, 2) + 0.04
@@ -31,9 +33,10 @@ def weighted(maps: Array, weight: Array) -> Array:
     return maps * cv2.merge([weight, weight])
 
 
-def marks_of(face: Face) -> Array:
-    """The grain of the albedo, where it was seen."""
-    return weighted(grain(logarithm(face.albedo)), np.minimum(2 * face.confidence, 1))
+def marks_of(face: Face, band: tuple[float, float] = (0.5, 1.5)) -> Array:
+    """The grain of the albedo, where skin was seen. The default band, tuned on `york`, outlasts an expression."""
+    seen = np.minimum(2 * face.confidence, 1)
+    return weighted(grain(logarithm(face.albedo), band), seen * uncovered(face) if face.measured else seen)
 
 
 def shared_marks(probe: Array, enrolled: Array) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 
 from trilume.core.arrays import Array
 from trilume.core.faces.alignment.frontalise import Face, on_grid, visibility
-from trilume.core.faces.alignment.gauss_newton import fitted, model_of, surroundings
+from trilume.core.faces.alignment.gauss_newton import fitted, model_of
 from trilume.core.faces.alignment.pose import Pose
 from trilume.core.faces.model.grid import COLUMNS, ROWS, STEP_MM, mean_face, points_of
 from trilume.core.faces.model.relighting import detail, light_directions, lit, logarithm
@@ -23,7 +23,7 @@ _ZOOMS, _REACH = (0.95, 1, 1.05), 5
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class Patch:
     """A face's surroundings in a picture, at one pixel per mm, and a pose to start from."""
 
     log_image: Array
@@ -39,17 +39,17 @@ class Overlay(NamedTuple):
     marks: Array
 
 
-def view_of(light: Array, pose: Pose) -> View:
+def patch_of(light: Array, pose: Pose) -> Patch:
     """Prepare a linear grey picture."""
-    around, pose = surroundings(light, pose, 1)
+    around, pose = pose.surroundings(light, 1)
     log_image = logarithm(around)
-    return View(log_image, detail(log_image, *_ROUGH[:2])[..., None], detail(log_image, *_FINE[:2])[..., None], pose)
+    return Patch(log_image, detail(log_image, *_ROUGH[:2])[..., None], detail(log_image, *_FINE[:2])[..., None], pose)
 
 
-def overlay(view: View, face: Face, pose: Pose, turn: bool = False) -> Overlay:
+def overlay(patch: Patch, face: Face, pose: Pose, turn: bool = False) -> Overlay:
     """From a pose that is nearly right or, with `turn`, one whose rotation may be well out."""
     height, weight, albedo = -face.depth_mm, np.minimum(3 * face.confidence, 1), logarithm(face.albedo)
-    light = _light_in(view.log_image, pose)
+    light = _light_in(patch.log_image, pose)
     relit = logarithm(face.albedo * lit(face.normals, height, STEP_MM, light)) if face.measured else albedo
 
     def refined(pose: Pose, image: Array, fine: float, coarse: float, stride: int) -> Pose:
@@ -57,12 +57,12 @@ def overlay(view: View, face: Face, pose: Pose, turn: bool = False) -> Overlay:
         maps = detail(cv2.merge([relit, albedo]), fine / STEP_MM / 2, coarse / STEP_MM)
         return fitted(image, model_of(height, face.normals, maps, weight, stride), pose, steps=8, stiffness=1)
 
-    pose = refined(pose, view.rough, *_ROUGH) if turn else pose
+    pose = refined(pose, patch.rough, *_ROUGH) if turn else pose
     pattern = weighted(grain(resized(0.3 * relit + 0.7 * albedo, _HALF)), resized(weight, _HALF))
-    pose = refined(_slid(view.log_image, pose, height, pattern), view.fine, *_FINE)
+    pose = refined(_slid(patch.log_image, pose, height, pattern), patch.fine, *_FINE)
 
-    shared = cv2.erode(visibility(view.log_image.shape, pose, height) * weight, np.ones((3, 3)))
-    seen, expected = grain(on_grid(view.log_image, pose, height)), grain(0.7 * relit + 0.3 * albedo)
+    shared = cv2.erode(visibility(patch.log_image.shape, pose, height) * weight, np.ones((3, 3)))
+    seen, expected = grain(on_grid(patch.log_image, pose, height)), grain(0.7 * relit + 0.3 * albedo)
     marks = weighted(seen, shared)
     power = np.vdot(marks, seen) * np.vdot(weighted(expected, shared), expected) + 1e-6
     # Where little of the face is shared, chance alone correlates more.

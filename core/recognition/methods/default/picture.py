@@ -7,31 +7,23 @@ import cv2
 import numpy as np
 
 from trilume.core.arrays import Array, unit
-from trilume.core.faces.alignment.frontalise import Face, mirrored, on_grid, visibility
-from trilume.core.faces.alignment.gauss_newton import surroundings
+from trilume.core.faces.alignment.frontalise import Face, mirrored
 from trilume.core.faces.alignment.pose import Pose, lens_of
 from trilume.core.faces.model.grid import COLUMNS, ROWS, STEP_MM, X_MM, Y_MM, mean_face
 from trilume.core.faces.model.relighting import detail, logarithm
 from trilume.core.filters import resized
-from trilume.core.recognition.methods.default.marks import marks_of, shared_marks
-from trilume.core.recognition.methods.default.overlay import Overlay, View, overlay, view_of
+from trilume.core.recognition.methods.default.marks import FINEST, marks_of, shared_marks
+from trilume.core.recognition.methods.default.overlay import Overlay, Patch, overlay, patch_of
 
 _KEY_CELLS = 16, 16
+PICTURE_KEY_LENGTH = _KEY_CELLS[0] * _KEY_CELLS[1]
 _SAME_TURN_DEG = 18
 
 
-def albedo_view(face: Face) -> View:
+def albedo_patch(face: Face) -> Patch:
     """A face's albedo as a picture, seen and lit from the front."""
     pose = Pose.at(lens_of(None, (ROWS, COLUMNS)), -X_MM[0, 0] / STEP_MM, Y_MM[0, 0] / STEP_MM, 1 / STEP_MM)
-    return view_of(face.albedo, pose)
-
-
-def pictured_face(light: Array, pose: Pose) -> Face:
-    """A picture laid on the mean shape, as a photo is enrolled; its light stays in the albedo."""
-    mean = mean_face()
-    around, near = surroundings(light, pose, 1)
-    seen = visibility(around.shape, near, mean.height_mm) * mean.region
-    return Face(pose, mean.normals, on_grid(around, near, mean.height_mm), -mean.height_mm, seen, measured=False)
+    return patch_of(face.albedo, pose)
 
 
 def picture_key(face: Face) -> Array:
@@ -41,21 +33,21 @@ def picture_key(face: Face) -> Array:
     return unit(own - unit(common) * (own @ unit(common)))
 
 
-class Picture:
-    """One probe as a picture, to compare with many faces. Its views are the poses worth trying, likeliest first."""
+class ProbePicture:
+    """One probe as a picture, to compare with many faces. Its patches are the poses worth trying, likeliest first."""
 
-    def __init__(self, views: Sequence[View]) -> None:
-        self.views, mean = views, mean_face()
-        nobody = Face(views[0].pose, mean.normals, mean.albedo, -mean.height_mm, mean.region)
-        self._plainness = overlay(views[0], nobody, nobody.pose).correlation
+    def __init__(self, patches: Sequence[Patch]) -> None:
+        self.patches, mean = patches, mean_face()
+        nobody = Face(patches[0].pose, mean.normals, mean.albedo, -mean.height_mm, mean.region)
+        self._plainness = overlay(patches[0], nobody, nobody.pose).correlation
 
-    def resemblance(self, face: Face, view: View | None = None) -> float:
+    def resemblance(self, face: Face, patch: Patch | None = None) -> float:
         """The correlation of the picture's grain with the relit face's, raised by the marks that they share.
 
-        With a view it is one quick try; without, every view and turn is tried.
+        With a patch it is one quick try; without, every patch and turn is tried.
         """
-        best = overlay(view, face, _start(view.pose, face.pose)) if view else self._best_overlay(face)
-        return best.correlation + shared_marks(best.marks, marks_of(face))
+        best = overlay(patch, face, _start(patch.pose, face.pose)) if patch else self._best_overlay(face)
+        return best.correlation + shared_marks(best.marks, marks_of(face, FINEST))
 
     def chance(self, face: Face) -> float:
         """How much of a resemblance to this face is no evidence: smooth faces correlate with everyone's.
@@ -67,11 +59,11 @@ class Picture:
 
     def turn_from(self, face: Face) -> float:
         """The degrees between the picture's pose and the one in which a face was enrolled."""
-        return _turn_deg(self.views[0].pose, face.pose)
+        return _turn_deg(self.patches[0].pose, face.pose)
 
     def _best_overlay(self, face: Face) -> Overlay:
-        tried = [overlay(view, face, _start(view.pose, face.pose)) for view in self.views]
-        tried += [overlay(view, face, view.pose, turn=True) for view in self.views]
+        tried = [overlay(patch, face, _start(patch.pose, face.pose)) for patch in self.patches]
+        tried += [overlay(patch, face, patch.pose, turn=True) for patch in self.patches]
         return max(tried, key=lambda one: one.correlation)
 
 

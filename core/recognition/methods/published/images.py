@@ -45,7 +45,7 @@ def unaligned_image(examined: Examination, depth: bool) -> Array:
     shading = shading_of(source)
     if not depth:
         return _cut(shading.images.mean(0), pose)
-    surface, near, _ = surface_around(shading, pose)
+    surface, near, *_ = surface_around(source, pose)
     height = _cut(height_on_grid(surface.normals, surface.confidence), near) / near.pixels_per_mm
     return height - height.mean()
 

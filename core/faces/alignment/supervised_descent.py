@@ -1,0 +1,96 @@
+"""Estimate a face's pose from its normals by supervised descent (Xiong and De la Torre 2013).
+
+Each stage looks at the surface through the present pose, and a linear map turns what it sees into a correction.
+`scripts/fit_alignment.py` fits the maps to people who smile, talk and wear things, so those do not pull the pose.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cache
+
+import cv2
+import numpy as np
+
+from trilume.core.arrays import Array
+from trilume.core.faces.alignment.pose import Pose
+from trilume.core.faces.model.fitted import fitted_arrays
+from trilume.core.faces.model.grid import COLUMNS, ROWS, STEP_MM, mean_face, points_of
+from trilume.core.filters import blurred, resized
+from trilume.core.reconstruction.normals.solver import Normals
+
+
+@dataclass(frozen=True)
+class Stage:
+    """How one stage looks at the surface. Chosen to halve the error from stage to stage on rendered people."""
+
+    name: str
+    cell_mm: float
+    surround_cells: float
+    """The blur that is taken off, because imprecise lights bend the whole surface."""
+
+
+COARSE = Stage("rough", 7, 3), Stage("nearer", 6, 2), Stage("near", 5, 2)
+FINE = Stage("fine", 3.75, 2.5), Stage("finest", 3.75, 2.5)
+# The normals' two channels share one contrast; the last column is a floor, below which there is only noise.
+_CONTRAST = np.array([[1, 1, 0, 0.02], [1, 1, 0, 0.02], [0, 0, 2, 0.02]])
+
+
+def relief_image(normals: Normals) -> Array:
+    """(rows, columns, 3): the normals' x and y, faded where too dark to tell, and a quarter of the log albedo."""
+    floor = np.float32(0.1 * cv2.mean(normals.albedo)[0] + 1e-6)
+    x, y, _ = cv2.split(normals.normals)
+    fade = normals.albedo / (normals.albedo + floor)
+    return cv2.merge([x * fade, y * fade, 0.25 * cv2.log(normals.albedo + 2 * floor)])
+
+
+def descended(image: Array, pose: Pose, stages: Iterable[Stage]) -> Pose:
+    """The pose corrected by each stage in turn, in a `relief_image` that is `smoothed_for` them."""
+    for stage in stages:
+        weights = fitted_arrays("alignment").arrays[stage.name]
+        pose = corrected(pose, weights[:, :-1] @ features_at(image, pose, stage).ravel() + weights[:, -1])
+    return pose
+
+
+def faceness(image: Array, pose: Pose) -> float:
+    """About 1 where the coarse stages have settled on a face, and about 0 where they were led somewhere else."""
+    weights = fitted_arrays("alignment").arrays["faceness"]
+    return float(weights[:-1] @ features_at(image, pose, COARSE[-1]).ravel() + weights[-1])
+
+
+def smoothed_for(stages: tuple[Stage, ...], image: Array, pose: Pose) -> tuple[Array, Pose]:
+    """The part of a `relief_image` round a face, free of detail finer than the stages' cells, and the pose in it."""
+    around, pose = pose.surroundings(image, 1.6 / stages[-1].cell_mm, 20)
+    return blurred(around, 0.6), pose
+
+
+def features_at(image: Array, pose: Pose, stage: Stage) -> Array:
+    """(cells down, cells across, 3): the image on the mean face, upright, at even local contrast, from -1 to 1."""
+    seen = cv2.remap(image, pose.project(_cells(stage.cell_mm)), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    roll = np.radians(pose.roll_deg)
+    cos, sin = np.cos(roll), np.sin(roll)
+    return high_passed(cv2.transform(seen, np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])), stage.surround_cells)
+
+
+def high_passed(cells: Array, surround_cells: float) -> Array:
+    """Cells of a `relief_image` less their surround, at even local contrast, from -1 to 1."""
+    detail = cells - blurred(cells, surround_cells)
+    return np.tanh(detail / cv2.transform(blurred(np.abs(detail), 3), _CONTRAST))
+
+
+def corrected(pose: Pose, change: Array) -> Pose:
+    """`change` is in the face's own axes: a rotation vector, a shift right and up in mm, and the log of a zoom."""
+    position = pose.position_mm + pose.rotation[:, :2] @ change[3:5]
+    rotation = pose.rotation @ cv2.Rodrigues(change[:3].astype(float))[0]
+    return replace(pose, rotation=rotation, position_mm=position * np.exp(-change[5]))
+
+
+def correction(pose: Pose, wanted: Pose) -> Array:
+    """The change for which `corrected` gives the pose wanted."""
+    *shift, zoom = np.linalg.solve(np.column_stack([-pose.rotation[:, :2], wanted.position_mm]), pose.position_mm)
+    return np.array([*cv2.Rodrigues(pose.rotation.T @ wanted.rotation)[0].ravel(), *shift, np.log(abs(zoom))])
+
+
+@cache
+def _cells(cell_mm: float) -> Array:
+    size = round(COLUMNS * STEP_MM / cell_mm), round(ROWS * STEP_MM / cell_mm)
+    return resized(points_of(np.maximum(mean_face().height_mm, -50)), size)

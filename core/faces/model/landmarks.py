@@ -1,0 +1,19 @@
+"""The five landmarks that the networks use, on the mean face."""
+
+from functools import cache
+
+import numpy as np
+
+from trilume.core.arrays import Array
+from trilume.core.faces.model.mean_head import mean_head
+
+# The eyes, the tip of the nose and the corners of the mouth, read off the mean head.
+_FRONT_VIEW_MM = (-32, 0), (32, 0), (0, -36), (-25, -68), (25, -68)
+
+
+@cache
+def landmarks_mm() -> Array:
+    """(5, 3) in the face's own axes."""
+    head = mean_head()
+    column, row = head.origin
+    return np.array([(x, y, head.height_mm[row - y, column + x]) for x, y in _FRONT_VIEW_MM], np.float32)

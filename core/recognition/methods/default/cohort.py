@@ -1,0 +1,115 @@
+"""Cohort normalisation: whatever the faces of one gallery have in common is no likeness.
+
+A rig, a camera and real skin all move every face's vector the same way from the prior's. That offset is estimated
+from the enrolled people, shrunk as Bayes has it, and taken off both faces. So it works for a gallery of one too: there
+a fixed share of that one face is taken to be the rig's.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from trilume.core.arrays import Array
+from trilume.core.recognition.methods.default.prior import impostors
+from trilume.core.recognition.methods.default.regions import (
+    CUE_OF_PART,
+    CUES,
+    LENGTHS,
+    PART_WEIGHTS,
+    REGIONS,
+    STARTS,
+    cells_of,
+    part_sums,
+    unit_parts,
+)
+from trilume.core.recognition.methods.default.signature import NO_SIGNATURE
+from trilume.core.recognition.methods.default.template import Template
+
+
+@dataclass(frozen=True)
+class CohortParameters:
+    """Chosen so that a few people cannot sway the spread, and a large gallery costs no more than a small one."""
+
+    people: int = 96
+    prior_people: int = 8
+    """The prior's spread counts as that among so many."""
+    least_spread: float = 0.8
+    """Of the prior's."""
+
+
+COHORT = CohortParameters()
+_CUE_SUMS = np.eye(len(CUES), dtype=np.float32)[CUE_OF_PART]
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Templates, or means of templates, side by side."""
+
+    vectors: Array
+    seen: Array
+    covered: Array
+
+    @staticmethod
+    def of(templates: Sequence[Template], appearance: bool = True) -> "Rows":
+        """One row for each."""
+        signatures = [template.signature or NO_SIGNATURE for template in templates]
+        vectors = np.array([template.vector(appearance) for template in templates], np.float32)
+        seen = np.array([signature.seen for signature in signatures], np.float32)
+        covered = np.array([signature.covered for signature in signatures], np.float32)
+        return Rows(vectors.reshape(-1, LENGTHS.sum()), seen.reshape(-1, len(NO_SIGNATURE.seen)), covered)
+
+    @property
+    def present(self) -> Array:
+        """bool (rows, parts)."""
+        return part_sums(np.abs(self.vectors)) > 0
+
+
+class Cohort:
+    """Some enrolled people, one template each, who were not chosen for their likeness to any probe."""
+
+    def __init__(self, templates: Sequence[Template]) -> None:
+        rows, offsets = Rows.of(templates), impostors()["offsets"][CUE_OF_PART]
+        counts = rows.present.sum(0)
+        self._mean = rows.vectors.sum(0) / np.repeat(counts + (1 - offsets) / offsets, LENGTHS).astype(np.float32)
+        self._spreads = np.ones(len(CUES), np.float32)
+        centred, variances = self.centred(rows), np.ones(len(CUES))
+        z, people = self.standardised(centred, centred) @ _CUE_SUMS, counts[np.unique(CUE_OF_PART, True)[1]]
+        for cue in np.flatnonzero(people > 3):
+            pairs = z[..., cue][np.triu(z[..., cue] != 0, 1)]
+            variances[cue] = np.average([1, pairs.var()], weights=[COHORT.prior_people, people[cue] - 3])
+        self._spreads = np.maximum(np.sqrt(variances), COHORT.least_spread).astype(np.float32)
+
+    def centred(self, rows: Rows) -> Rows:
+        """With the common offset taken off each part that is there."""
+        vectors = unit_parts(rows.vectors - self._mean * np.repeat(rows.present, LENGTHS, -1))
+        return Rows(vectors, rows.seen, rows.covered)
+
+    def standardised(self, probes: Rows, enrolled: Rows) -> Array:
+        """(probes, enrolled, parts) for centred rows. A cue's parts add up to a standard score."""
+        return weighted_cosines(probes, enrolled) / (impostors()["spreads"][: len(CUES)] * self._spreads)[CUE_OF_PART]
+
+
+def weighted_cosines(probes: Rows, enrolled: Rows) -> Array:
+    """(probes, enrolled, parts): each cosine times its share of its cue, less where the faces show little in common."""
+    pairs = zip(np.split(probes.vectors, STARTS[1:], 1), np.split(enrolled.vectors, STARTS[1:], 1), strict=True)
+    cosines, (a, b) = np.dstack([one @ other.T for one, other in pairs]), (probes.seen**2, enrolled.seen**2)
+    shared = np.dstack([a * cells @ b.T for cells in _cell_shares()])
+    weights = PART_WEIGHTS[:-1] * shared + 1e-6
+    weights /= (weights @ _CUE_SUMS[:-1])[..., CUE_OF_PART[:-1]]
+    # Two faces that show the same small part agree by chance as much more as that part is smaller.
+    crowding = shared[..., 0] / (np.outer(a @ _cell_shares()[0], b @ _cell_shares()[0]) + 1e-6)
+    cosines[..., :-1] *= weights / np.sqrt(np.maximum(crowding, 1))[..., None]
+    return cosines
+
+
+def cue_sums(parts: Array) -> Array:
+    """(..., cues) from (..., parts)."""
+    return parts @ _CUE_SUMS
+
+
+@cache
+def _cell_shares() -> Array:
+    cells = np.array([cells_of(region).ravel() for region in REGIONS], np.float32)
+    return cells / cells.sum(1, keepdims=True)

@@ -1,0 +1,98 @@
+"""The wavelet band that is compared: how a face's normals and albedo differ from the mean face's."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from trilume.core.arrays import Array, unit
+from trilume.core.faces.alignment.frontalise import Face, completed
+from trilume.core.faces.checks.occlusion import skin_albedo, uncovered
+from trilume.core.faces.model.grid import COLUMNS, ROWS, X_MM, Y_MM, mean_face
+from trilume.core.filters import blurred, resized
+from trilume.core.recognition.methods.wavelets import subbands
+
+
+@dataclass(frozen=True)
+class FeatureParameters:
+    """Tuned on the scores of generated people, `lobby`, `york` and `yale`; none is sensitive."""
+
+    wavelet: str = "bior1.3"
+    """Symmetric, so that the band of a mirrored face is the mirrored band."""
+    stage: int = 2
+    gain: float = 4
+    """The inverse of the difference beyond which more counts for little, so that no one spot can take over."""
+    broad_cells: float = 4
+    """The blur that is taken off: near lamps and uneven beams bend the whole surface and shade the whole albedo."""
+    sure_confidence: float = 0.25
+    """Confidence dips round highlights, most on dark skin, where normals are still good; only less than this counts."""
+    usual_miss: float = 0.03
+    """The squared distance from the mean face's normal beyond which a cell stops steering `_under_true_lights`."""
+
+
+PARAMETERS = FeatureParameters()
+BAND = COLUMNS >> PARAMETERS.stage, ROWS >> PARAMETERS.stage
+"""Cells across and down."""
+_MIRROR = np.array([-1, 1, 1], np.float32)
+
+
+class Features(NamedTuple):
+    """One half of the face, from the rim to the midline."""
+
+    band: Array
+    """(2, cells down, cells across / 2, 3): the symmetric and the antisymmetric part of the normals' x and y and of the
+    log albedo."""
+    seen: Array
+    """(cells down, cells across / 2): 1 where skin shows on either side."""
+    covered: float
+    """The share of the face that something covers."""
+
+
+def features_of(face: Face) -> Features:
+    """What is hidden or covered is filled from the other side, or else taken to be as on the mean face."""
+    mean, lit, bare = mean_face(), np.minimum(face.confidence / PARAMETERS.sure_confidence, 1), uncovered(face)
+    seen = lit * bare
+    weight, cells = cv2.merge([seen] * 3), resized(seen, BAND)
+    x, y, _ = cv2.split(_under_true_lights(face.normals, weight, cells) - mean.normals)
+    maps = cv2.merge([x, y, cv2.log((np.maximum(face.albedo, 0) / skin_albedo(face) + 0.1) / mean.albedo)])
+    broad = blurred(resized(maps * weight, BAND), PARAMETERS.broad_cells)
+    broad /= blurred(cells, PARAMETERS.broad_cells)[..., None] + 1e-3
+    maps = completed(np.tanh(PARAMETERS.gain * (maps - resized(broad, (COLUMNS, ROWS)))) * weight, seen, _MIRROR)
+    down, across = _approximation(ROWS), _approximation(COLUMNS)
+    band = across @ (down @ maps.reshape(ROWS, -1)).reshape(-1, COLUMNS, 3)
+    half = BAND[0] // 2
+    left, right = band[:, :half], band[:, : half - 1 : -1] * _MIRROR
+    covered = 1 - float(np.vdot(bare, mean.region) / mean.region.sum())
+    return Features(np.stack([left + right, left - right]), np.maximum(cells, cells[:, ::-1])[:, :half], covered)
+
+
+def _under_true_lights(normals: Array, weight: Array, cells: Array) -> Array:
+    """Undo the 3x3 map by which the normals as a whole differ from the mean face's.
+
+    Lights that are not as stated put a Lambertian surface through just such a map (Hayakawa 1994), and a wrong tone
+    curve nearly does. It would be the same for every face at that rig.
+    """
+    mean, rigid = _mean_cells()
+    own = (resized(normals * weight, BAND) / (cells[..., None] + 1e-4)).reshape(-1, 3)
+    trust = weights = cells.ravel() ** 2 * rigid
+    hold = 0.5 * np.eye(3)
+    for _ in range(2):
+        distortion = np.linalg.solve(mean.T * weights @ mean + hold, mean.T * weights @ own + hold)
+        weights = trust / (1 + ((mean @ distortion - own) ** 2).sum(1) / PARAMETERS.usual_miss)
+    return unit(cv2.transform(normals, np.linalg.pinv(distortion, 0.05).T))
+
+
+@cache
+def _mean_cells() -> tuple[Array, Array]:
+    mean = mean_face()
+    rigid = mean.region * np.exp(-((X_MM / 55) ** 4)) * np.where(Y_MM > -50, 1, 0.3)
+    return resized(mean.normals, BAND).reshape(-1, 3), resized(rigid, BAND).ravel()
+
+
+@cache
+def _approximation(length: int) -> Array:
+    """The wavelet's approximation along one axis, as a matrix: a product is far quicker than the transform."""
+    impulses = np.broadcast_to(np.eye(length, dtype=np.float32)[:, None], (length, 1 << PARAMETERS.stage, length))
+    return subbands(impulses, PARAMETERS.wavelet, PARAMETERS.stage)["LL"][:, 0] / (1 << PARAMETERS.stage)

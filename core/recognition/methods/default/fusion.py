@@ -1,0 +1,139 @@
+"""Shape, albedo, appearance and marks, each standardised, are added into one similarity. Shape has a veto."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from trilume.core.arrays import Array
+from trilume.core.caching import cached_attribute
+from trilume.core.recognition.methods.default.cohort import Cohort, Rows, cue_sums
+from trilume.core.recognition.methods.default.marks import shared_marks
+from trilume.core.recognition.methods.default.prior import impostors
+from trilume.core.recognition.methods.default.regions import CUE_OF_PART, CUES, unit_parts
+from trilume.core.recognition.methods.default.template import Template
+
+ALL_CUES = *CUES, "marks"
+People = Mapping[int, Mapping[int, Template]]
+"""Each person's templates by sample id."""
+
+
+@dataclass(frozen=True)
+class FusionParameters:
+    """Tuned on `lobby`, `york` and `yale`. Similarities are in standard deviations of strangers'."""
+
+    weights: tuple[float, ...] = 1, 0.35, 0.8, 0.55
+    """Of `ALL_CUES`."""
+    veto: float = 1.8
+    """A live face whose shape is less alike than this is not that person, whatever it looks like."""
+    shape_alone: float = 0.15
+    """Make-up, glasses or poor light can spoil all the other cues, so shape less this counts if it beats the sum."""
+    covered: tuple[float, float] = 0.1, 0.22
+    """As the share covered on both faces rises through this range, all but shape ceases to count: the covering would be
+    the likeness."""
+    luck: float = 0.6
+    """The best of n samples is marked down by this times the root of log n."""
+    close_looks: int = 3
+    """Marks take long to compare, so only so many people get that, and only those within `reach` of the best."""
+    reach: float = 4
+
+
+FUSION = FusionParameters()
+
+
+@dataclass(frozen=True, eq=False)
+class Similarity:
+    """One person against one probe."""
+
+    person_id: int
+    sample_id: int
+    """The sample that came closest."""
+    parts: Array
+    """The standardised score of each part of the vector, and then of the marks."""
+    weights: Array
+    """What each of `ALL_CUES` counts for; scaled so that their sum is standard for strangers."""
+
+    @cached_attribute
+    def cues(self) -> Array:
+        """The standardised score of each of `ALL_CUES`."""
+        return np.append(cue_sums(self.parts[:-1]), self.parts[-1])
+
+    @property
+    def contributions(self) -> Array:
+        """What each of `parts` adds."""
+        return self.parts * self.weights[[*CUE_OF_PART, -1]]
+
+    @property
+    def vetoed(self) -> bool:
+        """Whether shapes were compared, and disagree."""
+        return bool(self.weights[0] and self.cues[0] < FUSION.veto)
+
+    @cached_attribute
+    def z(self) -> float:
+        """In standard deviations of strangers' similarities."""
+        total, shape = float(self.contributions.sum()), float(self.cues[0])
+        if not self.weights[0]:
+            return total
+        return min(total, shape + 1) if shape < FUSION.veto else max(total, shape - FUSION.shape_alone)
+
+
+def similarities(probe: Template, people: People, cohort: Cohort, without: frozenset[str]) -> list[Similarity]:
+    """Those people with whom the probe has a cue in common, best first. `without` names cues, or `pooling`."""
+    if not people:
+        return []
+    wanted, appearance = np.array([cue not in without for cue in ALL_CUES]), "appearance" not in without
+    own = cohort.centred(Rows.of([probe], appearance))
+    singles = cohort.centred(Rows.of([one for samples in people.values() for one in samples.values()], appearance))
+    counts = np.array([len(samples) for samples in people.values()])
+    starts, rows = counts.cumsum() - counts, _with_means(singles, counts)
+    parts = np.pad(cohort.standardised(own, rows)[0], ((0, 0), (0, 1)))
+    common = cue_sums(rows.present & own.present) > 0
+    weights = _weights(np.column_stack([common, common[:, 0]]) * wanted, np.minimum(rows.covered, own.covered))
+    totals = (parts * weights[:, [*CUE_OF_PART, -1]]).sum(1)
+    # Where shape can be compared it has to be, or a photo among someone's captures would get round the veto.
+    totals[~weights.any(1)], shaped = -np.inf, weights[:, 0] > 0
+
+    found = []
+    for pooled, (start, (person, samples)) in enumerate(
+        zip(starts.tolist(), people.items(), strict=True), len(singles.seen)
+    ):
+        span = slice(start, start + len(samples))
+        best = int(np.argmax(np.where(shaped[span] == shaped[pooled], totals[span], -np.inf)))
+        luck = FUSION.luck * np.sqrt(np.log(len(samples)))
+        if weights[pooled].any():
+            row, single = start + best, "pooling" in without or totals[start + best] - luck > totals[pooled]
+            scaled = parts[row] * (1 - luck / max(totals[row], 2 * luck, 1e-6)) if single else parts[pooled]
+            found.append(Similarity(person, list(samples)[best], scaled, weights[row if single else pooled]))
+    found.sort(key=lambda one: -one.z)
+    least = found[0].z - FUSION.reach if found else 0
+    for i, one in enumerate(found[: FUSION.close_looks]):
+        if one.weights[-1] and one.z > least:
+            found[i] = with_marks(one, probe, people[one.person_id][one.sample_id])
+    return sorted(found, key=lambda one: -one.z)
+
+
+def with_marks(similarity: Similarity, probe: Template, enrolled: Template) -> Similarity:
+    """With the marks compared too."""
+    if (theirs := enrolled.marks) is None or probe.marks is None:
+        return similarity
+    z = shared_marks(probe.marks, theirs) / impostors()["spreads"][-1]
+    return replace(similarity, parts=np.append(similarity.parts[:-1], z))
+
+
+def _with_means(singles: Rows, counts: Array) -> Rows:
+    """After the samples, each person's mean, which has less noise than any of them."""
+    starts, shaped = counts.cumsum() - counts, singles.present[:, :1]
+    captures = np.maximum(np.add.reduceat(shaped, starts, dtype=np.float32), 1)
+    vectors = unit_parts(np.add.reduceat(singles.vectors, starts))
+    seen = np.add.reduceat(singles.seen * shaped, starts) / captures
+    covered = np.add.reduceat(singles.covered, starts) / captures[:, 0]
+    return Rows(
+        np.vstack([singles.vectors, vectors]), np.vstack([singles.seen, seen]), np.append(singles.covered, covered)
+    )
+
+
+def _weights(usable: Array, covered: Array) -> Array:
+    weights = usable * np.array(FUSION.weights)
+    weights[:, 1:] *= np.where(usable[:, 0], np.interp(covered, FUSION.covered, (1, 0)), 1)[:, None]
+    spread = np.sqrt(np.einsum("ri,ij,rj->r", weights, impostors()["correlations"], weights))
+    return weights / (spread[:, None] + 1e-9)

@@ -1,0 +1,73 @@
+"""The overlapping regions that each get their own LDA (Spreeuwers 2011), and where each lies in a signature."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from trilume.core.arrays import Array
+from trilume.core.faces.model.grid import X_MM, Y_MM, mean_face
+from trilume.core.faces.networks.sface import EMBEDDING_LENGTH
+from trilume.core.filters import resized
+from trilume.core.recognition.methods.default.features import BAND
+
+CHANNELS = {"shape": slice(0, 2), "albedo": slice(2, 3)}
+
+
+@dataclass(frozen=True)
+class Region:
+    """Both sides of a part of the face. Lengths and weights are tuned on `lobby`, `york` and `yale`."""
+
+    cue: str
+    name: str
+    half_width_mm: float
+    heights_mm: tuple[float, float]
+    """From and to, up from the eyes."""
+    lengths: tuple[int, int]
+    """How many discriminants are kept of the symmetric and of the antisymmetric part."""
+    weight: float
+    """Within its cue."""
+
+    @property
+    def key(self) -> str:
+        """What its arrays are stored under."""
+        return f"{self.cue}, {self.name}"
+
+
+REGIONS = (
+    Region("shape", "whole face", 70, (-110, 50), (156, 100), 0.56),
+    Region("shape", "above the mouth", 70, (-48, 50), (110, 60), 0.2),
+    Region("shape", "nose", 26, (-50, 20), (50, 20), 0.08),
+    Region("shape", "eyes and brow", 70, (-14, 50), (70, 30), 0.07),
+    Region("shape", "cheeks and mouth", 70, (-110, -18), (80, 40), 0.09),
+    Region("albedo", "whole face", 70, (-110, 50), (80, 60), 0.6),
+    Region("albedo", "above the mouth", 70, (-48, 50), (60, 40), 0.4),
+)
+LENGTHS = np.array([*(sum(region.lengths) for region in REGIONS), EMBEDDING_LENGTH])
+"""Of the parts of a template's vector: one for each region, and last the appearance network's embedding."""
+STARTS = LENGTHS.cumsum() - LENGTHS
+CUES = "shape", "albedo", "appearance"
+CUE_OF_PART = np.array([*(CUES.index(region.cue) for region in REGIONS), 2])
+PART_WEIGHTS = np.array([*(region.weight for region in REGIONS), 1], np.float32)
+
+
+@cache
+def cells_of(region: Region) -> Array:
+    """bool (cells down, cells across / 2)."""
+    x, y, face = (resized(whole, BAND)[:, : BAND[0] // 2] for whole in (X_MM, Y_MM, mean_face().region))
+    return (face > 0.3) & (-x < region.half_width_mm) & (y > region.heights_mm[0]) & (y < region.heights_mm[1])
+
+
+def values_in(region: Region, band: Array) -> Array:
+    """(..., 2, values): a region's part of one `Features.band`, or of many."""
+    return band[..., cells_of(region), CHANNELS[region.cue]].reshape(*band.shape[:-3], -1)
+
+
+def part_sums(products: Array) -> Array:
+    """(..., parts) from (..., a template's vector)."""
+    return np.add.reduceat(products, STARTS, -1)
+
+
+def unit_parts(vectors: Array) -> Array:
+    """Each part at length one; a missing one stays zero."""
+    return vectors * np.repeat(1 / np.sqrt(part_sums(vectors * vectors) + 1e-12), LENGTHS, -1)

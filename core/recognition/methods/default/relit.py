@@ -1,0 +1,79 @@
+"""Search by laying enrolled faces over a picture, relit to suit it: for harsh light, and for want of the networks."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
+from typing import NamedTuple
+
+from trilume.core.faces.alignment.frontalise import Face
+from trilume.core.recognition.methods.default.fusion import People
+from trilume.core.recognition.methods.default.overlay import Patch
+from trilume.core.recognition.methods.default.picture import ProbePicture
+from trilume.core.recognition.methods.default.prior import impostors
+from trilume.core.recognition.methods.default.template import Template
+
+
+@dataclass(frozen=True)
+class RelitParameters:
+    """Each comparison takes milliseconds. Chosen for speed, with no loss of rank-1 on the yale photos."""
+
+    at_least: int = 5
+    """People who are compared before the search may stop."""
+    beyond_doubt: float = 6
+    close_looks: int = 3
+
+
+RELIT = RelitParameters()
+
+
+class Overlaid(NamedTuple):
+    """One person against one picture."""
+
+    z: float
+    person_id: int
+    sample_id: int
+
+
+def overlaid(picture: ProbePicture, people: People, at_least: int) -> list[Overlaid]:
+    """The people in the order given, until someone is beyond doubt; in standard deviations of strangers' scores."""
+    best: dict[int, Overlaid] = {}
+    faces: dict[int, Face] = {}
+    chance = cache(lambda sample: picture.chance(faces[sample]))
+    centre, spread = impostors()["picture"].tolist()
+
+    def compare(person: int, sample: int, patch: Patch | None) -> None:
+        one = Overlaid((picture.resemblance(faces[sample], patch) - centre) / spread, person, sample)
+        best[person] = max(one, best.get(person, one))
+
+    def luck() -> float:
+        leader, *others = sorted(best.values(), reverse=True)
+        # One mirror image can be unlucky; the middling candidate is a second measure of chance.
+        middling = others[len(others) // 2].z + centre / spread if len(others) > 2 else 0
+        return max(chance(leader.sample_id) / spread, middling)
+
+    def is_settled() -> bool:
+        if not best or len(best) < min(max(RELIT.at_least, at_least), len(people)):
+            return False
+        # Chance seldom adds to a resemblance, so the first test spares measuring it.
+        leader = max(best.values()).z
+        return leader > RELIT.beyond_doubt and leader - luck() > RELIT.beyond_doubt
+
+    for patch, person in product(picture.patches, people):
+        if is_settled():
+            break
+        for sample, face in _faces_for(picture, people[person]):
+            faces[sample] = face
+            compare(person, sample, patch)
+    for one in sorted(best.values(), reverse=True)[: RELIT.close_looks]:
+        if not is_settled():
+            compare(one.person_id, one.sample_id, None)
+    common = luck() if best else 0
+    return [one._replace(z=one.z - common) for one in best.values()]
+
+
+def _faces_for(picture: ProbePicture, samples: Mapping[int, Template]) -> list[tuple[int, Face]]:
+    """A person's one capture nearest in pose, which can be relit; failing that, a few of their photos."""
+    faces = [(sample, face) for sample, template in samples.items() if (face := template.face)]
+    faces.sort(key=lambda pair: picture.turn_from(pair[1]))
+    return [pair for pair in faces if pair[1].measured][:1] or faces[: RELIT.close_looks]

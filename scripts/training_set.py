@@ -1,0 +1,91 @@
+"""Which generated people each model is fitted to, and their true poses on the mean face."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+from population import Sample, visit
+from scipy.ndimage import map_coordinates
+from scipy.optimize import least_squares
+
+from trilume.core.arrays import Array
+from trilume.core.captures.capture import Capture
+from trilume.core.devices.simulated.people.model import SKIN, head_model
+from trilume.core.devices.simulated.people.person import identity_of
+from trilume.core.faces.alignment.pose import Pose
+from trilume.core.faces.model.fitted import fitted_arrays
+from trilume.core.faces.model.mean_head import mean_head
+
+# The demo, the tests and the benchmarks use seeds below these, so they meet people whom no model has seen.
+FIRST_SEED = 1_000_000
+ALIGNMENT_PEOPLE = range(FIRST_SEED, FIRST_SEED + 900)
+LDA_PEOPLE = range(FIRST_SEED, FIRST_SEED + 2000)
+CALIBRATION_PEOPLE = range(FIRST_SEED + 2000, FIRST_SEED + 2300)
+VISITS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """One visit."""
+
+    seed: int
+    sample: Sample
+    pose: Pose
+    """That which lays the mean face over the person's own at rest, from the brows to the nose."""
+
+    @property
+    def capture(self) -> Capture:
+        return self.sample.capture
+
+    @property
+    def wearing(self) -> tuple[str, ...]:
+        return self.sample.visitor.wearing
+
+
+def truths(seeds: Iterable[int]) -> Iterator[Truth]:
+    for seed in seeds:
+        scale, rotation, shift = similarity(on_mean_head(), identity_of(seed).points_mm[rigid_vertices()])
+        for sample in (visit(seed, k) for k in range(VISITS)):
+            position = (sample.eyes_mm + sample.rotation @ shift) / scale
+            yield Truth(seed, sample, Pose(sample.rotation @ rotation, position, sample.capture.camera))
+
+
+def save(name: str, arrays: dict[str, Array], precision: type = np.float32) -> None:
+    """Write assets/NAME.npz."""
+    np.savez(
+        Path(__file__).parents[1] / "assets" / f"{name}.npz", **{k: v.astype(precision) for k, v in arrays.items()}
+    )
+    fitted_arrays.cache_clear()
+
+
+def similarity(source: Array, target: Array) -> tuple[float, Array, Array]:
+    """The scale, rotation and shift that take (points, 3) nearest to as many others (Umeyama 1991)."""
+    a, b = source - source.mean(0), target - target.mean(0)
+    left, spread, right = np.linalg.svd(b.T @ a)
+    scale, rotation = spread.sum() / (a * a).sum(), left @ right
+    return scale, rotation, target.mean(0) - scale * rotation @ source.mean(0)
+
+
+@cache
+def rigid_vertices() -> Array:
+    skin = head_model().parts[SKIN]
+    x, y, z = skin.mean_mm.T
+    return skin.vertices[(abs(x) < 60) & (y > -48) & (y < 45) & (z > -30)]
+
+
+@cache
+def on_mean_head() -> Array:
+    """The morphable model's mean, moved into the axes of `mean_head`."""
+    points, head = head_model().mean_mm[rigid_vertices()].astype(float), mean_head()
+
+    def moved(change: Array) -> Array:
+        return points @ cv2.Rodrigues(change[0] * np.eye(3)[0])[0].T + (0, *change[1:])
+
+    def misses(change: Array) -> Array:
+        x, y, z = moved(change).T
+        return z - map_coordinates(np.nan_to_num(head.height_mm), [head.origin[1] - y, head.origin[0] + x], order=1)
+
+    return moved(least_squares(misses, np.zeros(3), loss="cauchy").x)
