@@ -26,7 +26,7 @@ from trilume.core.filters import resized
 from trilume.core.reconstruction.export.pictures import relief
 from trilume.core.reconstruction.surface import Surface, reconstruct
 from trilume.core.workflows.lamps.layout import layout_of
-from trilume.core.workflows.lamps.watch import beyond_baseline, lamp_offsets
+from trilume.core.workflows.lamps.watch import LampOffsets, beyond_baseline, lamp_offsets, refusal_deg
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,8 @@ class TrialParameters:
     face_mm: tuple[float, float] = 5.5, 7.5
     """The mean distance from the mean face."""
     cheeks_mm: tuple[float, float] = 12, 18
-    lamp_deg: tuple[float, float] = 6, 15
+    lamp_deg: float = 6
+    """The warning alone; it fails where a capture would be refused."""
     ball_share: tuple[float, float] = 0.03, 0.05
     """The mean distance from a sphere, over its radius."""
     cheek_mm: tuple[float, float] = 30, 55
@@ -112,9 +113,9 @@ def judge_scan(profile: Profile, lit: Array, dark: Array, *, complete: bool = Tr
         surface = _surface(profile, lit, dark, subject.mask(shots.shape))
         if (layout := layout_of(shading_of(_capture(profile, lit, dark)), subject)) and layout.swapped:
             cause = f"Lamps {listed(layout.swapped)} have changed places. Put their wires back"
-        offsets_deg = lamp_offsets(cells_of(shots, subject, profile.lights), profile.lights).single_deg
-        measures = [*_face_measures(surface, subject, shots), _lamp_measure(offsets_deg, profile, complete)]
-        profile = replace(profile, baseline_deg=offsets_deg)
+        offsets = lamp_offsets(cells_of(shots, subject, profile.lights), profile.lights)
+        measures = [*_face_measures(surface, subject, shots), _lamp_measure(offsets, profile, complete)]
+        profile = replace(profile, baseline_deg=offsets.single_deg)
     else:
         profile = completed_by_ball(profile, subject) if estimated else profile
         surface, measure = _ball_measure(profile, lit, dark, subject)
@@ -178,15 +179,15 @@ def _face_measures(surface: Surface, pose: Pose, shots: Shots) -> list[_Measure]
     ]
 
 
-def _lamp_measure(offsets_deg: Array, profile: Profile, fresh: bool) -> _Measure:
+def _lamp_measure(offsets: LampOffsets, profile: Profile, fresh: bool) -> _Measure:
     """Just after calibration no lamp has moved, and what the face shows is the error of the calibration."""
-    apart_deg = beyond_baseline(offsets_deg, None if fresh else profile.baseline_deg)
+    apart_deg = beyond_baseline(offsets.single_deg, None if fresh else profile.baseline_deg)
     worst = float(apart_deg.max())
-    if worst <= PARAMETERS.lamp_deg[0]:
+    if worst <= PARAMETERS.lamp_deg:
         words = f"It is lit as the profile says, to within {max(worst, 1):.0f} degree{'s' * (worst >= 1.5)}."
     else:
         words = f"Lamp {apart_deg.argmax() + 1} seems to be {worst:.0f} degrees from where the profile has it."
-    return _Measure(worst, PARAMETERS.lamp_deg, words)
+    return _Measure(worst, (PARAMETERS.lamp_deg, refusal_deg(1 if profile.rough else offsets.misfit)), words)
 
 
 def _ball_measure(profile: Profile, lit: Array, dark: Array, ball: BallSighting) -> tuple[Surface, _Measure]:

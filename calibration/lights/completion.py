@@ -8,7 +8,7 @@ from trilume.calibration.lights.balls.lambertian import fit_lambertian
 from trilume.calibration.lights.balls.sighting import BallSighting
 from trilume.calibration.lights.balls.sphere import Sphere
 from trilume.calibration.lights.face import cells_of, nearness_of
-from trilume.calibration.lights.parameters import FACE, LAYOUT
+from trilume.calibration.lights.parameters import FACE
 from trilume.calibration.lights.result import lens_of, level_with_lens, relative, spot_of, zoomed
 from trilume.calibration.lights.shots import Shots
 from trilume.core.arrays import Array
@@ -58,7 +58,7 @@ def completed_by_face(profile: Profile, shots: Shots, pose: Pose) -> Profile:
         doubts = np.r_[np.full(len(start), FACE.lamp_doubt), FACE.nearness_doubt]
         change = fit_lamps(cells_of(shots, pose, lights_of(change)), lights_of, doubts, rounds=20).change
     guessed = profile.measured_camera is None
-    return _finished(replace(profile, camera=camera, lens_guessed=guessed), lights_of(change, LAYOUT.distant), spot_mm)
+    return _finished(replace(profile, camera=camera, lens_guessed=guessed), lights_of(change, FACE.distant), spot_mm)
 
 
 def completed_by_ball(profile: Profile, ball: BallSighting) -> Profile:

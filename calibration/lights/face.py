@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from trilume.calibration.lights.parameters import FACE, LAYOUT
+from trilume.calibration.lights.parameters import FACE
 from trilume.calibration.lights.result import (
     LightCalibration,
     judged,
@@ -44,7 +44,7 @@ def calibrate_from_face(shots: Shots) -> LightCalibration:
     assert lights.strengths is not None
     lights = replace(lights, strengths=relative(lights.strengths))
     _check_spread(lights, fit.departure_mm < FACE.worst_departure_mm)
-    if nearness_of(fit.change[-1]) > LAYOUT.distant:
+    if nearness_of(fit.change[-1]) > FACE.distant:
         lights = lights_of(fit.change)
     rough = "These lights are rough: usually 3 to 6 degrees off. Passing faces improve them; a ball measures them."
     report = judged(lights, [f"The face comes out {fit.departure_mm:.1f} mm from an average one."], [rough])

@@ -13,7 +13,7 @@ class LayoutParameters:
     steep_deg: float = 55
     unequal: float = 3
     distant: float = 0.25
-    """Of the nearness of lamps level with the lens: below it they count as distant."""
+    """Lamps that swing by less than this share of the ball's own swing are distant."""
     least_forward: float = 0.4
     """A lamp further to the side is not pushed out to the plane of the lens."""
     typical_focal: float = 1.3
@@ -43,6 +43,8 @@ class FaceParameters:
     lamp_doubt: float = 0.3
     """In radians, and in the logarithm of a strength."""
     nearness_doubt: float = 0.5
+    distant: float = 0.4
+    """Of the nearness of lamps level with the lens. A face makes distant lamps seem about 0.3."""
     nearest: float = 2.5
     """Times as near as the plane of the lens."""
     clearly_better: float = 0.7

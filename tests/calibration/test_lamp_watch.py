@@ -72,7 +72,7 @@ def test_rough_lights_improve_and_only_they_are_saved():
 
 
 def test_rough_lights_that_happen_to_be_right_stay_so():
-    assert off_deg(passed_by(replace(TRUE, rough=True), range(10))[0]) < 2
+    assert off_deg(passed_by(replace(TRUE, rough=True), [*range(10)] * 3)[0]) < 1
 
 
 def test_an_open_rig_tells_of_a_lamp_that_was_knocked():

@@ -26,7 +26,7 @@ from trilume.core.reconstruction.registration import registered
 class LampFitParameters:
     """Tuned with `benchmarks/lamps.py` on the first half of the people in yale, desk and lobby, unless derived."""
 
-    cell_mm: float = 3.75
+    cell_mm: float = 5
     share_error: float = 0.02
     """Of each lamp's share of a cell's light, at least."""
     share_errors: float = 5
@@ -45,7 +45,7 @@ class LampFitParameters:
     shadow: float = 0.1
     """Of a cell's brightest lamp: below it a lamp may be hidden."""
     least_facing: float = 0.4
-    fewest_cells: int = 150
+    fewest_cells: int = 90
 
 
 PARAMETERS = LampFitParameters()

@@ -36,12 +36,14 @@ class LampCheckParameters:
     """The fewest and the most recent faces whose median is compared with that."""
     refusal_deg: tuple[float, float] = 7, 16
     """One face stops the rig at the first of these if it is fitted well, and at the second if badly."""
-    misfits: tuple[float, float] = 0.01, 0.025
+    misfits: tuple[float, float] = 0.025, 0.04
     """What counts as well and badly there."""
+    worst_misfit: float = 0.25
+    """Above it the head has moved, or its pose is wrong."""
     batch: int = 8
     """Derived: rough lights are improved from the median of this many faces, which has under half the error of one."""
-    significance: float = 3
-    """Derived: standard errors by which that median has to differ from the lights."""
+    bias_deg: float = 3
+    """How far from the truth the median of very many faces is, for each lamp."""
     same_deg: float = 0.7
     """Faces that agree this well are one visitor trying again, who counts once."""
 
@@ -70,6 +72,11 @@ def lamp_offsets(cells: FaceCells, lights: Lights, rounds: int = 3) -> LampOffse
         doubts[turns] = PARAMETERS.free_doubt
         single.append(np.linalg.solve(evidence + np.diag(doubts**-2), pull)[turns])
     return LampOffsets(np.degrees(single), fit.change.reshape(-1, 3), fit.misfit)
+
+
+def refusal_deg(misfit: float) -> float:
+    """How far out of place one face has to put a lamp for that to be beyond doubt."""
+    return float(np.interp(misfit, PARAMETERS.misfits, PARAMETERS.refusal_deg))
 
 
 def beyond_baseline(offsets_deg: Array, baseline_deg: Array | None) -> Array:
@@ -115,8 +122,9 @@ class LampWatch:
             return
         offsets = lamp_offsets(cells, shading.lights, 8 if profile.rough else 3)
         apart_deg = beyond_baseline(offsets.single_deg, profile.baseline_deg)
-        exact = sound and not profile.rough
-        if apart_deg.max() > np.interp(offsets.misfit if exact else 1, PARAMETERS.misfits, PARAMETERS.refusal_deg):
+        if offsets.misfit > PARAMETERS.worst_misfit:
+            return
+        if apart_deg.max() > refusal_deg(offsets.misfit if sound and not profile.rough else 1):
             raise _misfit(profile, f"lamp {apart_deg.argmax() + 1} or the camera seems to have moved; put it back")
         if not sound:
             return
@@ -132,7 +140,10 @@ class LampWatch:
             self._told = suspect
 
     def _learn(self, profile: Profile, change: Array, centre_mm: Array) -> None:
-        """Go halfway to a batch's median, which cannot be further from the truth than the worse of the two."""
+        """Move towards a batch's median until within its margin of error.
+
+        That is a projection onto a ball which holds the truth, so it cannot lead away from it.
+        """
         change = change - [0, 0, change[:, 2].mean()]
         if all(np.degrees(np.abs(change - earlier).max()) > PARAMETERS.same_deg for earlier in self._batch):
             self._batch.append(change)
@@ -140,10 +151,11 @@ class LampWatch:
             return
         batch, self._batch = np.array(self._batch), []
         median = np.median(batch, 0)
-        standard_error = 1.25 * batch.std(0, ddof=1).mean() / np.sqrt(len(batch))
-        if np.abs(median).max() > PARAMETERS.significance * standard_error:
+        noise = np.linalg.norm(batch.std(0, ddof=1)) * np.sqrt(np.pi / 2 / len(batch))
+        margin = np.hypot(np.radians(PARAMETERS.bias_deg) * np.sqrt(len(median)), noise)
+        if (share := 1 - margin / np.linalg.norm(median)) > 0:
             assert profile.lights is not None
-            lights = moved(profile.lights, median / 2, centre_mm)
+            lights = moved(profile.lights, share * median, centre_mm)
             if lights.positions_mm is not None and profile.distance_mm:
                 lights = replace(lights, directions=unit(lights.positions_mm + np.array([0, 0, profile.distance_mm])))
             amend_saved(profile, lights=lights, baseline_deg=None)
