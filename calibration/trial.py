@@ -186,7 +186,8 @@ def _lamp_measure(offsets: LampOffsets, profile: Profile, fresh: bool) -> _Measu
     if worst <= PARAMETERS.lamp_deg:
         words = f"It is lit as the profile says, to within {max(worst, 1):.0f} degree{'s' * (worst >= 1.5)}."
     else:
-        words = f"Lamp {apart_deg.argmax() + 1} seems to be {worst:.0f} degrees from where the profile has it."
+        lamp = offsets.suspect(apart_deg)
+        words = f"Lamp {lamp} seems to be {apart_deg[lamp - 1]:.0f} degrees from where the profile has it."
     return _Measure(worst, (PARAMETERS.lamp_deg, refusal_deg(1 if profile.rough else offsets.misfit)), words)
 
 

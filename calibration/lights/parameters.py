@@ -43,8 +43,8 @@ class FaceParameters:
     lamp_doubt: float = 0.3
     """In radians, and in the logarithm of a strength."""
     nearness_doubt: float = 0.5
-    distant: float = 0.4
-    """Of the nearness of lamps level with the lens. A face makes distant lamps seem about 0.3."""
+    distant: float = 0.45
+    """Of the nearness of lamps level with the lens. A face makes distant lamps seem about 0.35."""
     nearest: float = 2.5
     """Times as near as the plane of the lens."""
     clearly_better: float = 0.7

@@ -34,7 +34,7 @@ class LampFitParameters:
     albedo_error: float = 0.6
     """In the logarithm. This and the next two count a cell as independent, so they are several times the real ones."""
     height_error_mm: float = 25
-    slope_error: float = 1.5
+    slope_error: float = 2.5
     pose_error: float = 0.06
     """In radians."""
     size_error: float = 0.05
@@ -44,7 +44,7 @@ class LampFitParameters:
     bounce_error: float = 0.03
     shadow: float = 0.1
     """Of a cell's brightest lamp: below it a lamp may be hidden."""
-    least_facing: float = 0.4
+    least_facing: float = 0.5
     fewest_cells: int = 90
 
 

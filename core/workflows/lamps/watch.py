@@ -59,6 +59,12 @@ class LampOffsets(NamedTuple):
     joint: Array
     """(lamps, 3): the argument of `moved` if all may be wrong."""
     misfit: float
+    support: Array
+    """(lamps,): the share of the evidence that each lamp's move would explain."""
+
+    def suspect(self, apart_deg: Array) -> int:
+        """Counted from 1: of the lamps that seem far off, the likeliest. One lamp's move makes others seem off too."""
+        return int(np.where(apart_deg > apart_deg.max() / 2, self.support, -1).argmax()) + 1
 
 
 def lamp_offsets(cells: FaceCells, lights: Lights, rounds: int = 3) -> LampOffsets:
@@ -66,12 +72,14 @@ def lamp_offsets(cells: FaceCells, lights: Lights, rounds: int = 3) -> LampOffse
     free = np.full(3 * len(lights), PARAMETERS.free_doubt)
     fit = fit_lamps(cells, lambda change: moved(lights, change, cells.centre_mm), free, rounds)
     evidence, pull = fit.information - np.diag(free**-2), fit.information @ fit.change
-    single = []
+    single, support = [], []
     for lamp in range(len(lights)):
         doubts, turns = np.full(len(free), PARAMETERS.fixed_doubt), slice(3 * lamp, 3 * lamp + 2)
         doubts[turns] = PARAMETERS.free_doubt
-        single.append(np.linalg.solve(evidence + np.diag(doubts**-2), pull)[turns])
-    return LampOffsets(np.degrees(single), fit.change.reshape(-1, 3), fit.misfit)
+        change = np.linalg.solve(evidence + np.diag(doubts**-2), pull)
+        single.append(change[turns])
+        support.append(change @ pull / (fit.change @ pull + 1e-9))
+    return LampOffsets(np.degrees(single), fit.change.reshape(-1, 3), fit.misfit, np.array(support))
 
 
 def refusal_deg(misfit: float) -> float:
@@ -97,7 +105,7 @@ class LampWatch:
         self._lineage: WeakSet[Lights] = WeakSet()
         """The lights that were given, and each improvement on them that someone still holds."""
         self._improved: Lights | None = None
-        self._recent: deque[Array] = deque(maxlen=PARAMETERS.notice_faces[1])
+        self._recent: deque[LampOffsets] = deque(maxlen=PARAMETERS.notice_faces[1])
         self._batch: list[Array] = []
 
     def current(self, profile: Profile) -> Profile:
@@ -125,17 +133,18 @@ class LampWatch:
         if offsets.misfit > PARAMETERS.worst_misfit:
             return
         if apart_deg.max() > refusal_deg(offsets.misfit if sound and not profile.rough else 1):
-            raise _misfit(profile, f"lamp {apart_deg.argmax() + 1} or the camera seems to have moved; put it back")
+            raise _misfit(profile, f"lamp {offsets.suspect(apart_deg)} or the camera seems to have moved; put it back")
         if not sound:
             return
-        self._recent.append(offsets.single_deg)
-        apart_deg = beyond_baseline(np.median(self._recent, 0), profile.baseline_deg)
+        self._recent.append(offsets)
+        usual = LampOffsets(*(np.median(field, 0) for field in zip(*self._recent, strict=True)))
+        apart_deg = beyond_baseline(usual.single_deg, profile.baseline_deg)
         if profile.rough:
             self._learn(profile, offsets.joint, cells.centre_mm)
         elif len(self._recent) >= PARAMETERS.notice_faces[0]:
             suspect = bool(apart_deg.max() > PARAMETERS.notice_deg)
             if suspect and not self._told:
-                lamp = apart_deg.argmax() + 1
+                lamp = usual.suspect(apart_deg)
                 self.tell(f"Lamp {lamp} seems to have moved or dimmed. Put it back, or calibrate the lights again.")
             self._told = suspect
 
