@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from trilume.calibration import Guide, Outline, judge_scan, lights_from_tape
-from trilume.calibration.lights.parameters import LAYOUT
 from trilume.calibration.live import still_frames
 from trilume.calibration.props import ball_scene
 from trilume.core import CalibrationError, Lights, Profile, RetakeError, Rig, SimulatedRig, examine, reconstruct
@@ -18,7 +17,7 @@ from trilume.core.devices.simulated.captures import render_scene, true_surface
 SIZE = 640, 480
 RING_MM = np.array([[0, 330, 0], [-286, -165, 0], [286, -165, 0.0]])
 LAPTOP = replace(ORDINARY, lamps_mm=((0, -45, 0), (-140, -160, 0), (140, -160, 0)), daylight=0.1)
-LAYOUT.distant = replace(ORDINARY, near_lamps=False)
+DISTANT = replace(ORDINARY, near_lamps=False)
 
 
 @cache
@@ -81,7 +80,7 @@ def test_a_ball_gives_a_right_scan(kind, lens, measured):
 
 def test_distant_lamps_are_shown_to_be_distant():
     for places in 1, 3:
-        walk = Walk(LAYOUT.distant, lens=True)
+        walk = Walk(DISTANT, lens=True)
         assert walk.finish(walk.guide.lights("matte", 100, places=places)) < 2
     assert walk.rig.profile.lights.positions_mm is None
 
@@ -92,7 +91,7 @@ def test_a_tape_measure_gives_a_right_scan(lens):
     assert walk.finish(lights_from_tape(walk.rig.profile, RING_MM, 560)) < 2
 
 
-@pytest.mark.parametrize("faults", [ORDINARY, LAYOUT.distant, LAPTOP], ids=["desk lamps", "distant lamps", "monitor"])
+@pytest.mark.parametrize("faults", [ORDINARY, DISTANT, LAPTOP], ids=["desk lamps", "distant lamps", "monitor"])
 def test_a_face_gives_a_rough_scan(faults):
     walk = Walk(faults)
     assert walk.finish(walk.guide.face()) < 4

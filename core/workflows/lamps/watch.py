@@ -137,7 +137,7 @@ class LampWatch:
         if not sound:
             return
         self._recent.append(offsets)
-        usual = LampOffsets(*(np.median(field, 0) for field in zip(*self._recent, strict=True)))
+        usual = LampOffsets._make(np.median(field, 0) for field in zip(*self._recent, strict=True))
         apart_deg = beyond_baseline(usual.single_deg, profile.baseline_deg)
         if profile.rough:
             self._learn(profile, offsets.joint, cells.centre_mm)
