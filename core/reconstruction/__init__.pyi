@@ -1,6 +1,5 @@
 from .export.files import save_surface as save_surface
 from .export.mesh import Mesh as Mesh
-from .export.mesh import mesh_of as mesh_of
 from .export.mesh import surface_mesh as surface_mesh
 from .export.mesh_files import MESH_FORMATS as MESH_FORMATS
 from .export.mesh_files import save_mesh as save_mesh

@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 
 from trilume.core.arrays import unit
 from trilume.core.captures.camera import Camera
+from trilume.core.reconstruction.depth import integration
 from trilume.core.reconstruction.depth.integration import integrate
 from trilume.core.reconstruction.depth.multigrid import Graph, Multigrid, _coarsened
 from trilume.core.reconstruction.depth.poisson import height_on_grid
-from trilume.core.reconstruction.export.mesh import mesh_of
 
 CAMERA = Camera(np.array([[200.0, 0, 55], [0, 230, 64], [0, 0, 1]]))
 
@@ -95,19 +95,14 @@ def test_quick_heights_ignore_what_has_no_weight(hills):
     assert (height_on_grid(normals, weights) - hills.height)[weights > 0].std() < 0.15
 
 
-@pytest.mark.parametrize("step", [1, 3])
-def test_the_mesh_lies_on_the_surface_and_faces_the_camera(step):
-    vertices, faces = mesh_of(balls((10, -5, -300, 60))[1], CAMERA, step)
-    assert np.linalg.norm(vertices - np.array([10, -5, -300]), axis=1) == pytest.approx(60, abs=0.01)
-    a, b, c = vertices[faces].swapaxes(0, 1)
-    assert len(faces) > 1.8 * len(vertices)
-    assert ((np.cross(b - a, c - a) * a).sum(1) < 0).all()
-
-
-def test_the_mesh_is_open_at_a_jump():
-    vertices, faces = mesh_of(np.repeat([[0.0] * 5 + [50.0] * 5], 4, 0), None)
-    assert len(faces) == 2 * 3 * 8
-    assert not np.ptp(vertices[faces, 2], axis=1).any()
+def test_a_large_surface_keeps_its_detail_and_its_jumps(hills, monkeypatch):
+    monkeypatch.setattr(integration, "PARAMETERS", integration.PARAMETERS._replace(most_pixels=5000))
+    ripple = 0.2 * np.sin(np.arange(141) * 1.2)
+    down, right = np.gradient(hills.height)
+    normals = unit(np.dstack([-right - 0.24 * np.cos(np.arange(141) * 1.2), down, np.ones_like(down)]))
+    assert (integrate(normals, np.ones(down.shape, bool)) + hills.height + ripple).std() < 0.06
+    normals, truth = balls((-15, 0, -330, 60), (20, 10, -282, 28))
+    assert scaled_error(integrate(normals, np.isfinite(truth), CAMERA), truth) < 0.3
 
 
 def test_coarsening_ends_whatever_the_weights():

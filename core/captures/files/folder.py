@@ -133,5 +133,4 @@ def _read_calibration(path: Path, frames: list[Path], directions: Array) -> tupl
         if frame.stem.lower() not in index:
             raise InputError(f"{path}: has no calibration for {frame.name}; name it in 'frames'")
     order = [index[frame.stem.lower()] for frame in frames]
-    measured = (lights.strengths, lights.positions_mm, lights.flat_field, lights.tints)
-    return Lights(directions, *(None if array is None else array[order] for array in measured)), camera, response
+    return replace(lights.chosen(order), directions=directions), camera, response

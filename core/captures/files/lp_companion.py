@@ -1,6 +1,7 @@
 """What an `.lp` file has no room for: strengths, positions and their lens, in `NAME.lp.json` beside it."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -48,8 +49,7 @@ def read_lp_companion(lp: Path, directions: Array) -> tuple[Lights, Camera | Non
     apart_deg = degrees_between(directions[:, None], lights.directions)
     if apart_deg.min(1).max() > _SAME_DEG:
         return Lights(directions), None
-    measured = lights.strengths, lights.positions_mm, lights.flat_field
-    return Lights(directions, *(None if each is None else each[apart_deg.argmin(1)] for each in measured)), camera
+    return replace(lights.chosen(apart_deg.argmin(1)), directions=directions), camera
 
 
 def _companion(lp: Path) -> Path:

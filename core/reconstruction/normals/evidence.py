@@ -15,6 +15,7 @@ from trilume.core.reconstruction.integrability import curl
 from trilume.core.reconstruction.lighting import lamps_for_view
 from trilume.core.reconstruction.normals.lambertian import lambertian_solution
 from trilume.core.reconstruction.normals.relaxation import Grid
+from trilume.core.reconstruction.pyramid import halved
 
 _SAMPLES = 4000
 _DARK = 0.15
@@ -70,10 +71,8 @@ class Evidence:
             _halved(self.images),
             _halved(self.lit) ** 2,
             _halved(self.clipped.view(np.uint8)) > 0,
-            _halved(self.mask[None].view(np.uint8))[0] > 0,
-            _halved(self.distance_mm[None].copy())[0]
-            if self.lamps[0, 3]
-            else np.broadcast_to(np.float32(0), size[::-1]),
+            halved(self.mask.view(np.uint8)) > 0,
+            halved(self.distance_mm.copy()) if self.lamps[0, 3] else np.broadcast_to(np.float32(0), size[::-1]),
             self.lamps,
             self.camera and self.camera.view(Box(0, 0, 2 * size[0], 2 * size[1]), size),
             self.conditions._replace(noise=self.conditions.noise * _NOISE_AT_HALF_SIZE),
@@ -212,14 +211,4 @@ def _weigh(
 
 
 def _halved(images: Array) -> Array:
-    """The mean of each two by two pixels, rounded up from a half in integers; an odd side repeats its last pixel."""
-    count, rows, columns = images.shape
-    half = np.empty((count, (rows + 1) // 2, (columns + 1) // 2), images.dtype)
-    for image, out in zip(images, half, strict=True):
-        even = (
-            cv2.copyMakeBorder(image, 0, rows % 2, 0, columns % 2, cv2.BORDER_REPLICATE)
-            if (rows | columns) % 2
-            else image
-        )
-        cv2.resize(even, out.shape[::-1], out, interpolation=cv2.INTER_AREA)
-    return half
+    return np.stack([halved(image) for image in images])

@@ -96,9 +96,7 @@ def self_calibrated(evidence: Evidence, measured: bool, free_distance: bool = Fa
     for turn in range(p.rounds if np.count_nonzero(fit.usable) >= p.fewest_pixels else 0):
         # Lamps are mostly alike, and otherwise far from it: the prior has long tails.
         if not measured:
-            errors[gains] = (
-                p.unknown_gain_error if turn < 2 else np.hypot(usual, values[gains].std())
-            )
+            errors[gains] = p.unknown_gain_error if turn < 2 else np.hypot(usual, values[gains].std())
         free = len(values) if turn >= 3 else len(values) - len(fit.regions)
         stiffness, pull = fit.normal_equations(fit.split(values), free)
         stiffness += np.diag(errors[:free] ** -2.0)

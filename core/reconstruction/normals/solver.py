@@ -1,5 +1,6 @@
 """Normals and albedo from shading."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import cv2
@@ -17,15 +18,25 @@ from trilume.core.reconstruction.normals.relaxation import Priors, Reflectance, 
 from trilume.core.reconstruction.normals.self_calibration import self_calibrated
 from trilume.core.reconstruction.normals.specular import reflectance_of
 
-# For full, half and all smaller sizes, where differences between neighbours are larger. Tuned on the rendered heads
-# p001 to p005 and on half of the real faces.
-_PRIORS = (
-    Priors(smooth=256.0, crease=0.08, even=2000.0, mark=0.04, integrable=5000.0, jump=0.09, outlier=9.0),
-    Priors(smooth=22.0, crease=0.11, even=500.0, mark=0.056, integrable=1250.0, jump=0.09, outlier=9.0),
-    Priors(smooth=2.0, crease=0.16, even=125.0, mark=0.08, integrable=310.0, jump=0.09, outlier=9.0),
-)
-_SMALLEST_SIDE = 16
-_BAND_PIXELS = 1_000_000
+
+@dataclass(frozen=True)
+class _Parameters:
+    """Tuned on rendered heads p001 to p005 and on half of the Yale faces."""
+
+    priors: tuple[Priors, ...] = (
+        Priors(smooth=256.0, crease=0.08, even=2000.0, mark=0.04, integrable=5000.0, jump=0.09, outlier=9.0),
+        Priors(smooth=22.0, crease=0.11, even=500.0, mark=0.056, integrable=1250.0, jump=0.09, outlier=9.0),
+        Priors(smooth=2.0, crease=0.16, even=125.0, mark=0.08, integrable=310.0, jump=0.09, outlier=9.0),
+    )
+    """For full, half and all smaller sizes, where differences between neighbours are larger."""
+    smallest_side: int = 16
+    ample_pixels: int = 400_000
+    fewest_sweeps: int = 5
+    """Beyond `ample_pixels` the smaller sizes have settled the shape, and the sweeps dwindle to these."""
+
+
+PARAMETERS = _Parameters()
+_BAND_PIXELS = 300_000
 _BAND_MARGIN = 12
 
 
@@ -34,7 +45,8 @@ class Effort(NamedTuple):
 
     sweeps: tuple[int, ...]
     """At full size, at half size and so on; the last serves for all smaller sizes."""
-    self_calibrate: bool
+    thorough: bool
+    """Whether the lamps are corrected, gloss may vary by region, and many lights are fitted pixel by pixel."""
 
 
 QUICK = Effort((8, 24, 40), False)
@@ -59,15 +71,15 @@ def solve_normals(
     `distance_mm`, a number or a map, matters with near lamps; by default it is the lamps' working distance.
     """
     mask = np.ones(shading.shape, bool) if mask is None else np.ascontiguousarray(mask, bool)
-    if len(shading.lights) >= MANY_LIGHTS and effort.self_calibrate:
+    if len(shading.lights) >= MANY_LIGHTS and effort.thorough:
         return per_pixel_normals(shading, mask, distance_mm, progress)
     evidence = evidence_of(shading, mask, distance_mm)
-    if effort.self_calibrate:
+    if effort.thorough:
         evidence, reflectance, _ = self_calibrated(evidence, shading.lights.strengths is not None)
     else:
         reflectance = reflectance_of(evidence)
     pyramid = [evidence]
-    while min(pyramid[-1].mask.shape) >= 2 * _SMALLEST_SIDE:
+    while min(pyramid[-1].mask.shape) >= 2 * PARAMETERS.smallest_side:
         pyramid.append(pyramid[-1].halved())
     state = pyramid[-1].lambertian()
     while pyramid:
@@ -82,10 +94,13 @@ def _relaxed(
     start: Array, evidence: Evidence, reflectance: Reflectance, level: int, sweeps: int, progress: Progress
 ) -> Array:
     """Normal, albedo and, at full size, confidence: (5, rows, columns). Large images go in bands, to bound memory."""
-    priors, (rows, columns) = _PRIORS[min(level, len(_PRIORS) - 1)], evidence.mask.shape
+    p, (rows, columns) = PARAMETERS, evidence.mask.shape
+    priors = p.priors[min(level, len(p.priors) - 1)]
+    sweeps = min(sweeps, max(sweeps * p.ample_pixels // evidence.mask.size, p.fewest_sweeps))
+    margin = min(sweeps, _BAND_MARGIN)
     result, band = np.empty((5, rows, columns), np.float32), max(_BAND_PIXELS // columns, 4 * _BAND_MARGIN)
     for top in range(0, rows, band):
-        first, last = max(top - _BAND_MARGIN, 0), min(top + band + _BAND_MARGIN, rows)
+        first, last = max(top - margin, 0), min(top + band + margin, rows)
         grid = evidence.grid(slice(first, last))
         state = _state_from(start, start.shape[1:] != (rows, columns), first, last, columns)
         assessed = relax(state, grid, reflectance, priors, sweeps)[1]
