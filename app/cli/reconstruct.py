@@ -58,7 +58,7 @@ def reconstruct(
 @click.argument("path", metavar="NORMAL_MAP", type=PATH)
 @_surface_options
 @camera_option
-@click.option("--y-down", is_flag=True, help="Green points down in the map, as in DirectX.")
+@click.option("--y-down/--y-up", default=None, help="Which way green points: DirectX or OpenGL. Found if not given.")
 def integrate(
     path: Path,
     folder: Path,
@@ -67,16 +67,16 @@ def integrate(
     solid: bool,
     width: float | None,
     camera: Path | None,
-    y_down: bool,
+    y_down: bool | None,
 ) -> None:
     """Depth and a mesh from a normal map: an RGB image or a .npy array."""
     from trilume.core.captures import fitted, read_camera, read_mask
-    from trilume.core.reconstruction import read_normal_map, surface_of_normals
+    from trilume.core.reconstruction import interpret_normal_map, surface_of_normals
 
     _check_folder(folder, path.parent)
-    normals = read_normal_map(path)
-    if y_down:
-        normals[..., 1] *= -1
+    normals, notes = interpret_normal_map(path, y_down)
+    for note in notes:
+        output.note(note)
     inside = read_mask(mask, normals.shape) if mask else None
     lens = read_camera(camera) if camera else None
     lens = lens and fitted(lens, normals.shape)

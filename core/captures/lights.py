@@ -23,6 +23,6 @@ class Lights:
     def __len__(self) -> int:
         return len(self.directions)
 
-    def chosen(self, rows: Array | list[int]) -> "Lights":
+    def chosen(self, rows: Array | list[int] | slice) -> "Lights":
         """These of the lights, in this order."""
         return Lights(**{name: None if array is None else array[rows] for name, array in vars(self).items()})

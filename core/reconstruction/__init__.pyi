@@ -9,6 +9,7 @@ from .export.pictures import depth_picture as depth_picture
 from .export.pictures import normal_picture as normal_picture
 from .export.pictures import relief as relief
 from .integrability import curl as curl
+from .normal_maps import interpret_normal_map as interpret_normal_map
 from .normal_maps import read_normal_map as read_normal_map
 from .silhouette import subject_mask as subject_mask
 from .surface import DOUBTFUL as DOUBTFUL

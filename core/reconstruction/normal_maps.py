@@ -1,50 +1,217 @@
-"""Normal maps made by other programs."""
+"""Normal maps made by other programs, in whichever encoding and green convention.
 
+Unit length tells the encodings apart, and curl the two directions of green.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from trilume.core.arrays import Array
-from trilume.core.captures.files.images import read_image
+from trilume.core.captures.files.images import read_image, response_of
 from trilume.core.captures.files.limits import MAX_PIXELS
+from trilume.core.captures.response import Response
 from trilume.core.errors import InputError
+from trilume.core.filters import blurred
+from trilume.core.reconstruction.integrability import curl
+from trilume.core.reconstruction.pyramid import halved
 
-_LENGTH_TOLERANCE = 0.3
+
+@dataclass(frozen=True)
+class _Parameters:
+    """Set with room to spare on DiLiGenT's maps, resized and saved as JPEG."""
+
+    samples: int = 20_000
+    length_error: float = 0.3
+    """A vector farther than this from unit length is background."""
+    usual_error: float = 0.15
+    """A picture whose vectors are typically farther from unit length is no normal map."""
+    clearly_better: float = 0.6
+    """The share of the usual reading's error, or curl, that another must fall below."""
+    least_error: float = 0.004
+    least_curl: float = 2e-5
+    """What rounding to 8 bits leaves, in length and in radians per pixel."""
+    curl_pixels: int = 500_000
 
 
-def read_normal_map(path: Path | str) -> Array:
-    """Unit normals from an RGB image (x, y, z from -1 to 1) or a `.npy` array.
+PARAMETERS = _Parameters()
 
-    NaN where the map is transparent or holds nothing like a unit vector, as on a black, white or grey background.
+
+class NormalMap(NamedTuple):
+    """What a file holds, and a sentence for each thing that had to be inferred or could not be."""
+
+    normals: Array
+    """float32 unit vectors (rows, columns, 3): x right, y up, z towards the camera; NaN on the background."""
+    notes: tuple[str, ...]
+
+
+def read_normal_map(path: Path | str, y_down: bool | None = None) -> Array:
+    """The normals of `interpret_normal_map`."""
+    return interpret_normal_map(path, y_down).normals
+
+
+def interpret_normal_map(path: Path | str, y_down: bool | None = None) -> NormalMap:
+    """Read an RGB image or a `.npy` array. `y_down` says that green points down, as in DirectX; None finds out.
+
+    The background is what is transparent or holds nothing like a unit vector, such as black, white or grey.
     """
-    vectors = _array(path) if Path(path).suffix.lower() == ".npy" else _picture(path)
-    length = np.sqrt(np.einsum("rci,rci->rc", vectors, vectors))
-    valid = np.abs(length - 1) < _LENGTH_TOLERANCE
-    if not (valid & (vectors[..., 2] > 0)).any():
-        raise InputError(f"{path}: is not a normal map: it holds no unit vectors that face the camera")
-    return vectors / np.where(valid, length, np.nan)[..., None]
+    vectors, note = _from_array(path) if Path(path).suffix.lower() == ".npy" else _from_picture(path)
+    length = _lengths(vectors)
+    valid, notes = np.abs(length - 1) < PARAMETERS.length_error, [note]
+    if not valid.any():
+        raise _not_a_normal_map(path)
+    normals = vectors / np.where(valid, length, np.float32(np.nan))[..., None]
+    ahead, behind = ((sign * _sample(normals[valid]) > 0.05).mean(0) for sign in (1, -1))
+    if ahead[0] > 0.95 and ahead[2] < 0.7:
+        normals, notes = normals[..., ::-1].copy(), [*notes, "Red and blue are swapped in the map, and were put back."]
+    elif behind[2] > 0.9:
+        normals[..., 2] *= -1
+        notes.append("The map's z points away from the camera; if the relief comes out hollow, so does its x.")
+    elif behind[2] > 0.1:
+        raise InputError(
+            f"{path}: is not a normal map as a camera sees one: many vectors face away, as in object space"
+        )
+    if y_down is None:
+        y_down, note = _green_direction(normals)
+        notes.append(note)
+    if y_down:
+        normals[..., 1] *= -1
+    return NormalMap(normals, tuple(filter(None, notes)))
 
 
-def _picture(path: Path | str) -> Array:
-    pixels, alpha, _ = read_image(path)
-    if pixels.ndim != 3:
-        raise InputError(f"{path}: is grey; a normal map has x, y and z in red, green and blue")
-    vectors = pixels * np.float32(2 / np.iinfo(pixels.dtype).max) - 1
-    if alpha is not None:
-        vectors[alpha < 128] = np.nan
+def _green_direction(normals: Array) -> tuple[bool, str]:
+    """With green the wrong way, the normals have curl wherever the surface bends both ways at once."""
+    p, planes = PARAMETERS, list(cv2.split(normals))
+    while planes[0].size > p.curl_pixels:
+        planes = [halved(plane) for plane in planes]
+    smooth = blurred(cv2.merge(planes), 1)
+    if not np.isfinite(smooth).any():
+        smooth = normals
+    up, down = (np.abs(curl(field)) for field in (smooth, smooth * np.array([1, -1, 1], np.float32)))
+    # Only places where the two readings differ can tell them apart; the root keeps a few jumps from deciding.
+    differs = np.abs(up - down)
+    telling = differs > max(np.nan_to_num(differs).max(initial=0) / 50, p.least_curl)
+    if np.count_nonzero(telling) >= 20:
+        up_curl, down_curl = (np.sqrt(each[telling] + p.least_curl).mean() ** 2 for each in (up, down))
+        if down_curl < p.clearly_better * up_curl:
+            return True, "Green points down in the map, as in DirectX."
+        if up_curl < p.clearly_better * down_curl:
+            return False, ""
+    if not (np.abs(normals[..., 1]) > 0.02).any():
+        return False, ""
+    return False, (
+        "Warning: the map does not show which way green points. It was taken as up, as in OpenGL; "
+        "if grooves come out as ridges, give --y-down."
+    )
+
+
+def _signed(values: Array) -> Array:
+    return 2 * values - 1
+
+
+def _from_srgb(values: Array) -> Array:
+    return _signed(Response("srgb").light((65535 * np.fmax(values, 0) + 0.5).astype(np.uint16))) + 0 * values
+
+
+def _unsigned_blue(values: Array) -> Array:
+    return values * np.array([2, 2, 1], np.float32) - np.array([1, 1, 0], np.float32)
+
+
+def _without_blue(values: Array) -> Array:
+    vectors = _signed(values)
+    vectors[..., 2] = np.sqrt(np.maximum(1 - vectors[..., 0] ** 2 - vectors[..., 1] ** 2, 0))
     return vectors
 
 
-def _array(path: Path | str) -> Array:
+_ENCODINGS: dict[Callable[[Array], Array], str] = {
+    _signed: "",
+    _from_srgb: "The map was saved through the sRGB curve, which was undone.",
+    _unsigned_blue: "Blue holds z from 0 to 1 in the map.",
+}
+
+
+def _decoded(values: Array, path: Path | str) -> tuple[Array, str]:
+    """Vectors from channels that run from 0 to 1, by the encoding that gives them unit length."""
+    p, sample = PARAMETERS, _sample(values.reshape(-1, 3))
+    coloured = sample[np.ptp(sample, axis=1) > 0.03]
+    if not len(coloured):
+        raise _not_a_normal_map(path)
+    errors = {decode: _length_error(decode(coloured)) for decode in _ENCODINGS}
+    best = min(errors, key=lambda decode: errors[decode])
+    if errors[best] + p.least_error > p.clearly_better * errors[_signed]:
+        best = _signed
+    blank = np.ptp(np.quantile(coloured[:, 2], (0.01, 0.99))) < 0.01 and abs(coloured[:, 2].mean() - 0.5) > 0.49
+    if blank and (errors[best] > 2 * p.least_error or coloured[:, 2].mean() < 0.5):
+        return _without_blue(values), "Blue is blank in the map, so z was worked out from red and green."
+    if errors[best] > p.usual_error:
+        raise _not_a_normal_map(path)
+    return best(values), _ENCODINGS[best]
+
+
+def _from_picture(path: Path | str) -> tuple[Array, str]:
+    pixels, alpha, _ = image = read_image(path)
+    if pixels.ndim != 3:
+        raise InputError(f"{path}: is grey; a normal map has x, y and z in red, green and blue")
+    white = 255 if pixels.max() <= 255 else response_of([image], "linear").white or 65535
+    values = pixels / np.float32(white)
+    if alpha is not None and alpha.any():
+        if pixels[..., 0].min() == white and np.ptp(alpha):
+            raise InputError(f"{path}: keeps x in its alpha channel, as DXT5nm does; save it with x in red")
+        values[alpha < 128] = np.nan
+    return _decoded(values, path)
+
+
+def _from_array(path: Path | str) -> tuple[Array, str]:
     try:
         # Mapped, so that its size is known before any of it is read.
-        stored = np.lib.format.open_memmap(path, mode="r")
+        stored: Array = np.lib.format.open_memmap(path, mode="r")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
     except (ValueError, EOFError) as error:
         raise InputError(f"{path}: is damaged, or not a NumPy array of numbers") from error
-    if stored.ndim != 3 or stored.shape[2] != 3 or stored.dtype.kind != "f":
-        raise InputError(f"{path}: holds {stored.dtype} in the shape {stored.shape}, not floats in height x width x 3")
+    if stored.ndim == 3 and stored.shape[0] == 3 != stored.shape[2]:
+        stored = stored.transpose(1, 2, 0)
+    if stored.ndim != 3 or stored.shape[2] != 3 or stored.dtype.kind not in "fiu":
+        raise InputError(f"{path}: holds {stored.dtype} in the shape {stored.shape}, not numbers in height x width x 3")
     if stored.size > 3 * MAX_PIXELS:
         raise InputError(f"{path}: is over the limit of {MAX_PIXELS / 1e6:.3g} megapixels")
-    return np.array(stored, np.float32)
+    vectors = np.array(stored, np.float32, order="C")
+    vectors[~np.isfinite(vectors)] = np.nan
+    length = _lengths(vectors)
+    present = length > 1e-6 * np.nan_to_num(length).max(initial=0)
+    if not present.any():
+        raise _not_a_normal_map(path)
+    if np.nanmin(vectors) < 0 or _typical(np.abs(_sample(length[present]) - 1)) < PARAMETERS.least_error:
+        # Their length may be anything, such as the albedo.
+        return vectors / np.where(present, length, np.float32(np.nan))[..., None], ""
+    brightest = np.nanmax(vectors)
+    return _decoded(vectors / (1 if brightest < 1.5 else 255 if brightest <= 255 else 65535), path)
+
+
+def _length_error(vectors: Array) -> float:
+    """Uneven lengths count in full; all being short, as after filtering, counts for little."""
+    lengths = _lengths(vectors)
+    middle = float(np.median(lengths)) + 1e-6
+    return _typical(np.abs(lengths / middle - 1)) + abs(middle - 1) / 10
+
+
+def _lengths(vectors: Array) -> Array:
+    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+
+
+def _sample(values: Array) -> Array:
+    # An odd step, so that it does not keep to a few columns of an image whose width is a power of two.
+    return values[:: len(values) // PARAMETERS.samples | 1]
+
+
+def _typical(errors: Array) -> float:
+    """A mean that a background or an outline does not sway, though most of the map be flat."""
+    return float(np.minimum(errors, PARAMETERS.length_error).mean())
+
+
+def _not_a_normal_map(path: Path | str) -> InputError:
+    return InputError(f"{path}: is not a normal map: its colours do not make unit vectors that face the camera")

@@ -22,7 +22,7 @@ from trilume.core.reconstruction.normals.per_pixel import MANY_LIGHTS
 from trilume.core.reconstruction.normals.plausibility import judging_scale, plausibility
 from trilume.core.reconstruction.normals.solver import THOROUGH, Normals, plain_normals, solve_normals
 from trilume.core.reconstruction.normals.stripes import destriped
-from trilume.core.reconstruction.registration import motion_between, registered
+from trilume.core.reconstruction.registration import registered
 from trilume.core.reconstruction.silhouette import silhouette
 
 _MARGIN = 4
@@ -172,7 +172,8 @@ def _canonical(capture: Capture) -> Capture:
     if frames.ndim == 4 and all(np.array_equal(frame[..., 0], frame[..., c]) for frame in frames for c in (1, 2)):
         grey = None if ambient is None else cv2.cvtColor(ambient, cv2.COLOR_RGB2GRAY)
         frames, ambient = np.ascontiguousarray(frames[..., 0]), grey
-    order = np.lexsort(lights.directions.round(3).T)
+    # A sum over many lights does not depend on their order, and a copy of their frames would be large.
+    order = np.lexsort(lights.directions.round(3).T) if len(lights) <= _MOST_LIGHTS_MOVING else slice(None)
     return replace(capture, frames=frames[order], ambient=ambient, lights=lights.chosen(order))
 
 
@@ -182,12 +183,8 @@ def _steadied(shading: Shading, mask: Array) -> Shading:
     if scale > 0.5:
         return registered(shading, mask)[0]
     small = shading.view(Box(0, 0, *mask.shape[::-1]), scale)
-    motion = motion_between(small, resized(mask.view(np.uint8), small.shape[::-1]) > 0)
-    for image, clipped, shift in zip(shading.images, shading.clipped, motion.amounts if motion else (), strict=False):
-        warp, size = np.c_[np.eye(2), -shift[:2] / scale], mask.shape[::-1]
-        image[:] = cv2.warpAffine(image, warp, size, borderMode=cv2.BORDER_REPLICATE)
-        clipped[:] = cv2.warpAffine(clipped.view(np.uint8), warp, size, flags=cv2.INTER_NEAREST)
-    return shading
+    moved = registered(small, resized(mask.view(np.uint8), small.shape[::-1]) > 0)[0] is not small
+    return registered(shading, mask)[0] if moved else shading
 
 
 def _plausibility(shading: Shading, mask: Array, distance_mm: Array | None, solved: Normals) -> Array:

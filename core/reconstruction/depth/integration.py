@@ -38,7 +38,7 @@ class _Parameters(NamedTuple):
     near_lean: float = 4.0
     far_lean: float = 2.0
     slope: float = 1.8
-    """How strongly a jump is favoured by the lean of the nearer pixel, of the farther, and by the slope between them."""
+    """How strongly a jump is favoured by the lean of the nearer pixel and of the farther, and by the slope between."""
     most_pixels: int = 800_000
     """Larger surfaces are solved at half the size and refined."""
 

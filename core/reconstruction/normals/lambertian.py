@@ -6,8 +6,9 @@ import numpy as np
 
 from trilume.core.arrays import Array
 from trilume.core.captures.camera import Camera, ray_slopes
+from trilume.core.captures.shading import Shading
 from trilume.core.kernels import loops
-from trilume.core.reconstruction.lighting import incident, lamp_row
+from trilume.core.reconstruction.lighting import incident, lamp_row, lamps_for_view
 from trilume.core.reconstruction.normals.systems import RUN, TERMS, X, Y, Z, add_equation, solve
 
 _ZERO, _ONE, _TINY = np.float32(0), np.float32(1), np.float32(1e-12)
@@ -24,6 +25,12 @@ class Normals:
     albedo: Array
     confidence: Array
     """0 where the normal is unknown, up to 1."""
+
+
+def plain_normals(shading: Shading, distance_mm: float | Array | None = None) -> Normals:
+    """Woodham's least-squares solve, which takes every pixel as Lambertian and lit by every lamp."""
+    lamps, distance = lamps_for_view(shading.lights, shading.camera, shading.shape, distance_mm)
+    return Normals(*lambertian_solution(shading.images, lamps, shading.camera, distance))
 
 
 def lambertian_solution(

@@ -1,7 +1,7 @@
 """Normals under many lights: each pixel is fitted alone, with a reflectance of its own and no prior on the shape.
 
 A frame shows `brightness * (albedo * cosine - falloff * cosine * (1 - cosine)**2 + bounce + lobes(normal . halfway))`,
-where the cosine is `normal . light`. The falloff is that of Fresnel transmission at grazing light (Wolff 1994), and three
+where the cosine is `normal . light`. The falloff is that of Fresnel transmission at grazing light (Wolff 1994). Three
 specular lobes of free height span dull to shiny. Shadows get no weight, and other misfits less and less (Cauchy).
 """
 
@@ -43,7 +43,7 @@ _UNKNOWNS = 8
 _SLOPES, _MISS, _WEIGHT, _WEIGHTED, _TYPICAL, _LEVEL, _KEPT, _NOISE, _SQUARES, _SYSTEM = 8, *range(16, 25)
 _WIDTH = _UNKNOWNS + 1
 _ZERO, _TINY, _ONE, _FOUR = np.array([0, 1e-9, 1, 4], np.float32)
-# As shares of the typical value. Metal has next to no albedo: it is reported with the first, and fitted with the second.
+# Shares of the typical value. Metal has next to no albedo: it is reported with the first and fitted with the second.
 _DULLEST, _LEAST_ALBEDO = np.array([0.8, 0.2], np.float32)
 _LEAST_BASE, _LEAST_WEIGHT, _LONGEST_STEP = np.array([0.35, 1e-3, 0.3], np.float32)
 

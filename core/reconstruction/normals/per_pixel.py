@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trilume.core.arrays import Array, degrees_between, unit
+from trilume.core.arrays import Array, unit
 from trilume.core.captures.camera import ray_slopes
 from trilume.core.captures.shading import Shading
 from trilume.core.progress import Progress
 from trilume.core.reconstruction.lighting import lamps_for_view
+from trilume.core.reconstruction.normals.flatness import curvedness_of
 from trilume.core.reconstruction.normals.lambertian import Normals
 from trilume.core.reconstruction.normals.many_lights import Pixels, fit_pixels
 
@@ -31,18 +32,18 @@ class _Parameters:
     first_spread: float = 0.5
     least_spread: float = 0.01
     """Of the logarithms of the strengths. Between the two it is estimated with them."""
-    flat_to_curved_deg: tuple[float, float] = (8, 16)
-    """The median angle of the normals from their median."""
-    half_sure_misfit: float = 0.1
-    half_sure_error: float = 0.06
+    half_sure_misfit: float = 0.25
+    half_sure_error: float = 0.1
     """The share of the albedo, and the radians of standard error, at which confidence is halved."""
 
 
 PARAMETERS = _Parameters()
 
 
-def per_pixel_normals(shading: Shading, mask: Array, distance_mm: float | Array | None, progress: Progress) -> Normals:
-    """Normals inside `mask`, each from its own pixel's values."""
+def per_pixel_normals(
+    shading: Shading, mask: Array, distance_mm: float | Array | None, curved: float, progress: Progress
+) -> Normals:
+    """Normals inside `mask`, each from its own pixel's values. `curved` is the subject's `curvedness`."""
     p, (rows, columns) = PARAMETERS, np.nonzero(mask)
     lamps, distance = lamps_for_view(shading.lights, shading.camera, shading.shape, distance_mm)
     ray_x, ray_y = ray_slopes(shading.camera, shading.shape)
@@ -55,7 +56,7 @@ def per_pixel_normals(shading: Shading, mask: Array, distance_mm: float | Array 
         return Pixels(values, ray_x[across], ray_y[down], distance[down, across])
 
     if shading.lights.strengths is None and len(rows):
-        lamps[:, 4] *= strengths_of(pixels(np.s_[:: len(rows) // p.samples + 1]), lamps)
+        lamps[:, 4] *= strengths_of(pixels(np.s_[:: len(rows) // p.samples + 1]), lamps, curved)
     normals, (albedo, confidence) = np.zeros((*mask.shape, 3), np.float32), np.zeros((2, *mask.shape), np.float32)
     normals[..., 2], step = 1, _VALUES_AT_ONCE // len(lamps)
     for first in range(0, len(rows), step):
@@ -69,7 +70,7 @@ def per_pixel_normals(shading: Shading, mask: Array, distance_mm: float | Array 
     return Normals(normals, albedo, confidence)
 
 
-def strengths_of(pixels: Pixels, lamps: Array) -> Array:
+def strengths_of(pixels: Pixels, lamps: Array, curved: float) -> Array:
     """Each lamp's factor, with mean 1: semi-calibrated photometric stereo (Cho et al. 2016), by variable projection.
 
     On a flat subject, strengths that vary smoothly with direction cannot be told from a tilt or from its reflectance.
@@ -82,8 +83,8 @@ def strengths_of(pixels: Pixels, lamps: Array) -> Array:
     known = np.isfinite(pixels.values.T)
     values = np.where(known, pixels.values.T, 0) / brightness
     levels, spread, weights = np.zeros(len(lamps)), p.first_spread, known * np.float32(1)
-    normals = unit(_lambertian(values, towards, weights)[0])
-    curved = np.interp(np.median(degrees_between(normals, np.median(normals, 0))), p.flat_to_curved_deg, (0, 1))
+    # Least squares exaggerates the relief of metal.
+    curved = min(curved, curvedness_of(unit(fit_pixels(pixels, lamps).scaled.T)))
     x, y, z = towards.mean(0).T
     trends = np.stack([np.ones_like(z), x, y, z, z * z], -1)
     for turn in range(p.plain_rounds + p.rounds):

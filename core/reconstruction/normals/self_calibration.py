@@ -71,7 +71,7 @@ class _Unknowns(NamedTuple):
     """Logarithms of the gloss, on a coarse grid."""
 
 
-def self_calibrated(evidence: Evidence, measured: bool, free_distance: bool = False) -> Calibrated:
+def self_calibrated(evidence: Evidence, measured: bool, curved: float = 1, free_distance: bool = False) -> Calibrated:
     """`measured` lamps are held nearer to what was given, and their strengths are not estimated afresh."""
     p, small = PARAMETERS, evidence
     while np.count_nonzero(small.mask) > p.pixels:
@@ -89,14 +89,15 @@ def self_calibrated(evidence: Evidence, measured: bool, free_distance: bool = Fa
             np.full(len(fit.regions), p.region_error),
         ]
     )
+    errors *= max(curved, 1e-3)
     values, gains = np.zeros(len(errors)), slice(0, 3 * count, 3)
     positive = np.zeros(len(errors), bool)
     fit.split(positive).lobes[:] = True
     usual = errors[0]
-    for turn in range(p.rounds if np.count_nonzero(fit.usable) >= p.fewest_pixels else 0):
+    for turn in range(p.rounds if curved and np.count_nonzero(fit.usable) >= p.fewest_pixels else 0):
         # Lamps are mostly alike, and otherwise far from it: the prior has long tails.
         if not measured:
-            errors[gains] = p.unknown_gain_error if turn < 2 else np.hypot(usual, values[gains].std())
+            errors[gains] = curved * p.unknown_gain_error if turn < 2 else np.hypot(usual, values[gains].std())
         free = len(values) if turn >= 3 else len(values) - len(fit.regions)
         stiffness, pull = fit.normal_equations(fit.split(values), free)
         stiffness += np.diag(errors[:free] ** -2.0)

@@ -9,10 +9,10 @@ import numpy as np
 from trilume.core.arrays import Array
 from trilume.core.captures.shading import Shading
 from trilume.core.progress import Progress, silent
-from trilume.core.reconstruction.lighting import lamps_for_view
 from trilume.core.reconstruction.normals.evidence import Evidence, evidence_of
+from trilume.core.reconstruction.normals.flatness import curvedness
 from trilume.core.reconstruction.normals.lambertian import Normals as Normals
-from trilume.core.reconstruction.normals.lambertian import lambertian_solution
+from trilume.core.reconstruction.normals.lambertian import plain_normals as plain_normals
 from trilume.core.reconstruction.normals.per_pixel import MANY_LIGHTS, per_pixel_normals
 from trilume.core.reconstruction.normals.relaxation import Priors, Reflectance, relax
 from trilume.core.reconstruction.normals.self_calibration import self_calibrated
@@ -29,6 +29,8 @@ class _Parameters:
         Priors(smooth=2.0, crease=0.16, even=125.0, mark=0.08, integrable=310.0, jump=0.09, outlier=9.0),
     )
     """For full, half and all smaller sizes, where differences between neighbours are larger."""
+    on_a_plane: float = 0.02
+    """The factor on the priors for a flat subject: its relief and its paint are what is sought. Tuned on RealRTI."""
     smallest_side: int = 16
     ample_pixels: int = 400_000
     fewest_sweeps: int = 5
@@ -53,12 +55,6 @@ QUICK = Effort((8, 24, 40), False)
 THOROUGH = Effort((30, 40), True)
 
 
-def plain_normals(shading: Shading, distance_mm: float | Array | None = None) -> Normals:
-    """Woodham's least-squares solve, which takes every pixel as Lambertian and lit by every lamp."""
-    lamps, distance = lamps_for_view(shading.lights, shading.camera, shading.shape, distance_mm)
-    return Normals(*lambertian_solution(shading.images, lamps, shading.camera, distance))
-
-
 def solve_normals(
     shading: Shading,
     mask: Array | None = None,
@@ -71,11 +67,12 @@ def solve_normals(
     `distance_mm`, a number or a map, matters with near lamps; by default it is the lamps' working distance.
     """
     mask = np.ones(shading.shape, bool) if mask is None else np.ascontiguousarray(mask, bool)
+    curved = curvedness(shading, mask) if effort.thorough else 1.0
     if len(shading.lights) >= MANY_LIGHTS and effort.thorough:
-        return per_pixel_normals(shading, mask, distance_mm, progress)
+        return per_pixel_normals(shading, mask, distance_mm, curved, progress)
     evidence = evidence_of(shading, mask, distance_mm)
     if effort.thorough:
-        evidence, reflectance, _ = self_calibrated(evidence, shading.lights.strengths is not None)
+        evidence, reflectance, _ = self_calibrated(evidence, shading.lights.strengths is not None, curved)
     else:
         reflectance = reflectance_of(evidence)
     pyramid = [evidence]
@@ -84,18 +81,26 @@ def solve_normals(
     state = pyramid[-1].lambertian()
     while pyramid:
         evidence, level = pyramid.pop(), len(pyramid)
-        state = _relaxed(
-            state, evidence, reflectance, level, effort.sweeps[min(level, len(effort.sweeps) - 1)], progress
+        priors, weak = PARAMETERS.priors[min(level, len(PARAMETERS.priors) - 1)], PARAMETERS.on_a_plane ** (1 - curved)
+        priors = priors._replace(
+            smooth=weak * priors.smooth, even=weak * priors.even, integrable=weak * priors.integrable
         )
+        sweeps = effort.sweeps[min(level, len(effort.sweeps) - 1)]
+        state = _relaxed(state, evidence, reflectance, priors, level, sweeps, progress)
     return Normals(cv2.merge(list(state[:3])), state[3].copy(), state[4].copy())
 
 
 def _relaxed(
-    start: Array, evidence: Evidence, reflectance: Reflectance, level: int, sweeps: int, progress: Progress
+    start: Array,
+    evidence: Evidence,
+    reflectance: Reflectance,
+    priors: Priors,
+    level: int,
+    sweeps: int,
+    progress: Progress,
 ) -> Array:
     """Normal, albedo and, at full size, confidence: (5, rows, columns). Large images go in bands, to bound memory."""
     p, (rows, columns) = PARAMETERS, evidence.mask.shape
-    priors = p.priors[min(level, len(p.priors) - 1)]
     sweeps = min(sweeps, max(sweeps * p.ample_pixels // evidence.mask.size, p.fewest_sweeps))
     margin = min(sweeps, _BAND_MARGIN)
     result, band = np.empty((5, rows, columns), np.float32), max(_BAND_PIXELS // columns, 4 * _BAND_MARGIN)

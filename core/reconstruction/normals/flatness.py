@@ -1,0 +1,32 @@
+"""Whether a subject is a plane with some relief on it, as a painting or a coin is.
+
+All of a plane faces one way, so its frames say nothing about the lamps or the gloss, and nothing stands behind it.
+"""
+
+import cv2
+import numpy as np
+
+from trilume.core.arrays import Array, Box, degrees_between, unit
+from trilume.core.captures.shading import Shading
+from trilume.core.filters import resized
+from trilume.core.reconstruction.normals.lambertian import plain_normals
+
+_PIXELS = 1500
+_PERCENTILE = 85
+_FLAT_TO_CURVED_DEG = 16, 24
+"""RealRTI's paintings and coin lie below, and faces and DiLiGenT's objects above."""
+
+
+def curvedness(shading: Shading, mask: Array) -> float:
+    """From 0 for a plane to 1 for a rounded subject, by how far its coarse normals stray from their median."""
+    small = shading.view(Box(0, 0, *mask.shape[::-1]), min((_PIXELS / max(np.count_nonzero(mask), 1)) ** 0.5, 1))
+    inside = resized(mask.view(np.uint8), small.shape[::-1]) > 0
+    if not inside.any():
+        return 1.0
+    return curvedness_of(unit(cv2.medianBlur(plain_normals(small).normals, 5)[inside]))
+
+
+def curvedness_of(normals: Array) -> float:
+    """The same for normals (pixels, 3) that are already known."""
+    stray = np.percentile(degrees_between(normals, np.median(normals, 0)), _PERCENTILE)
+    return float(np.interp(stray, _FLAT_TO_CURVED_DEG, (0, 1)))
