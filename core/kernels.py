@@ -15,7 +15,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 # Even so, test a stored value for NaN and not a sum: `np.isfinite(a + b)` has been seen to compile to True.
 _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
 _OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
-_NO_ARRAYS_MADE = _OPTIONS | {"_nrt": False}
+_LOOPS: dict[str, Any] = {**_OPTIONS, "_nrt": False}
+_INNER: dict[str, Any] = {**_LOOPS, "no_cpython_wrapper": True}
 
 
 def kernel(function: F) -> F:
@@ -28,9 +29,9 @@ def kernel(function: F) -> F:
 
 def loops(function: F) -> F:
     """A `kernel` that makes no arrays and returns none. With no references to count, it compiles much sooner."""
-    return cast(F, numba.njit(cache=True, **_NO_ARRAYS_MADE)(function))
+    return cast(F, numba.njit(cache=True, **_LOOPS)(function))
 
 
 def inner(function: F) -> F:
     """`loops` that only other kernels call: there is no way in from Python, and it is cached within its callers."""
-    return cast(F, numba.njit(**_NO_ARRAYS_MADE | {"no_cpython_wrapper": True})(function))
+    return cast(F, numba.njit(**_INNER)(function))

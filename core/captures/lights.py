@@ -1,6 +1,6 @@
 """The lights of a rig."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from trilume.core.arrays import Array
 
@@ -25,4 +25,4 @@ class Lights:
 
     def chosen(self, rows: Array | list[int] | slice) -> "Lights":
         """These of the lights, in this order."""
-        return Lights(**{name: None if array is None else array[rows] for name, array in vars(self).items()})
+        return replace(self, **{name: array[rows] for name, array in vars(self).items() if array is not None})

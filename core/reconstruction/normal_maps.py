@@ -105,7 +105,7 @@ def _green_direction(normals: Array) -> tuple[bool, str]:
         return False, ""
     return False, (
         "Warning: the map does not show which way green points. It was taken as up, as in OpenGL; "
-        "if grooves come out as ridges, give --y-down."
+        "if grooves come out as ridges, use `trilume integrate --y-down`."
     )
 
 

@@ -4,31 +4,18 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-import cv2
 import numpy as np
 
-from trilume.core.arrays import Array, Box
+from trilume.core.arrays import Array
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.capture import Capture
-from trilume.core.captures.shading import Shading, shading_of, undistorted
 from trilume.core.errors import InputError
-from trilume.core.filters import resized
 from trilume.core.progress import Progress, silent
 from trilume.core.reconstruction.colour import colour_albedo
 from trilume.core.reconstruction.depth.body import body_of
 from trilume.core.reconstruction.depth.integration import integrate
-from trilume.core.reconstruction.normals.distance import distance_map
-from trilume.core.reconstruction.normals.per_pixel import MANY_LIGHTS
-from trilume.core.reconstruction.normals.plausibility import judging_scale, plausibility
-from trilume.core.reconstruction.normals.solver import THOROUGH, Normals, plain_normals, solve_normals
-from trilume.core.reconstruction.normals.stripes import destriped
-from trilume.core.reconstruction.registration import registered
-from trilume.core.reconstruction.silhouette import silhouette
+from trilume.core.reconstruction.pipeline import canonical, solved_subject
 
-_MARGIN = 4
-_REGISTERED_PIXELS = 500_000
-_MOST_LIGHTS_MOVING = 8
-"""Whatever sits for more lights than this is an object, which stays put."""
 DOUBTFUL = 0.2
 """The confidence below which a normal is not to be relied on."""
 
@@ -103,8 +90,8 @@ class Surface:
 def reconstruct(capture: Capture, mask: Array | None = None, progress: Progress = silent) -> Surface:
     """The surface inside `mask`, which lies over the frames as recorded, or else of whatever answers the lamps."""
     progress(0, 100)
-    capture, mask = _canonical(capture), capture.mask if mask is None else mask
-    box, inside, camera, solved, distance_mm = _solved(capture, mask, _stage(progress, 5, 60))
+    capture, mask = canonical(capture), capture.mask if mask is None else _checked(mask, capture.shape)
+    box, inside, camera, solved, distance_mm = solved_subject(capture, mask, _stage(progress, 5, 60))
     depth = integrate(solved.normals, inside, camera, solved.confidence, _stage(progress, 60, 100))
     if distance_mm is not None:
         depth *= np.median(distance_mm[inside] / depth[inside])
@@ -140,61 +127,6 @@ def surface_of_normals(
     depth = integrate(normals, mask, camera, progress=progress)
     normals = np.where(mask[..., None], normals, np.nan).astype(np.float32, copy=False)
     return Surface(normals, None, depth, (known & mask).astype(np.float32), camera)
-
-
-def _solved(
-    capture: Capture, mask: Array | None, progress: Progress
-) -> tuple[Box, Array, Camera | None, Normals, Array | None]:
-    """The box around the subject, and within it the mask, the camera and the normals."""
-    shading = destriped(shading_of(capture))
-    if mask is None:
-        mask = silhouette(shading)
-    else:
-        mask = undistorted(_checked(mask, capture.shape)[None].astype(np.uint8), capture.camera)[0] > 0
-    if not (mask & (shading.images.max(0) > 0)).any():
-        raise InputError("nothing in view answers the lamps")
-    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
-    box = Box(left - _MARGIN, top - _MARGIN, width + 2 * _MARGIN, height + 2 * _MARGIN).within(mask.shape)
-    mask = mask[box.slices]
-    if mask.shape != shading.shape:
-        shading = shading.view(box)
-    if len(shading.lights) <= _MOST_LIGHTS_MOVING:
-        shading = _steadied(shading, mask)
-    distance_mm = distance_map(shading, mask)
-    solved = solve_normals(shading, mask, distance_mm, THOROUGH, progress)
-    np.multiply(solved.confidence, _plausibility(shading, mask, distance_mm, solved), out=solved.confidence)
-    return box, mask, shading.camera, solved, distance_mm
-
-
-def _canonical(capture: Capture) -> Capture:
-    """The same capture whatever the order of its lights, and whether or not an editor has saved grey as RGB."""
-    frames, ambient, lights = capture.frames, capture.ambient, capture.lights
-    if frames.ndim == 4 and all(np.array_equal(frame[..., 0], frame[..., c]) for frame in frames for c in (1, 2)):
-        grey = None if ambient is None else cv2.cvtColor(ambient, cv2.COLOR_RGB2GRAY)
-        frames, ambient = np.ascontiguousarray(frames[..., 0]), grey
-    # A sum over many lights does not depend on their order, and a copy of their frames would be large.
-    order = np.lexsort(lights.directions.round(3).T) if len(lights) <= _MOST_LIGHTS_MOVING else slice(None)
-    return replace(capture, frames=frames[order], ambient=ambient, lights=lights.chosen(order))
-
-
-def _steadied(shading: Shading, mask: Array) -> Shading:
-    """With the subject's movement undone. In large frames it is found on a smaller copy, and taken as a shift."""
-    scale = (_REGISTERED_PIXELS / mask.size) ** 0.5
-    if scale > 0.5:
-        return registered(shading, mask)[0]
-    small = shading.view(Box(0, 0, *mask.shape[::-1]), scale)
-    moved = registered(small, resized(mask.view(np.uint8), small.shape[::-1]) > 0)[0] is not small
-    return registered(shading, mask)[0] if moved else shading
-
-
-def _plausibility(shading: Shading, mask: Array, distance_mm: Array | None, solved: Normals) -> Array:
-    size = max(round(mask.shape[1] * (scale := judging_scale(mask))), 1), max(round(mask.shape[0] * scale), 1)
-    inside = resized(mask.view(np.uint8), size).astype(np.float32)
-    if len(shading.lights) >= MANY_LIGHTS:
-        return plausibility(resized(solved.normals, size), inside, mask.shape)
-    small = shading.view(Box(0, 0, *mask.shape[::-1]), scale)
-    plain = plain_normals(small, None if distance_mm is None else resized(distance_mm, size))
-    return plausibility(plain.normals, inside * plain.confidence, mask.shape)
 
 
 def _checked(mask: Array, shape: tuple[int, ...]) -> Array:

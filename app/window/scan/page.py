@@ -242,7 +242,7 @@ class ScanPage(Page):
         self._switch.setText("Back to the scan" if at_camera else "New capture")
         self._switch.setVisible(subject is not None)
         status = f"{self._task.label}…" if self._task else self._scanned.scale if self._scanned else "No surface yet."
-        self._scale.setText(f"{subject.name}  ·  {status}" if subject else "")
+        self._scale.setText(" ".join([f"{subject.name}  ·  {status}", *subject.notes]) if subject else "")
         done = self._scanned is not None and not self.busy
         self._width.setEnabled(done)
         self._export.setEnabled(subject is not None)

@@ -13,7 +13,7 @@ from trilume.core.faces import examine
 from trilume.core.reconstruction import (
     Surface,
     normal_picture,
-    read_normal_map,
+    interpret_normal_map,
     reconstruct,
     subject_mask,
     surface_of_normals,
@@ -33,6 +33,8 @@ class ScanSubject:
     found_mask: Array
     surface: Callable[[Array | None, Progress], Surface]
     """Inside a mask or, with none, as the command line would have it."""
+    notes: tuple[str, ...] = ()
+    """What had to be inferred about the file."""
 
     def face_mask(self) -> Array:
         """The face alone."""
@@ -55,10 +57,10 @@ def read_subject(path: Path, reading: Reading, lights: Path | None = None) -> Sc
     """A capture's folder or `.lp` file, or else a single picture or array of normals."""
     if path.is_dir() or path.suffix.lower() not in {*IMAGE_SUFFIXES, ".npy"}:
         return subject_of(reading.capture(path, lights), (path if path.is_dir() else path.parent).name)
-    normals = read_normal_map(path)
+    normals, notes = interpret_normal_map(path)
     camera = fitted(read_camera(reading.camera), normals.shape) if reading.camera else None
 
     def surface(mask: Array | None, progress: Progress) -> Surface:
         return surface_of_normals(normals, mask, camera, progress)
 
-    return ScanSubject(path.stem, None, {}, Pyramid(normal_picture(normals)), np.isfinite(normals[..., 2]), surface)
+    return ScanSubject(path.stem, None, {}, Pyramid(normal_picture(normals)), np.isfinite(normals[..., 2]), surface, notes)

@@ -19,7 +19,7 @@ _PADDING = " \t\xa0;,|"
 _WRAPPING = "\"'[](),"
 
 
-class Line(NamedTuple):
+class TextLine(NamedTuple):
     """A line that holds something; `number` counts from 1, as an editor does."""
 
     number: int
@@ -34,13 +34,15 @@ class Row(NamedTuple):
     numbers: tuple[str, ...]
 
 
-def read_lines(path: Path) -> list[Line]:
+def read_lines(path: Path) -> list[TextLine]:
     """The lines of a file, less blank ones and `#` comments."""
-    lines = (Line(number, text.strip().strip(_PADDING)) for number, text in enumerate(read_text(path).splitlines(), 1))
+    lines = (
+        TextLine(number, text.strip().strip(_PADDING)) for number, text in enumerate(read_text(path).splitlines(), 1)
+    )
     return [line for line in lines if line.text.strip(_PADDING + '"\x1a') and not line.text.startswith("#")]
 
 
-def row_of(line: Line) -> Row | None:
+def row_of(line: TextLine) -> Row | None:
     """None where the line does not end in three numbers, with or without a comment after them."""
     for text in (line.text.partition("#")[0], line.text):
         for field in _FIELDS:

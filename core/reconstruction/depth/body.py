@@ -1,5 +1,7 @@
 """Which points of a depth map make up the subject, and which are strays."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
@@ -8,13 +10,22 @@ from trilume.core.captures.camera import Camera
 
 STEEPEST = 12
 """Neighbours that lie this many pixels' widths apart in depth have a jump between them, not a surface."""
-_SMALLEST_PIECE = 0.02
-"""Of the largest piece's trusted area."""
-_SMALLEST_APART = 0.15
-"""The same for a piece that does not touch the others in the picture, so that nothing says how deep it lies."""
-_BEYOND = 0.15
-"""Of the depth of the large pieces: how far in front of or behind them a small one may lie."""
 _FAR = np.float32(1e30)
+
+
+@dataclass(frozen=True)
+class _Parameters:
+    """Tuned on the rendered desk frames."""
+
+    smallest_piece: float = 0.02
+    """Of the largest piece's trusted area."""
+    smallest_apart: float = 0.15
+    """The same for a piece that does not touch the others in the picture, so that nothing says how deep it lies."""
+    beyond: float = 0.15
+    """Of the depth of the large pieces: how far in front of or behind them a small one may lie."""
+
+
+PARAMETERS = _Parameters()
 
 
 def body_of(depth: Array, trusted: Array, camera: Camera | None, pixel_size: float) -> Array:
@@ -33,15 +44,15 @@ def body_of(depth: Array, trusted: Array, camera: Camera | None, pixel_size: flo
     sure = pieces & trusted
     sample = depth[sure if 2 * np.count_nonzero(sure) > np.count_nonzero(pieces) else pieces]
     near, far = np.quantile(sample[:: len(sample) // 100_000 + 1], (0.001, 0.999))
-    margin = _BEYOND * (far - near) + STEEPEST * (pixel_size if camera is None else near / camera.focal_px)
+    margin = PARAMETERS.beyond * (far - near) + STEEPEST * (pixel_size if camera is None else near / camera.focal_px)
     within = (depth >= near - margin) & (depth <= far + margin)
     # What is left out for hanging in the air is small, and cut off from its surroundings by a jump.
     clinging = _large((within & smooth).view(np.uint8), trusted)
     clinging = within & (cv2.dilate(clinging.view(np.uint8), square, anchor=(0, 0)) > 0)
-    return clinging & _large(inside.view(np.uint8), trusted, _SMALLEST_APART)
+    return clinging & _large(inside.view(np.uint8), trusted, PARAMETERS.smallest_apart)
 
 
-def _large(mask: Array, trusted: Array, share: float = _SMALLEST_PIECE) -> Array:
+def _large(mask: Array, trusted: Array, share: float = PARAMETERS.smallest_piece) -> Array:
     count, pieces = cv2.connectedComponents(mask, connectivity=4)
     step = 1 + int(np.sqrt(mask.size / 1e6))
     areas = np.bincount(pieces[::step, ::step].ravel(), 0.1 + trusted[::step, ::step].ravel(), count)

@@ -17,13 +17,12 @@ from trilume.core.kernels import kernel
 from trilume.core.progress import Progress, silent
 from trilume.core.reconstruction.depth.multigrid import Graph, Multigrid
 from trilume.core.reconstruction.depth.refinement import Leans, refined
-from trilume.core.reconstruction.integrability import curl
 
 
 class _Parameters(NamedTuple):
     """Tuned on five of DiLiGenT's normal maps, and on the solved normals of rendered heads p001 to p005."""
 
-    first_tolerance: float = 1.4
+    first_tolerance: float = 2.4
     last_tolerance: float = 0.16
     """The misfit, in pixels, at which a pair starts to let go, in the first round and in the last."""
     rounds: int = 8
@@ -33,8 +32,8 @@ class _Parameters(NamedTuple):
     least_facing: float = 0.02
     least_confidence: float = 0.03
     crease: float = 0.3
-    curl: float = 0.13
-    """A pair counts half where its normals are this far apart, or where the squares beside it have this much curl."""
+    misclosure: float = 0.1
+    """A pair counts half where its normals are this far apart, or where the squares beside it fail to close by this."""
     near_lean: float = 4.0
     far_lean: float = 2.0
     slope: float = 1.8
@@ -84,7 +83,7 @@ def integrate(
     count, parts = cv2.connectedComponents(inside.view(np.uint8), connectivity=4)
     if count > 2:
         means = np.bincount(parts.ravel(), levels.ravel()) / np.maximum(np.bincount(parts.ravel()), 1)
-        levels -= means.astype(np.float32).take(parts)
+        levels -= means.astype(np.float32).take(parts.astype(np.intp))
     else:
         levels -= np.float32(cv2.mean(levels, inside.view(np.uint8))[0])
     if camera is None:
@@ -117,10 +116,7 @@ def _levels(leans: Leans, progress: Progress) -> Array:
     p, inside = PARAMETERS, leans.facing > 0
     if np.count_nonzero(inside) > p.most_pixels:
         return refined(_levels(leans.halved(), progress), leans)
-    twist = np.zeros((inside.shape[0] + 1, inside.shape[1] + 1), np.float32)
-    whole = inside[:-1, :-1] & inside[:-1, 1:] & inside[1:, :-1] & inside[1:, 1:]
-    twist[1:-1, 1:-1] = np.abs(curl(np.dstack([leans.right, -leans.down, leans.facing]))) * whole
-    graph, pairs = _pairs(np.stack([plane[inside] for plane in leans], -1), inside, twist, p)
+    graph, pairs = _pairs(np.stack([plane[inside] for plane in leans], -1), inside, _misclosure(leans), p)
     values, weights = np.zeros(len(graph.places), np.float32), pairs.trust + _LEAST_WEIGHT
     Multigrid(graph, weights).improve(values, pairs.rises, p.first_steps)
     for done, tolerance in enumerate(np.geomspace(p.first_tolerance, p.last_tolerance, p.rounds), 1):
@@ -132,9 +128,17 @@ def _levels(leans: Leans, progress: Progress) -> Array:
     return levels
 
 
+def _misclosure(leans: Leans) -> Array:
+    """By how many pixels the pairs' rises fail to add up around the square above and to the left of each pixel."""
+    facing = np.where(leans.facing > 0, leans.facing, np.float32(np.nan))
+    across = (leans.right[:, 1:] + leans.right[:, :-1]) / (facing[:, 1:] + facing[:, :-1])
+    down = (leans.down[1:] + leans.down[:-1]) / (facing[1:] + facing[:-1])
+    return np.pad(np.fmax(np.abs(np.diff(down, axis=1) - np.diff(across, axis=0)), 0), 1)
+
+
 @kernel
-def _pairs(pixels: Array, inside: Array, curl: Array, p: _Parameters) -> tuple[Graph, _Pairs]:
-    """`pixels` has a row of `Leans` for each one inside; `curl` is that of the square above and left of each."""
+def _pairs(pixels: Array, inside: Array, unclosed: Array, p: _Parameters) -> tuple[Graph, _Pairs]:
+    """`pixels` has a row of `Leans` for each one inside."""
     rows, columns = inside.shape
     number, places, nodes = np.empty((rows, columns), np.uint32), np.empty((len(pixels), 2), np.int32), 0
     for r in range(rows):
@@ -157,7 +161,9 @@ def _pairs(pixels: Array, inside: Array, curl: Array, p: _Parameters) -> tuple[G
                 # The mean of the two, leaning towards the more grazing one.
                 facing = (pixels[a, 2] + pixels[b, 2]) / np.float32(2) - abs(dz) / np.float32(8)
                 crease = _ONE + (dx * dx + dy * dy + dz * dz) / p.crease**2
-                twist = _ONE + ((curl[r + 1, q + 1] + curl[r + axis, q + 1 - axis]) / (facing * p.curl)) ** 2
+                twist = (
+                    _ONE + ((unclosed[r + 1, q + 1] + unclosed[r + axis, q + 1 - axis]) * facing / p.misclosure) ** 2
+                )
                 slope = p.slope * rise / np.sqrt(_ONE + rise * rise)
                 tails[edges], heads[edges], values[0, edges] = a, b, rise
                 values[1, edges] = facing**2 * min(pixels[a, 3], pixels[b, 3]) / (crease * twist)

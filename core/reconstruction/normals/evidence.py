@@ -17,18 +17,28 @@ from trilume.core.reconstruction.normals.lambertian import lambertian_solution
 from trilume.core.reconstruction.normals.relaxation import Grid
 from trilume.core.reconstruction.pyramid import halved
 
-_SAMPLES = 4000
-_DARK = 0.15
-_WELL_LIT = 0.25
-# Each of these pairs is a constant and a multiple of the light left in the shadows, as shares of the brightest frame.
-_SHADOW_BELOW = 0.04, 0.8
-_SHADOW_FADES_OVER = 0.05, 1.4
-_UNEVEN_BOUNCE = 0.005, 0.55
-_NOISE_SHARE, _LEAST_NOISE = 0.85, 0.01
-# More than a half, since the errors of neighbouring pixels are alike.
-_NOISE_AT_HALF_SIZE = 0.6
-# Times noise over albedo, and times the change across two pixels: what misalignment adds to a value's error.
-_SLIP = 1.45
+
+@dataclass(frozen=True)
+class _Parameters:
+    """Tuned on rendered heads p001 to p005 and on half of the Yale faces."""
+
+    samples: int = 4000
+    dark: float = 0.15
+    well_lit: float = 0.25
+    """The darkest frame's share of the brightest one's light: below the first a shadow, above the second none."""
+    shadow_below: tuple[float, float] = (0.04, 0.8)
+    shadow_fades_over: tuple[float, float] = (0.05, 1.4)
+    uneven_bounce: tuple[float, float] = (0.005, 0.55)
+    """Each is a constant and a multiple of the light left in the shadows, as shares of the brightest frame."""
+    noise_share: float = 0.85
+    least_noise: float = 0.01
+    noise_at_half_size: float = 0.6
+    """More than a half, since the errors of neighbouring pixels are alike."""
+    slip: float = 1.45
+    """Times noise over albedo, and times the change across two pixels: what misalignment adds to a value's error."""
+
+
+PARAMETERS = _Parameters()
 
 
 class Conditions(NamedTuple):
@@ -75,16 +85,23 @@ class Evidence:
             halved(self.distance_mm.copy()) if self.lamps[0, 3] else np.broadcast_to(np.float32(0), size[::-1]),
             self.lamps,
             self.camera and self.camera.view(Box(0, 0, 2 * size[0], 2 * size[1]), size),
-            self.conditions._replace(noise=self.conditions.noise * _NOISE_AT_HALF_SIZE),
+            self.conditions._replace(noise=self.conditions.noise * PARAMETERS.noise_at_half_size),
             self.gloss,
         )
 
     def grid(self, rows: slice = slice(None), step: int = 1) -> Grid:
         """Every `step`th pixel of some rows, weighted and laid out for `relaxation`."""
         albedo, noise, shadow = self.conditions
-        steady = (_NOISE_SHARE * noise) ** 2 + (_LEAST_NOISE * albedo) ** 2
+        steady = (PARAMETERS.noise_share * noise) ** 2 + (PARAMETERS.least_noise * albedo) ** 2
         # Light bounces about unevenly, and the noisier a capture, the less its edges coincide from frame to frame.
-        terms = np.array([steady, _UNEVEN_BOUNCE[0] + _UNEVEN_BOUNCE[1] * shadow, _SLIP * noise / albedo], np.float32)
+        terms = np.array(
+            [
+                steady,
+                PARAMETERS.uneven_bounce[0] + PARAMETERS.uneven_bounce[1] * shadow,
+                PARAMETERS.slip * noise / albedo,
+            ],
+            np.float32,
+        )
         top, bottom, _ = rows.indices(len(self.mask))
         shape = len(range(top, bottom, step)) + 2, len(range(0, self.mask.shape[1], step)) + 2
         images, weights = np.zeros((2, len(self.images), *shape), np.float32)
@@ -123,13 +140,15 @@ def evidence_of(shading: Shading, mask: Array, distance_mm: float | Array | None
     lamps, distance = lamps_for_view(shading.lights, shading.camera, shading.shape, distance_mm)
     images, clipped = np.ascontiguousarray(shading.images, np.float32), np.ascontiguousarray(shading.clipped)
     unweighed = Evidence(images, images, clipped, mask, distance, lamps, shading.camera, Conditions(1, 1, 0))
-    step = sampling_step(mask, _SAMPLES)
+    step = sampling_step(mask, PARAMETERS.samples)
     conditions = Conditions(
         *_albedo_and_noise(unweighed.halved()), _shadow(images[:, ::step, ::step], mask[::step, ::step])
     )
 
     brightest = np.maximum(images.max(0), 0) + np.float32(conditions.noise)
-    start, width = (base + gain * conditions.shadow for base, gain in (_SHADOW_BELOW, _SHADOW_FADES_OVER))
+    start, width = (
+        base + gain * conditions.shadow for base, gain in (PARAMETERS.shadow_below, PARAMETERS.shadow_fades_over)
+    )
     lit = np.empty_like(images)
     for image, out in zip(images, lit, strict=True):
         # A shadow's edge is neither dark nor right, so each pixel is only as lit as its darkest neighbour.
@@ -148,10 +167,10 @@ def _albedo_and_noise(half: Evidence) -> tuple[float, float]:
     At half size, because compression and demosaicing hide noise between neighbouring pixels.
     """
     normals, albedos, _ = lambertian_solution(half.images, half.lamps, half.camera, half.distance_mm)
-    lit = half.mask & (half.images.min(0) > _WELL_LIT * half.images.max(0))
+    lit = half.mask & (half.images.min(0) > PARAMETERS.well_lit * half.images.max(0))
     squares = lit[:-1, :-1] & lit[:-1, 1:] & lit[1:, :-1] & lit[1:, 1:]
     if squares.any():
-        every = np.count_nonzero(squares) // _SAMPLES + 1
+        every = np.count_nonzero(squares) // PARAMETERS.samples + 1
         albedo, twist = albedos[:-1, :-1][squares][::every], np.abs(curl(normals, half.camera)[squares][::every])
     else:
         albedo, twist = albedos.ravel(), np.zeros(albedos.size)
@@ -171,7 +190,7 @@ def _shadow(images: Array, mask: Array) -> float:
     darkest, brightest = images.min(0)[mask], images.max(0)[mask]
     clear = brightest > max(0.5 * brightest.mean(), 0) if brightest.size else brightest > 0
     ratio = darkest[clear] / brightest[clear]
-    dark = np.sort(ratio[ratio < _DARK])
+    dark = np.sort(ratio[ratio < PARAMETERS.dark])
     return max(float(dark[len(dark) // 4]), 0) if len(dark) > 0.002 * len(ratio) else 0.0
 
 

@@ -3,6 +3,8 @@
 All of a plane faces one way, so its frames say nothing about the lamps or the gloss, and nothing stands behind it.
 """
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
@@ -11,15 +13,24 @@ from trilume.core.captures.shading import Shading
 from trilume.core.filters import resized
 from trilume.core.reconstruction.normals.lambertian import plain_normals
 
-_PIXELS = 1500
-_PERCENTILE = 85
-_FLAT_TO_CURVED_DEG = 16, 24
-"""RealRTI's paintings and coin lie below, and faces and DiLiGenT's objects above."""
+
+@dataclass(frozen=True)
+class _Parameters:
+    """Set between RealRTI's paintings and coin on one side, and faces and DiLiGenT's objects on the other."""
+
+    pixels: int = 1500
+    percentile: float = 85
+    flat_to_curved_deg: tuple[float, float] = (16, 24)
+
+
+PARAMETERS = _Parameters()
 
 
 def curvedness(shading: Shading, mask: Array) -> float:
     """From 0 for a plane to 1 for a rounded subject, by how far its coarse normals stray from their median."""
-    small = shading.view(Box(0, 0, *mask.shape[::-1]), min((_PIXELS / max(np.count_nonzero(mask), 1)) ** 0.5, 1))
+    small = shading.view(
+        Box(0, 0, *mask.shape[::-1]), min((PARAMETERS.pixels / max(int(np.count_nonzero(mask)), 1)) ** 0.5, 1)
+    )
     inside = resized(mask.view(np.uint8), small.shape[::-1]) > 0
     if not inside.any():
         return 1.0
@@ -28,5 +39,5 @@ def curvedness(shading: Shading, mask: Array) -> float:
 
 def curvedness_of(normals: Array) -> float:
     """The same for normals (pixels, 3) that are already known."""
-    stray = np.percentile(degrees_between(normals, np.median(normals, 0)), _PERCENTILE)
-    return float(np.interp(stray, _FLAT_TO_CURVED_DEG, (0, 1)))
+    stray = np.percentile(degrees_between(normals, np.median(normals, 0)), PARAMETERS.percentile)
+    return float(np.interp(stray, PARAMETERS.flat_to_curved_deg, (0, 1)))

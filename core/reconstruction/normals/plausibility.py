@@ -29,7 +29,7 @@ PARAMETERS = _Parameters()
 
 def judging_scale(mask: Array) -> float:
     """What to shrink the frames by for `plausibility`."""
-    return min((PARAMETERS.pixels / max(np.count_nonzero(mask), 1)) ** 0.5, 1)
+    return min((PARAMETERS.pixels / max(int(np.count_nonzero(mask)), 1)) ** 0.5, 1)
 
 
 def plausibility(normals: Array, weights: Array, shape: tuple[int, ...]) -> Array:

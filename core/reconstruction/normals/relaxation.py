@@ -1,6 +1,6 @@
 """The normals and albedo that best explain the frames, given that they belong to a surface.
 
-A frame shows `brightness * (albedo * (normal . light + bounce) + gloss * lobe(normal . halfway))`. Three frames leave
+A frame shows `brightness * (albedo * (normal . light + bounce) + specular(normal . halfway))`. Three frames leave
 no equation to spare, and in a shadow or a highlight too few, so three priors join them: normals have no curl, they turn
 smoothly except at creases, and albedo is even except at marks. Each sweep takes one Gauss-Newton step at every pixel,
 holding its neighbours still; Nesterov's momentum carries the result across the image.

@@ -13,9 +13,9 @@ from trilume.core.reconstruction.normals.evidence import Evidence, evidence_of
 from trilume.core.reconstruction.normals.flatness import curvedness
 from trilume.core.reconstruction.normals.lambertian import Normals as Normals
 from trilume.core.reconstruction.normals.lambertian import plain_normals as plain_normals
-from trilume.core.reconstruction.normals.per_pixel import MANY_LIGHTS, per_pixel_normals
+from trilume.core.reconstruction.normals.many_lights.solver import MANY_LIGHTS, per_pixel_normals
 from trilume.core.reconstruction.normals.relaxation import Priors, Reflectance, relax
-from trilume.core.reconstruction.normals.self_calibration import self_calibrated
+from trilume.core.reconstruction.normals.self_calibration.fit import self_calibrated
 from trilume.core.reconstruction.normals.specular import reflectance_of
 
 

@@ -1,0 +1,88 @@
+"""The steps from the frames of a capture to the normals of its subject."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from trilume.core.arrays import Array, Box
+from trilume.core.captures.camera import Camera
+from trilume.core.captures.capture import Capture
+from trilume.core.captures.shading import Shading, shading_of, undistorted
+from trilume.core.errors import InputError
+from trilume.core.filters import resized
+from trilume.core.progress import Progress
+from trilume.core.reconstruction.normals.distance import distance_map
+from trilume.core.reconstruction.normals.many_lights.solver import MANY_LIGHTS
+from trilume.core.reconstruction.normals.plausibility import judging_scale, plausibility
+from trilume.core.reconstruction.normals.solver import THOROUGH, Normals, plain_normals, solve_normals
+from trilume.core.reconstruction.normals.stripes import destriped
+from trilume.core.reconstruction.registration import registered
+from trilume.core.reconstruction.silhouette import silhouette
+
+_MARGIN = 4
+_REGISTERED_PIXELS = 500_000
+
+
+class Solved(NamedTuple):
+    """The box around the subject, and what lies within it."""
+
+    box: Box
+    mask: Array
+    camera: Camera | None
+    normals: Normals
+    distance_mm: Array | None
+    """Rough, and only under near lamps."""
+
+
+def solved_subject(capture: Capture, mask: Array | None, progress: Progress) -> Solved:
+    """Inside a boolean `mask` over the frames as recorded, or else wherever the lamps are answered."""
+    shading = destriped(shading_of(capture))
+    given = None if mask is None else undistorted(mask[None].astype(np.uint8), capture.camera)[0] > 0
+    mask = silhouette(shading) if given is None else given
+    if not (mask & (shading.images.max(0) > 0)).any():
+        raise InputError("nothing in view answers the lamps")
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    box = Box(left - _MARGIN, top - _MARGIN, width + 2 * _MARGIN, height + 2 * _MARGIN).within(mask.shape)
+    mask = mask[box.slices]
+    if mask.shape != shading.shape:
+        shading = shading.view(box)
+    # Whatever sits for many lights is an object, which stays put.
+    if len(shading.lights) < MANY_LIGHTS:
+        shading = _steadied(shading, mask)
+    distance_mm = distance_map(shading, mask)
+    solved = solve_normals(shading, mask, distance_mm, THOROUGH, progress)
+    np.multiply(solved.confidence, _plausibility(shading, mask, distance_mm, solved), out=solved.confidence)
+    return Solved(box, mask, shading.camera, solved, distance_mm)
+
+
+def canonical(capture: Capture) -> Capture:
+    """The same capture whatever the order of its lights, and whether or not an editor has saved grey as RGB."""
+    frames, ambient, lights = capture.frames, capture.ambient, capture.lights
+    if frames.ndim == 4 and all(np.array_equal(frame[..., 0], frame[..., c]) for frame in frames for c in (1, 2)):
+        grey = None if ambient is None else cv2.cvtColor(ambient, cv2.COLOR_RGB2GRAY)
+        frames, ambient = np.ascontiguousarray(frames[..., 0]), grey
+    # A sum over many lights does not depend on their order, and a copy of their frames would be large.
+    order = np.lexsort(lights.directions.round(3).T) if len(lights) < MANY_LIGHTS else slice(None)
+    return replace(capture, frames=frames[order], ambient=ambient, lights=lights.chosen(order))
+
+
+def _steadied(shading: Shading, mask: Array) -> Shading:
+    """With the subject's movement undone. In large frames it is found on a smaller copy, and taken as a shift."""
+    scale = (_REGISTERED_PIXELS / mask.size) ** 0.5
+    if scale > 0.5:
+        return registered(shading, mask)[0]
+    small = shading.view(Box(0, 0, *mask.shape[::-1]), scale)
+    moved = registered(small, resized(mask.view(np.uint8), small.shape[::-1]) > 0)[0] is not small
+    return registered(shading, mask)[0] if moved else shading
+
+
+def _plausibility(shading: Shading, mask: Array, distance_mm: Array | None, solved: Normals) -> Array:
+    size = max(round(mask.shape[1] * (scale := judging_scale(mask))), 1), max(round(mask.shape[0] * scale), 1)
+    inside = resized(mask.view(np.uint8), size).astype(np.float32)
+    if len(shading.lights) >= MANY_LIGHTS:
+        return plausibility(resized(solved.normals, size), inside, mask.shape)
+    small = shading.view(Box(0, 0, *mask.shape[::-1]), scale)
+    plain = plain_normals(small, None if distance_mm is None else resized(distance_mm, size))
+    return plausibility(plain.normals, inside * plain.confidence, mask.shape)
