@@ -18,7 +18,7 @@ from trilume.core.reconstruction.normals.many_lights.solver import MANY_LIGHTS
 from trilume.core.reconstruction.normals.plausibility import judging_scale, plausibility
 from trilume.core.reconstruction.normals.solver import THOROUGH, Normals, plain_normals, solve_normals
 from trilume.core.reconstruction.normals.stripes import destriped
-from trilume.core.reconstruction.registration import registered
+from trilume.core.reconstruction.registration import motion_between, registered
 from trilume.core.reconstruction.silhouette import silhouette
 
 _MARGIN = 4
@@ -74,8 +74,12 @@ def _steadied(shading: Shading, mask: Array) -> Shading:
     if scale > 0.5:
         return registered(shading, mask)[0]
     small = shading.view(Box(0, 0, *mask.shape[::-1]), scale)
-    moved = registered(small, resized(mask.view(np.uint8), small.shape[::-1]) > 0)[0] is not small
-    return registered(shading, mask)[0] if moved else shading
+    if motion := motion_between(small, resized(mask.view(np.uint8), small.shape[::-1]) > 0):
+        for image, clipped, shift in zip(shading.images, shading.clipped, motion.amounts[:, :2], strict=True):
+            warp, size = np.c_[np.eye(2), -shift / scale], mask.shape[::-1]
+            image[:] = cv2.warpAffine(image, warp, size, borderMode=cv2.BORDER_REPLICATE)
+            clipped[:] = cv2.warpAffine(clipped.view(np.uint8), warp, size, flags=cv2.INTER_NEAREST)
+    return shading
 
 
 def _plausibility(shading: Shading, mask: Array, distance_mm: Array | None, solved: Normals) -> Array:

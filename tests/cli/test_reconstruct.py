@@ -1,10 +1,14 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 import trimesh
 
+from trilume.core import SimulatedRig, reconstruct, render_capture, save_capture, write_profile
+from trilume.core.arrays import degrees_between
+from trilume.core.captures import write_lp
 from trilume.core.captures.files.images import read_image, write_image
 
 SPREAD = np.linspace(-1.2, 1.2, 60)
@@ -92,3 +96,35 @@ def test_bad_input_gets_one_line_and_writes_nothing(files, run, arguments, messa
     assert result.exit_code == 2
     assert message in result.stderr.splitlines()[-1]
     assert set(files.rglob("*")) == before
+
+
+def test_integrate_finds_a_directx_map_out_and_makes_a_solid_of_the_given_width(tmp_path, run):
+    write_image(tmp_path / "map.png", picture(BALL * [1, -1, 1]))
+    assert "DirectX" in run("integrate", tmp_path / "map.png", "-o", tmp_path / "out").stderr
+    assert_is_the_ball(tmp_path / "out")
+    result = run("integrate", tmp_path / "map.png", "-o", tmp_path / "out", "--solid", "--width", 80, "--mesh", "stl")
+    mesh = trimesh.load_mesh(tmp_path / "out/mesh.stl")
+    assert "80 mm wide" in result.stdout
+    assert (mesh.is_volume, mesh.extents[0]) == (True, pytest.approx(80, rel=0.05))
+
+
+@pytest.mark.parametrize("lights", ["lights.lp", "rig.toml"])
+def test_bare_frames_take_their_lights_from_elsewhere(tmp_path, run, lights):
+    capture = render_capture(1)
+    for number, frame in zip((8, 9, 10), capture.frames, strict=True):
+        write_image(tmp_path / f"frames/shot{number}.png", frame)
+    write_lp(tmp_path / "lights.lp", ["top", "left", "right"], capture.lights.directions)
+    profile = replace(SimulatedRig().true_profile(), lights=capture.lights, camera=None, response=capture.response)
+    write_profile(tmp_path / "rig.toml", profile)
+    assert "--lights" in run("reconstruct", tmp_path / "frames", "-o", tmp_path / "out").stderr
+    result = run("reconstruct", tmp_path / "frames", "-o", tmp_path / "out", "--lights", tmp_path / lights)
+    assert (result.exit_code, "doubtful" in result.stderr) == (0, False)
+    assert np.nanmedian(degrees_between(np.load(tmp_path / "out/normals.npy"), reconstruct(capture).normals)) < 3
+    record = json.loads((tmp_path / "out/surface.json").read_text())
+    assert (record["depth_unit"], record["mesh_unit"]) == ("px", "mm")
+
+
+def test_lights_in_the_wrong_order_get_a_warning(tmp_path, run):
+    capture = render_capture(1)
+    save_capture(replace(capture, lights=capture.lights.chosen([1, 2, 0])), tmp_path / "in")
+    assert "doubtful" in run("reconstruct", tmp_path / "in", "-o", tmp_path / "out").stderr

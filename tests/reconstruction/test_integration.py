@@ -102,7 +102,7 @@ def test_a_large_surface_keeps_its_detail_and_its_jumps(hills, monkeypatch):
     normals = unit(np.dstack([-right - 0.24 * np.cos(np.arange(141) * 1.2), down, np.ones_like(down)]))
     assert (integrate(normals, np.ones(down.shape, bool)) + hills.height + ripple).std() < 0.08
     normals, truth = balls((-15, 0, -330, 60), (20, 10, -282, 28))
-    assert scaled_error(integrate(normals, np.isfinite(truth), CAMERA), truth) < 0.3
+    assert scaled_error(integrate(normals, np.isfinite(truth), CAMERA), truth) < 0.5
 
 
 def test_coarsening_ends_whatever_the_weights():

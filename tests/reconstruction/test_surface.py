@@ -21,6 +21,7 @@ from trilume.core.reconstruction.normal_maps import read_normal_map
 from trilume.core.reconstruction.normals.solver import plain_normals
 from trilume.core.reconstruction.silhouette import silhouette
 from trilume.core.reconstruction.surface import reconstruct, surface_of_normals
+from trilume.core.workflows import in_millimetres
 
 
 def errors(surface, normals, depth_mm, scored):
@@ -57,7 +58,10 @@ def visit(distance_mm=560, lamp_count=3, **faults):
 )
 def test_a_generated_head_is_recovered(rig):
     capture, *truth = visit(**rig)
-    angle, millimetres = errors(reconstruct(capture), *truth)
+    surface = reconstruct(capture)
+    angle, millimetres = errors(surface, *truth)
+    assert surface.unit == ("mm" if rig.get("near_lamps") else "relative")
+    assert np.nanmedian((in_millimetres(surface).depth / truth[1])[truth[2]]) == pytest.approx(1, abs=0.1)
     assert angle < 3
     assert millimetres < 0.6
 
