@@ -26,7 +26,7 @@ class Reader:
         if lights is None:
             capture = read_capture(path, response=self.response, camera=self.camera, lamps_mm=self.lamps_mm)
         else:
-            from trilume.core.workflows.scanning import read_with_lights
+            from trilume.core.workflows import read_with_lights
 
             capture = read_with_lights(path, lights, response=self.response, camera=self.camera, lamps_mm=self.lamps_mm)
         self.announce(capture.response.name)

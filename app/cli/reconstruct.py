@@ -45,7 +45,7 @@ def reconstruct(
 ) -> None:
     """Normals, albedo, depth and a mesh from a capture."""
     from trilume.core.captures import read_mask
-    from trilume.core.workflows.scanning import scan
+    from trilume.core.workflows import scan
 
     _check_folder(folder, path if path.is_dir() else path.parent)
     capture = reader.capture(path, lights)
@@ -101,7 +101,7 @@ def _made(source: Path, work: Callable[[Progress], Surface]) -> Surface:
 
 def _save(surface: Surface, folder: Path, mesh: str, solid: bool) -> None:
     from trilume.core.reconstruction import save_surface
-    from trilume.core.workflows.scanning import doubt_note, scale_note
+    from trilume.core.workflows import doubt_note, scale_note
 
     with output.progress_bar("Writing") as progress:
         save_surface(surface, folder, mesh, progress, solid)

@@ -48,6 +48,7 @@ from .scanning import doubt_note as doubt_note
 from .scanning import in_millimetres as in_millimetres
 from .scanning import read_with_lights as read_with_lights
 from .scanning import scale_note as scale_note
+from .scanning import scan as scan
 from .viewing.maps import ScanMaps as ScanMaps
 from .viewing.maps import lit as lit
 from .viewing.maps import maps_of as maps_of

@@ -40,8 +40,6 @@ def strengths_of(pixels: Pixels, lamps: Array, curved: float) -> Array:
     known = np.isfinite(pixels.values.T)
     values = np.where(known, pixels.values.T, 0) / brightness
     levels, spread, weights = np.zeros(len(lamps)), p.first_spread, known * np.float32(1)
-    # Least squares exaggerates the relief of metal.
-    curved = min(curved, curvedness_of(unit(fit_pixels(pixels, lamps).scaled.T)))
     x, y, z = towards.mean(0).T
     trends = np.stack([np.ones_like(z), x, y, z, z * z], -1)
     for turn in range(p.plain_rounds + p.rounds):
@@ -55,6 +53,9 @@ def strengths_of(pixels: Pixels, lamps: Array, curved: float) -> Array:
             _, albedo, misses = _lambertian(seen, towards, weights)
         else:
             fitted = fit_pixels(pixels, np.hstack([lamps[:, :4], lamps[:, 4:] * gains[:, None]]))
+            # Least squares exaggerates the relief of metal.
+            if not (curved := min(curved, curvedness_of(unit(fitted.scaled.T)))):
+                break
             misses, albedo = fitted.misses.T, np.linalg.norm(fitted.scaled, axis=0)[:, None] + 1e-9
             # The gain of a lamp is read from matte light, which the model has right, and not from highlights.
             weights = (
