@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from trilume.app.cli import options
+from trilume.core import examine, render_capture
 from trilume.core.captures import read_capture, save_capture
 from trilume.core.gallery.gallery import Gallery, default_path
 from trilume.core.workflows.enrolment import files as reading
@@ -58,7 +59,6 @@ def test_a_failed_first_enrolment_leaves_no_file_and_no_key(files, run, memory_k
     assert not memory_keyring.secrets
 
 
-@pytest.mark.xfail(reason="Recogniser.enroll takes no poses or accept_unlike yet")
 def test_another_face_under_a_name_needs_accept_unlike_or_namesake(enrolled, run):
     assert run("enroll", "Ada", "stranger").exit_code == 1
     assert held() == [("Ada", 1), ("Bo", 1)]
@@ -132,7 +132,6 @@ def test_a_folder_of_captures_given_as_one_points_to_them(files, run):
     assert f"such as {Path('tree/Ada/front')}" in run("enroll", "Ada", "tree/Ada").stderr
 
 
-@pytest.mark.xfail(reason="Recogniser.enroll takes no poses or accept_unlike yet")
 def test_a_poor_capture_of_a_stranger_gets_both_reasons_and_is_not_taken_as_merely_poor(enrolled, run):
     stranger = read_capture("stranger")
     save_capture(replace(stranger, frames=stranger.frames // 10, ambient=stranger.ambient // 10), "dark")
@@ -155,10 +154,27 @@ def test_a_member_number_that_is_taken_enrols_nobody(enrolled, run):
 
 
 def test_an_input_too_large_for_the_memory_is_one_line_and_stops_no_other(files, run, monkeypatch):
-    examine, large = reading.examine, read_capture("tree/Ada/left").frames
+    large = read_capture("tree/Ada/left").frames
     monkeypatch.setattr(
         reading, "examine", lambda c: np.empty(2**60, np.uint8) if (c.frames == large).all() else examine(c)
     )
     result = run("enroll", "Ada", "tree/Ada/left", "tree/Ada/front")
     assert result.exit_code == 2 and "left: there is not enough memory" in result.stderr
     assert held() == [("Ada", 1)]
+
+
+def test_a_refused_input_does_not_get_the_good_one_refused_in_either_order(files, run):
+    stranger = read_capture("stranger")
+    save_capture(replace(stranger, frames=stranger.frames // 10, ambient=stranger.ambient // 10), "dark")
+    for file, inputs in ("a.db", ["dark", "tree/Ada/front"]), ("b.db", ["tree/Ada/front", "dark"]):
+        assert run("enroll", "Ada", *inputs, "--gallery", file).stdout.startswith("Ada: enrolled 1 of 2")
+
+
+def test_only_the_heads_surroundings_are_kept_and_neither_they_nor_the_whole_are_stored_twice(files, run):
+    save_capture(whole := render_capture(1, size=(960, 540)), "wide")
+    assert run("enroll", "Ada", "wide").exit_code == run("gallery", "export", "Ada", "-o", "out").exit_code == 0
+    kept = read_capture("out/Ada/sample1")
+    assert kept.frames.size < 0.4 * whole.frames.size
+    assert np.linalg.norm(examine(kept).face.pose.position_mm - examine(whole).face.pose.position_mm) < 5
+    assert "enrolled 0 of 2" in run("enroll", "Ada", "wide", "out/Ada/sample1").stdout
+    assert run("identify", "tree/Ada/left").exit_code == 0

@@ -51,7 +51,6 @@ def club(files, run):
         gallery.set_membership(2, Membership("M-8", True, date(2031, 2, 1)))
 
 
-@pytest.mark.xfail(reason="Recogniser.enroll takes no poses or accept_unlike yet")
 def test_an_export_comes_back_whole_and_only_once(club, run):
     for name, person_id in (ODD, 1), (ODD, 2), ("Cy", 3):
         assert run("gallery", "export", name, "--id", person_id, "-o", "each", "--gallery", "old.db").exit_code == 0
@@ -69,7 +68,6 @@ def test_an_export_comes_back_whole_and_only_once(club, run):
     assert "enrolled 0 of 1" in again.stdout
 
 
-@pytest.mark.xfail(reason="Recogniser.enroll takes no poses or accept_unlike yet")
 def test_under_pseudonyms_nothing_says_who_is_who(club, run):
     shutil.copytree("tree/Ada/left", "ada-at-home")
     run("enroll", ODD, "ada-at-home", "--id", 1, "--gallery", "old.db")
@@ -116,7 +114,6 @@ def test_the_record_of_an_older_export_is_read_and_vouches_for_no_spoof(files, r
 
 
 @pytest.mark.parametrize("record", ["{", '{"suspended": "perhaps"}', '{"samples": [{"name": "../Bo/front"}]}'])
-@pytest.mark.xfail(reason="Recogniser.enroll takes no poses or accept_unlike yet")
 def test_a_broken_record_keeps_out_that_person_alone(files, run, record):
     for name in "Ada", "Bo":
         shutil.copytree(f"tree/{name}/front", f"some/{name}/front@2")

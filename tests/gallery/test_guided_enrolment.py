@@ -34,7 +34,6 @@ def test_someone_who_does_as_asked_gives_each_pose_under_its_name(profile):
     assert said.count("Hold still") >= 3 and "Turn a little to your right" in said
 
 
-@pytest.mark.xfail(reason="Recogniser.enroll takes no poses or accept_unlike yet")
 def test_the_command_names_no_pose_that_the_person_did_not_take(profile, tmp_path, monkeypatch):
     monkeypatch.setattr("trilume.core.workflows.enrolment.guided.PATIENCE_S", 1)
     write_profile(tmp_path / "rig.toml", profile)

@@ -1,7 +1,5 @@
 from dataclasses import replace
 
-import pytest
-
 from trilume.app.window.rig.simulation import CAST
 from trilume.core.captures.files.folder import save_capture
 from trilume.core.captures.files.images import write_image
@@ -18,7 +16,6 @@ def introduce(user, name):
     return page
 
 
-@pytest.mark.xfail(reason="Recogniser.enroll takes no poses or accept_unlike yet")
 def test_six_poses_are_taken_by_themselves_with_consent_recorded(operator, rig):
     user = operator.start()
     page = user.go("Enrol")
@@ -113,7 +110,6 @@ def test_a_taken_name_adds_to_that_person_unless_it_is_a_namesake(operator, rig,
     assert [person.samples for person in user.workspace.gallery.named("Ada")] == [1, 1]
 
 
-@pytest.mark.xfail(reason="Recogniser.enroll takes no poses or accept_unlike yet")
 def test_portraits_are_enrolled_and_starting_again_discards_them_only_when_told_to(operator, tmp_path):
     write_image(tmp_path / "beach.png", render_capture(CAST["Bo"]).frames.mean(0).astype("uint8"))
     user = operator.start()

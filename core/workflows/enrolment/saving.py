@@ -62,7 +62,9 @@ def save_slots(recogniser: Recogniser, name: str, slots: Sequence[Slot], terms: 
         namesake=terms.namesake,
         consent=terms.consent,
         accept_poor=terms.accept_poor,
-        # WIRE
+        accept_unlike=terms.accept_unlike,
+        poses=[slot.pose for slot in offered],
+        sitting=terms.sitting,
     )
     for slot, refusal in zip(offered, enrolment.refusals, strict=True):
         slot.refusal = refusal
