@@ -3,16 +3,22 @@
 import csv
 import io
 import json
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, Field, ValidationError
 
-from trilume.core.captures.capture import Photo
+from trilume.core.captures.camera import Camera
+from trilume.core.captures.capture import Photo, Source
 from trilume.core.captures.files.calibration_record import calibration_from
+from trilume.core.captures.files.folder import read_capture
 from trilume.core.captures.files.images import read_photo
 from trilume.core.captures.files.reading import read_bytes, read_text
+from trilume.core.captures.files.source_files import CALIBRATION_FILE
+from trilume.core.captures.lights import Lights
+from trilume.core.captures.response import Response
 from trilume.core.errors import InputError
 from trilume.core.gallery.export import HISTORY_FILE, RECORD_FILE
 from trilume.core.gallery.records import Event, EventSource, Membership
@@ -87,17 +93,26 @@ def read_exported_history(folder: Path) -> list[Event]:
     return [Event(row.time, row.event, None, None, row.score, row.live, row.reason, row.source) for row in rows[::-1]]
 
 
-def read_exported_photo(path: Path) -> Photo:
-    """A photo, with the calibration that lies beside it."""
-    pixels, beside = read_photo(path).pixels, path.with_suffix(".json")
+def read_exported_sample(path: Path, photo: bool) -> Source:
+    """A capture or photo with exactly the calibration that it was stored with."""
+    if photo:
+        pixels, (_, camera, response) = read_photo(path).pixels, _calibration(path.with_suffix(".json"))
+        return Photo(pixels, camera, response)
+    capture, exact = read_capture(path), _calibration(path / CALIBRATION_FILE)[0]
+    # The .lp file has the last word on the directions, but has rounded them.
+    if exact and len(exact) == len(capture.lights) and abs(exact.directions - capture.lights.directions).max() < 1e-5:
+        return replace(capture, lights=exact)
+    return capture
+
+
+def _calibration(path: Path) -> tuple[Lights | None, Camera | None, Response]:
     try:
-        _, camera, response = calibration_from(json.loads(read_text(beside)))
+        return calibration_from(json.loads(read_text(path)))
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{beside}: {error}") from error
-    return Photo(pixels, camera, response)
+        raise InputError(f"{path}: {error}") from error
 
 
-def _cause(error: Any) -> str:
+def _cause(error: Exception) -> str:
     if not isinstance(error, ValidationError):
         return str(error)
     first = error.errors()[0]

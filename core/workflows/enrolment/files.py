@@ -11,7 +11,6 @@ import cv2
 
 from trilume.core.batch import in_parallel
 from trilume.core.captures.capture import Capture, Photo
-from trilume.core.captures.files.folder import read_capture
 from trilume.core.captures.files.frame_paths import is_capture, is_lp
 from trilume.core.captures.files.images import IMAGE_SUFFIXES
 from trilume.core.captures.files.reading import entries
@@ -131,9 +130,9 @@ def _slot_of(given: Input, reader: FileReader) -> Slot:
     slot = Slot(path.name, name=pose or None, sitting=sitting or None)
     try:
         if given.exported:
-            from trilume.core.gallery.exported import read_exported_photo
+            from trilume.core.gallery.exported import read_exported_sample
 
-            slot.fill(examine(read_exported_photo(path) if given.photo else read_capture(path)))
+            slot.fill(examine(read_exported_sample(path, given.photo)))
         else:
             slot.fill(examine(reader.photo(path) if given.photo else reader.capture(path)))
     except InputError as error:
