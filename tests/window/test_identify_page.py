@@ -1,6 +1,7 @@
 import csv
 from dataclasses import replace
 
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
@@ -42,6 +43,21 @@ def test_each_verdict_has_its_own_words_and_sign_and_is_logged(operator, rig, en
     user.sees("Saved")
     newest = list(csv.reader((tmp_path / "log.csv").read_text("utf-8-sig").splitlines()))[1]
     assert "'=1+1" in newest
+
+
+def test_the_grounds_favour_the_right_person_in_the_map_and_in_the_amounts(operator, rig, enrol):
+    enrol("Ada", "Bo")
+    user = operator.start()
+    page = user.go("Identify")
+    assert user.identify("Bo") == "Bo"
+    user.until(lambda: page.candidates.columns[0][3].image)
+    right, wrong = (np.frombuffer(each[3].image.constBits(), np.uint8).mean() for each in page.candidates.columns[:2])
+    assert right < 0.9 * wrong
+    user.tab("What counted")
+    user.sees("Shape: nose")
+    bars = [each.accessibleName() for each in user.visible() if each.accessibleName().startswith("Shape: whole face")]
+    right, wrong = (float(each.rpartition(" ")[2]) for each in bars)
+    assert right > wrong + 1
 
 
 def test_a_dropped_capture_is_identified_without_a_rig(operator, enrol, tmp_path):

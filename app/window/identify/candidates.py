@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QStackedWidget
 
 from trilume.app.window.identify.attendant import Answer
-from trilume.app.window.identify.grounds import CANDIDATES_SHOWN, Grounds, grounds_of
+from trilume.app.window.identify.grounds import CANDIDATES_SHOWN, Grounds, unlikeness_scale
 from trilume.app.window.widgets.colour_scale import ColourBar
 from trilume.app.window.widgets.controls import Line, column, label, panel, tip
 from trilume.app.window.widgets.notes import Placeholder
@@ -22,11 +22,10 @@ def _centred(text: str = "", role: str = "") -> Line:
 
 
 class Candidates(QStackedWidget):
-    """A column for each: their shape, and under it where that differs from the probe's."""
+    """A column for each: their shape, and under it where the method finds that unlike the probe's."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._workspace, self._loads = workspace, Latest(workspace.workers)
         self._nothing = Placeholder("identify", "No face to compare", "The nearest enrolled people will appear here.")
         self._probe = Picture("Shape of this capture", ASPECT)
         self._needed = label(role="muted", wrap=True)
@@ -35,8 +34,8 @@ class Candidates(QStackedWidget):
         grid.setVerticalSpacing(6)
         grid.addWidget(_centred("This capture", "heading"), 0, 0)
         grid.addWidget(self._probe, 2, 0)
-        key = label("Where the shapes differ", "muted", wrap=True)
-        self._key = panel(column(key, ColourBar.of_differences(), margin=4))
+        key = label("How unlike each region is", "muted", wrap=True)
+        self._key = panel(column(key, ColourBar(unlikeness_scale(), "Alike", "Unlike"), margin=4))
         grid.addWidget(self._key, 3, 0, Qt.AlignmentFlag.AlignVCenter)
         self.columns = [
             (
@@ -59,30 +58,23 @@ class Candidates(QStackedWidget):
         self.addWidget(self._nothing)
         self.addWidget(self._faces)
 
-    def load(self, answer: Answer, settings: Settings) -> None:
-        """Work out the pictures, after the verdict so that it need not wait for them."""
-        recogniser = self._workspace.recogniser
-        self._loads.load(lambda _: grounds_of(answer, recogniser, settings), self._set)
-
-    def clear(self) -> None:
-        """Show nothing."""
-        self._loads.drop()
-        self._set(None)
-
-    def _set(self, grounds: Grounds | None) -> None:
+    def set(self, grounds: Grounds | None) -> None:
+        """Show the grounds of a decision, or nothing."""
         likenesses = grounds.likenesses if grounds else ()
         self._probe.set(grounds.relief if grounds else None)
         self.setCurrentWidget(self._nothing if self._probe.image is None else self._faces)
         self._needed.setText(
             f"A name needs a score of {grounds.needed:.2f} or more." if grounds and grounds.needed else ""
         )
-        self._key.setVisible(bool(likenesses))
+        mapped = any(each.unlikeness is not None for each in likenesses)
+        self._key.setVisible(mapped)
         for number, (name, score, relief, difference) in enumerate(self.columns):
             likeness = likenesses[number] if number < len(likenesses) else None
-            for widget in name, score, relief, difference:
+            for widget in name, score, relief:
                 widget.setVisible(likeness is not None)
+            difference.setVisible(likeness is not None and mapped)
             name.setText(likeness.candidate.person if likeness else "")
             name.setToolTip(tip(name.text()))
             score.setText(f"Score {likeness.candidate.score:.2f}" if likeness else "")
             relief.set(likeness.relief if likeness else None)
-            difference.set(likeness.difference if likeness else None)
+            difference.set(likeness.unlikeness if likeness else None)

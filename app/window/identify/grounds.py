@@ -1,15 +1,19 @@
 """The pictures and figures that explain a decision."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from trilume.app.window.identify.attendant import Answer
-from trilume.app.window.widgets.colour_scale import difference_picture
+from trilume.app.window.widgets.colour_scale import DIFFERENCE, coloured
 from trilume.app.window.widgets.portraits import relief_of
 from trilume.core import Array
-from trilume.core.faces import Face
-from trilume.core.recognition import Candidate, Recogniser, Settings, shape_difference_mm, threshold
+from trilume.core.faces import Examination, mean_face
+from trilume.core.recognition import Candidate, Recogniser, Settings, threshold
 
 CANDIDATES_SHOWN = 3
+_MOST_UNLIKE = 1.4
+"""The top of the maps' scale, on which strangers are about 1."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +22,11 @@ class Likeness:
 
     candidate: Candidate
     relief: Array | None
-    difference: Array | None
+    unlikeness: Array | None = None
+    """A picture of where the default method finds the shapes unlike."""
+    added: dict[tuple[str, str], float] = field(default_factory=dict)
+    """By cue and region, in standard deviations of strangers' similarities."""
+    vetoed: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,17 +41,32 @@ class Grounds:
 
 def grounds_of(answer: Answer, recogniser: Recogniser, settings: Settings) -> Grounds | None:
     """None where there was no face."""
-    probe = answer.probe.face if answer.probe else None
-    if probe is None:
+    probe, default = answer.probe, settings.method == "default"
+    if probe is None or probe.face is None:
         return None
-    likenesses = tuple(_likeness(recogniser, each, probe) for each in answer.decision.candidates[:CANDIDATES_SHOWN])
-    comparable = likenesses and settings.method == "default"
-    needed = threshold(settings.false_accept_rate, recogniser.gallery.count()) if comparable else None
-    return Grounds(relief_of(probe), likenesses, needed)
+    nearest = answer.decision.candidates[:CANDIDATES_SHOWN]
+    likenesses = tuple(_likeness(recogniser, each, probe, explain=default) for each in nearest)
+    needed = threshold(settings.false_accept_rate, recogniser.gallery.count()) if likenesses and default else None
+    return Grounds(relief_of(probe.face), likenesses, needed)
 
 
-def _likeness(recogniser: Recogniser, candidate: Candidate, probe: Face) -> Likeness:
+def unlikeness_picture(difference: Array) -> Array:
+    """Dark where two shapes agree. The scale starts above black, which would vanish into the ground."""
+    return coloured(difference, -0.05 * _MOST_UNLIKE, _MOST_UNLIKE, DIFFERENCE)
+
+
+def unlikeness_scale() -> Array:
+    """The strip for a colour bar."""
+    return unlikeness_picture(np.linspace(0, _MOST_UNLIKE, 64)[None])
+
+
+def _likeness(recogniser: Recogniser, candidate: Candidate, probe: Examination, *, explain: bool) -> Likeness:
     face = recogniser.face_of(candidate.sample_id)
-    if face is None or not face.measured:
-        return Likeness(candidate, None, None)
-    return Likeness(candidate, relief_of(face), difference_picture(shape_difference_mm(probe, face)))
+    relief = relief_of(face) if face and face.measured else None
+    if not explain:
+        return Likeness(candidate, relief)
+    explanation, picture = recogniser.explain(probe, candidate.person_id), None
+    if explanation.difference is not None:
+        picture = unlikeness_picture(np.where(mean_face().region > 0.15, explanation.difference, np.nan))
+    added = {(each.cue, each.region): each.added for each in explanation.contributions}
+    return Likeness(candidate, relief, picture, added, explanation.vetoed)

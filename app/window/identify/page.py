@@ -10,7 +10,8 @@ from trilume.app.window.identify.candidates import Candidates
 from trilume.app.window.identify.desk import Desk, ask_to_start
 from trilume.app.window.identify.desk_lock import DeskLock
 from trilume.app.window.identify.desk_setup import DeskSetup
-from trilume.app.window.identify.grounds import CANDIDATES_SHOWN
+from trilume.app.window.identify.grounds import CANDIDATES_SHOWN, Grounds, grounds_of
+from trilume.app.window.identify.contributions import Contributions
 from trilume.app.window.identify.history import HistoryTab
 from trilume.app.window.identify.unknown_visitor import ask_to_add, ask_to_enrol
 from trilume.app.window.identify.verdict import VerdictView
@@ -57,7 +58,7 @@ class IdentifyPage(Page):
         self.desk: Desk | None = None
         self._ready, self._waiting = False, True
         self._unknown: Examination | None = None
-        self._counting = Latest(workspace.workers)
+        self._counting, self._explaining = Latest(workspace.workers), Latest(workspace.workers)
         self.attendant = Attendant(workspace, self._settings)
         self.view = LiveView(workspace, for_people=True)
         self._guide = FaceGuide(self.view)
@@ -81,9 +82,10 @@ class IdentifyPage(Page):
         enrol = button("Enrol this visitor…", lambda: self._remedy(ask_to_enrol))
         add = button("Add to a member…", lambda: self._remedy(ask_to_add))
         self._remedies = panel(row(enrol, add, STRETCH))
-        self.candidates, self.history = Candidates(workspace), HistoryTab(workspace)
+        self.candidates, self.contributions, self.history = Candidates(), Contributions(), HistoryTab(workspace)
         tabs = named(QTabWidget(), "Details")
         tabs.addTab(self.candidates, "Nearest people")
+        tabs.addTab(self.contributions, "What counted")
         tabs.addTab(self.history, "History")
         self._desk_button = button("Desk mode…", lambda: ask_to_start(self, workspace, self.open_desk))
         self._set_up = button(
@@ -212,7 +214,8 @@ class IdentifyPage(Page):
             self.verdict.wait("Ready", "Have the person look at the camera, then press Identify.")
         self._waiting, self._unknown = True, None
         self._remedies.hide()
-        self.candidates.clear()
+        self._explaining.drop()
+        self._show_grounds(None)
 
     def _show(self, answer: Answer) -> None:
         if self.desk:  # Nobody can see this page, and the pictures would only slow the next visitor.
@@ -220,8 +223,14 @@ class IdentifyPage(Page):
         self._waiting, self._unknown = False, answer.probe if answer.decision.verdict == "unknown" else None
         self.verdict.set(answer.decision)
         self._remedies.setVisible(self._unknown is not None)
-        self.candidates.load(answer, self._settings())
         self.history.refresh()
+        # After the verdict, so that it need not wait for the pictures.
+        recogniser, settings = self.workspace.recogniser, self._settings()
+        self._explaining.load(lambda _: grounds_of(answer, recogniser, settings), self._show_grounds)
+
+    def _show_grounds(self, grounds: Grounds | None) -> None:
+        self.candidates.set(grounds)
+        self.contributions.set(grounds)
 
     def _show_error(self, error: Exception) -> None:
         self._show(Answer(Decision("error", reason=explained(error))))
