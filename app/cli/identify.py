@@ -96,6 +96,7 @@ def _recognise(
         from trilume.core.workflows import Identifier
 
         identifier = Identifier(options.open_recogniser(gallery), settings, claimed)
+        _note_missing_networks(settings)
         if live:
             from trilume.app.cli.check_in import live_visits
 
@@ -121,6 +122,13 @@ def _warn_of_idle_options(settings: Settings) -> None:
     for name in idle:
         if getattr(settings, name) != getattr(Settings, name):
             output.warn(f"this --{name} has no effect on the method {settings.method}; choose another with --method")
+
+
+def _note_missing_networks(settings: Settings) -> None:
+    from trilume.core.faces import has_models, may_fetch_models
+
+    if settings.method == "default" and settings.cues != "shape" and may_fetch_models() and not has_models():
+        output.note("Appearance is not used: the face networks are missing. `trilume models fetch` gets them.")
 
 
 def _from_files(

@@ -55,6 +55,7 @@ class Workspace(QObject):
         self.actions = ActionsLink(self.rig, self.workers)
         self.loading = ""
         """What identifying has to wait for, if anything."""
+        self._rebuilding = False
         self.in_desk_mode = False
         """Visitors are at the screen, so no page may be opened."""
         self.workers.failed.connect(self.complain)
@@ -65,7 +66,7 @@ class Workspace(QObject):
 
     def prepare(self) -> None:
         """Load the index now, where its progress shows: after an upgrade that means rebuilding every template."""
-        recogniser, rebuilding = self.recogniser, "Updating the gallery for this version"
+        recogniser, rebuilding = self.recogniser, "Updating the gallery"
 
         def work(progress: Progress) -> None:
             def steps(done: int, total: int) -> None:
@@ -75,10 +76,11 @@ class Workspace(QObject):
             recogniser.refresh(steps)
 
         def relabel(words: str) -> None:
-            task.label = words
+            task.label, self._rebuilding = words, True
             self._set_loading(words)
 
         task = self.wait_for("Loading the gallery", work)
+        task.done = lambda _: setattr(self, "_rebuilding", False)
         task.on_cancel = lambda: self._set_loading(_PAUSED)
 
     @property
@@ -131,6 +133,8 @@ class Workspace(QObject):
         self.workers.cancel_all()
         self.rig.close()
         self.actions.close()
+        if self._rebuilding:  # A search that was waiting would take the rebuilding over, and cannot be cancelled.
+            self.gallery.close()
         self.workers.join()
         self.gallery.close()
         self.preferences.save()

@@ -77,6 +77,12 @@ def test_an_option_of_another_method_is_not_ignored_in_silence(enrolled, run):
     assert "Warning" not in run("identify", "stranger", "--stage", 3, "--method", "wp").stderr
 
 
+def test_missing_networks_are_noted_once_unless_the_user_has_settled_that(enrolled, run, monkeypatch):
+    assert "models fetch" not in run("identify", "stranger").stderr
+    monkeypatch.delenv("TRILUME_MODELS")
+    assert run("identify", "stranger", "stranger").stderr.count("models fetch") == 1
+
+
 def test_identify_makes_no_gallery(files, run):
     assert run("identify", "stranger").exit_code == 2
     assert not default_path().exists()

@@ -3,16 +3,12 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QStackedWidget
 
-from trilume.app.window.identify.attendant import Answer
 from trilume.app.window.identify.grounds import CANDIDATES_SHOWN, Grounds, unlikeness_scale
 from trilume.app.window.widgets.colour_scale import ColourBar
 from trilume.app.window.widgets.controls import Line, column, label, panel, tip
 from trilume.app.window.widgets.notes import Placeholder
 from trilume.app.window.widgets.picture import Picture
 from trilume.app.window.widgets.portraits import ASPECT
-from trilume.app.window.workers import Latest
-from trilume.app.window.workspace import Workspace
-from trilume.core.recognition import Settings
 
 
 def _centred(text: str = "", role: str = "") -> Line:

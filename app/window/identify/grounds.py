@@ -45,7 +45,7 @@ def grounds_of(answer: Answer, recogniser: Recogniser, settings: Settings) -> Gr
     if probe is None or probe.face is None:
         return None
     nearest = answer.decision.candidates[:CANDIDATES_SHOWN]
-    likenesses = tuple(_likeness(recogniser, each, probe, explain=default) for each in nearest)
+    likenesses = tuple(_likeness(recogniser, each, probe, settings) for each in nearest)
     needed = threshold(settings.false_accept_rate, recogniser.gallery.count()) if likenesses and default else None
     return Grounds(relief_of(probe.face), likenesses, needed)
 
@@ -60,12 +60,13 @@ def unlikeness_scale() -> Array:
     return unlikeness_picture(np.linspace(0, _MOST_UNLIKE, 64)[None])
 
 
-def _likeness(recogniser: Recogniser, candidate: Candidate, probe: Examination, *, explain: bool) -> Likeness:
+def _likeness(recogniser: Recogniser, candidate: Candidate, probe: Examination, settings: Settings) -> Likeness:
     face = recogniser.face_of(candidate.sample_id)
     relief = relief_of(face) if face and face.measured else None
-    if not explain:
+    explanation = recogniser.explain(probe, candidate.person_id, settings) if settings.method == "default" else None
+    if explanation is None:
         return Likeness(candidate, relief)
-    explanation, picture = recogniser.explain(probe, candidate.person_id), None
+    picture = None
     if explanation.difference is not None:
         picture = unlikeness_picture(np.where(mean_face().region > 0.15, explanation.difference, np.nan))
     added = {(each.cue, each.region): each.added for each in explanation.contributions}

@@ -7,14 +7,15 @@ from PySide6.QtWidgets import QCheckBox, QTabWidget, QWidget
 
 from trilume.app.window.identify.attendant import Answer, Attendant
 from trilume.app.window.identify.candidates import Candidates
+from trilume.app.window.identify.contributions import Contributions
 from trilume.app.window.identify.desk import Desk, ask_to_start
 from trilume.app.window.identify.desk_lock import DeskLock
 from trilume.app.window.identify.desk_setup import DeskSetup
 from trilume.app.window.identify.grounds import CANDIDATES_SHOWN, Grounds, grounds_of
-from trilume.app.window.identify.contributions import Contributions
 from trilume.app.window.identify.history import HistoryTab
 from trilume.app.window.identify.unknown_visitor import ask_to_add, ask_to_enrol
 from trilume.app.window.identify.verdict import VerdictView
+from trilume.app.window.networks import ask_for_networks
 from trilume.app.window.page import Page
 from trilume.app.window.reading import dropped_paths
 from trilume.app.window.widgets.controls import (
@@ -38,7 +39,7 @@ from trilume.app.window.wording import explained
 from trilume.app.window.workers import Latest
 from trilume.app.window.workspace import Workspace
 from trilume.core.devices import FLASH_NOTICE
-from trilume.core.faces import Examination
+from trilume.core.faces import Examination, may_fetch_models, missing_models
 from trilume.core.recognition import METHODS, Decision, Settings, method_title
 
 _STRICTNESS = {
@@ -71,9 +72,12 @@ class IdentifyPage(Page):
         self._method = preferences.keep_choice("identify/method", methods)
         strictness = choice("Strictness", _STRICTNESS, Settings.false_accept_rate)
         self._strictness = preferences.keep_choice("identify/strictness", strictness)
+        self._get_networks = button("Get them…", lambda: ask_for_networks(self, workspace))
+        self._no_networks = label("Appearance is not used: the face networks are missing.", "muted", wrap=True)
         controls = card(
             row((self._identify, 1), self.continuous, spacing=16),
             form(self._method, self._strictness),
+            row((self._no_networks, 1), self._get_networks),
             label(FLASH_NOTICE, "muted", wrap=True),
             spacing=10,
         )
@@ -180,7 +184,10 @@ class IdentifyPage(Page):
             ask(self, self.workspace, self._unknown)
 
     def _show_trouble(self) -> None:
-        workspace = self.workspace
+        workspace, missing = self.workspace, missing_models()
+        self._no_networks.setVisible(bool(missing))
+        self._no_networks.setToolTip(tip(missing or ""))
+        self._get_networks.setVisible(bool(missing) and may_fetch_models())
         if workspace.paused:
             self._trouble.say(
                 "Nobody can be identified until the update is done.", "warning", ("Go on", workspace.prepare)

@@ -16,7 +16,7 @@ from trilume.calibration import listed
 from trilume.core import InputError
 from trilume.core.faces import Examination
 from trilume.core.gallery import Membership
-from trilume.core.recognition.templates import sample_of
+from trilume.core.recognition import thumbnail_of
 from trilume.core.workflows import Receipt, Slot, Terms, save_slots
 
 _PORTRAIT_WIDTH = 130
@@ -49,7 +49,8 @@ def ask_to_add(parent: QWidget, workspace: Workspace, probe: Examination) -> Non
     picker, loads = PersonPicker(workspace, "Choose…"), Latest(workspace.workers)
     recogniser, vouched = workspace.recogniser, QCheckBox("I have checked that this is the same person")
     visitor, member = Picture("This visitor", ASPECT), Picture("As enrolled", ASPECT)
-    visitor.set(QImage.fromData(sample_of(probe, None).thumbnail))
+    assert probe.face
+    visitor.set(QImage.fromData(thumbnail_of(probe.face)))
     for each in visitor, member:
         each.setFixedSize(_PORTRAIT_WIDTH, round(ASPECT * _PORTRAIT_WIDTH))
     pair = panel(row(*(column(each, label(each.accessibleName(), "muted")) for each in (visitor, member)), None))
@@ -67,7 +68,7 @@ def ask_to_add(parent: QWidget, workspace: Workspace, probe: Examination) -> Non
             raise InputError("choose the member")
         if not vouched.isChecked():
             raise InputError(f"make sure that this is {person.name}, by their card for example, and tick the box")
-        _store(workspace, person.name, probe, Terms(person_id=person.id, accept_unlike=True, accept_poor=True))
+        _store(workspace, person.name, probe, Terms(person_id=person.id, accept_unlike=True))
 
     words = (
         "From then on this face is let in as that member, even if it is someone else's. "

@@ -50,7 +50,7 @@ class VerdictView(QFrame):
         look = _LOOKS[decision.verdict]
         headline = decision.match.person if decision.match else VERDICT_NAMES[decision.verdict]
         reason = sentence(decision.reason or look.detail.format(time=time.strftime("%H:%M:%S")))
-        if str(decision.verdict) == "denied":
+        if decision.verdict == "denied":
             reason = f"{decision.candidates[0].person}: {decision.reason}."
         self._show(headline, look._replace(detail=reason if advice is None else advice))
         announce(self, f"{headline}. {self.detail.text()}")

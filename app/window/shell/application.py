@@ -74,6 +74,8 @@ def run(make_window: Callable[[], "MainWindow | None"]) -> None:
 
 def show(window: "MainWindow", *, first_start: bool = False) -> None:
     """Show the window at once, and load behind it what its first capture will need."""
+    from trilume.app.window.networks import offer_networks
+
     workspace = window.workspace
 
     def rehearse(progress: Progress) -> None:
@@ -90,3 +92,4 @@ def show(window: "MainWindow", *, first_start: bool = False) -> None:
     else:
         load()
     window.present()
+    offer_networks(window, workspace)

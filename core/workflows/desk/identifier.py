@@ -1,6 +1,6 @@
 """The question that is put to the gallery for each probe."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from trilume.core.faces.examination import Probe
 from trilume.core.gallery.records import EventSource
@@ -27,8 +27,6 @@ class Identifier:
     def log(self, decision: Decision, source: EventSource) -> Visit:
         """Write a decision to the history, which an unreadable input stays out of."""
         gallery, match = self.recogniser.gallery, decision.match
-        if match and (bar := gallery.person(match.person_id).barred()):
-            decision, match = replace(decision, verdict="denied", reason=bar), None  # type: ignore[arg-type]
         if decision.verdict != "error" or source == "rig":
             gallery.record(decision, source)
         return Visit(decision, source, member=gallery.person(match.person_id).membership.number if match else None)
