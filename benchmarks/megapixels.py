@@ -1,47 +1,52 @@
-"""A large capture, from its files to a surface's files: time for each megapixel, and peak memory."""
+"""Large captures: 12 megapixels from files to a surface's files, and 96 lights against reading them."""
 
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from harness import Row, apart, peak_mb
+from harness import Row, apart, data_folder, in_turn, peak_mb
 
-from trilume.core.arrays import Box
-from trilume.core.captures.capture import Capture
-from trilume.core.captures.files.folder import read_capture, save_capture
-from trilume.core.devices.simulated.captures import render_capture
-from trilume.core.filters import resized
-from trilume.core.reconstruction.export.files import save_surface
-from trilume.core.reconstruction.surface import reconstruct
+from trilume.core import Box, Capture, read_capture, reconstruct, render_capture, resized, save_capture, save_surface
 
 
 def rows(quick: bool) -> Iterator[Row]:
-    """The mask is the whole frame, which is the worst case."""
-    small, large = [(400, 300), (800, 600)] if quick else [(1600, 1200), (4000, 3000)]
-    (baseline, _), (ours, peak) = (apart(_measured, size) for size in (small, large))
+    """For the megapixels the mask is the whole frame, which is the worst case."""
+    size = (800, 600) if quick else (4000, 3000)
+    with TemporaryDirectory() as work:
+        apart(_write_capture, Path(work, "capture"), size)
+        seconds, peak = apart(_measured, Path(work))
+    # A third of version 0.1.0's 42 s on the machine of docs/results.md.
     yield Row(
-        f"Reconstruct {large[0]}x{large[1]}, for each megapixel",
-        ours,
-        baseline,
-        f"the same at {small[0]}x{small[1]}",
-        at_most=1.25,
+        f"Reconstruct {size[0]}x{size[1]}, files to files",
+        seconds,
+        unit="s",
+        at_most=14,
         peak_mb=peak,
-        peak_at_most_mb=3000,
+        peak_at_most_mb=2000,
     )
 
+    for name in ["ball"] if quick else ["ball", "cat"]:
+        folder = data_folder() / "objects" / name
+        capture = read_capture(folder)
+        solving, reading = in_turn(partial(reconstruct, capture), partial(read_capture, folder), repeats=3)
+        yield Row(f"Read and reconstruct the {name}, 96 lights", reading + solving, reading, "reading it", at_most=3)
 
-def _measured(size: tuple[int, int]) -> tuple[float, float]:
+
+def _write_capture(folder: Path, size: tuple[int, int]) -> None:
     head = render_capture(1, size=(400, 300))
-    reconstruct(head)  # Loads the compiled kernels.
-    with TemporaryDirectory() as work:
-        save_capture(_enlarged(head, size), Path(work, "capture"))
-        start = time.perf_counter()
-        capture = read_capture(Path(work, "capture"))
-        save_surface(reconstruct(capture, np.ones(capture.shape, bool)), Path(work, "surface"))
-        return 1e9 * (time.perf_counter() - start) / (size[0] * size[1]), peak_mb()
+    reconstruct(_enlarged(head, (1200, 900)), np.ones((900, 1200), bool))  # Compiles the kernels.
+    save_capture(_enlarged(head, size), folder)
+
+
+def _measured(work: Path) -> tuple[float, float]:
+    start = time.perf_counter()
+    capture = read_capture(work / "capture")
+    save_surface(reconstruct(capture, np.ones(capture.shape, bool)), work / "surface")
+    return time.perf_counter() - start, peak_mb()
 
 
 def _enlarged(capture: Capture, size: tuple[int, int]) -> Capture:

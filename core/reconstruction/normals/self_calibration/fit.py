@@ -53,12 +53,14 @@ def self_calibrated(evidence: Evidence, measured: bool, curved: float = 1, free_
     positive = np.zeros(len(errors), bool)
     fit.split(positive).lobes[:] = True
     usual = errors[0]
-    for turn in range(p.rounds if curved and np.count_nonzero(fit.usable) >= p.fewest_pixels else 0):
+    coarse = PixelModel(small.halved())
+    models = [coarse if coarse.usable.sum() >= 4 * p.fewest_pixels else fit] * p.coarse_rounds + [fit] * p.rounds
+    for turn, model in enumerate(models if curved and fit.usable.sum() >= p.fewest_pixels else ()):
         # Lamps are mostly alike, and otherwise far from it: the prior has long tails.
         if not measured:
             errors[gains] = curved * p.unknown_gain_error if turn < 2 else np.hypot(usual, values[gains].std())
         free = len(values) if turn >= 3 else len(values) - len(fit.regions)
-        stiffness, pull = fit.normal_equations(fit.split(values), free)
+        stiffness, pull = model.normal_equations(fit.split(values), free)
         stiffness += np.diag(errors[:free] ** -2.0)
         pull += values[:free] / errors[:free] ** 2
         target = _least(stiffness, pull - stiffness @ values[:free], positive[:free])

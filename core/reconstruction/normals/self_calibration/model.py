@@ -74,12 +74,13 @@ class PixelModel:
     def normal_equations(self, unknowns: Unknowns, free: int) -> tuple[Array, Array]:
         """Solve each pixel under `unknowns`; then the Gauss-Newton matrix and gradient for the first `free` of them."""
         p, lights = PARAMETERS, self._lights(unknowns)
+        steps = 6 if self.scaled is None else 2
         if self.scaled is None:
             self.scaled = np.einsum(
                 "lirc,lrc->irc", _inverse(lights[0] * lights[2][:, None], self.weights), self.images
             )
             np.maximum(self.scaled[2], 1e-3, out=self.scaled[2])
-        for _ in range(2):
+        for _ in range(steps):
             shown, slopes, _, _ = self._shade(unknowns, lights)
             inverse = _inverse(slopes, self.weights)
             step = np.einsum("lirc,lrc->irc", inverse, self.images - shown)

@@ -14,7 +14,9 @@ class Parameters:
     fewest_pixels: int = 150
     lit: float = 0.7
     """A pixel is used where three frames are this clear of shadow."""
-    rounds: int = 9
+    coarse_rounds: int = 9
+    rounds: int = 5
+    """At half that size, where rounds are cheap and highlights mild, and then at that size."""
     longest_step: float = 0.15
 
     gain_error: float = 0.012
