@@ -7,6 +7,7 @@ from .camera.intrinsics import calibrate_camera as calibrate_camera
 from .camera.targets import target_pdf as target_pdf
 from .checkup import Check as Check
 from .checkup import check_connections as check_connections
+from .checkup import check_models as check_models
 from .checkup import check_profile as check_profile
 from .checkup import check_rig as check_rig
 from .files import read_board_views as read_board_views

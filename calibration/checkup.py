@@ -17,6 +17,7 @@ from trilume.core.devices.lamps.serial_line import serial_ports
 from trilume.core.devices.profile import SIMULATED, Profile
 from trilume.core.devices.rig import Rig
 from trilume.core.errors import CalibrationError, DeviceError, RetakeError
+from trilume.core.faces.networks.files import missing_models
 
 Status = Literal["ok", "warning", "fault"]
 
@@ -52,6 +53,13 @@ def check_profile(profile: Profile) -> Iterator[Check]:
         )
     if profile.measured_camera is None:
         yield Check("Profile", "warning", "the lens is not calibrated; run `trilume calibrate camera --live`")
+
+
+def check_models() -> Check:
+    """Whether appearance joins shape in recognition. The networks are optional, so their absence is no fault."""
+    if cause := missing_models():
+        return Check("Networks", "ok", f"not in use, so shape decides alone ({cause})")
+    return Check("Networks", "ok", "in use, so appearance joins shape")
 
 
 def check_connections(profile: Profile | None) -> Iterator[Check]:

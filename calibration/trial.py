@@ -24,6 +24,7 @@ from trilume.core.faces.alignment.pose import Pose
 from trilume.core.faces.model.grid import mean_face, points_of
 from trilume.core.filters import resized
 from trilume.core.reconstruction.export.pictures import relief
+from trilume.core.reconstruction.lighting import light_vectors
 from trilume.core.reconstruction.surface import Surface, reconstruct
 from trilume.core.workflows.lamps.layout import layout_of
 from trilume.core.workflows.lamps.watch import LampOffsets, beyond_baseline, lamp_offsets, refusal_deg
@@ -40,6 +41,8 @@ class TrialParameters:
     """The warning alone; it fails where a capture would be refused."""
     ball_share: tuple[float, float] = 0.03, 0.05
     """The mean distance from a sphere, over its radius."""
+    neglect: float = 0.08
+    """Derived: the share of the light that is wrong when lamps level with the lens are taken as distant is 0.1."""
     cheek_mm: tuple[float, float] = 30, 55
     """Derived: how far from the mean face's midline its cheeks lie."""
 
@@ -115,6 +118,8 @@ def judge_scan(profile: Profile, lit: Array, dark: Array, *, complete: bool = Tr
             cause = f"Lamps {listed(layout.swapped)} have changed places. Put their wires back"
         offsets = lamp_offsets(cells_of(shots, subject, profile.lights), profile.lights)
         measures = [*_face_measures(surface, subject, shots), _lamp_measure(offsets, profile, complete)]
+        if not complete and unknowns_of(profile) and _neglect(profile, shots, subject) > PARAMETERS.neglect:
+            cause = "The profile takes the lamps as equal or distant, and they are not. Run `trilume calibrate test`"
         profile = replace(profile, baseline_deg=offsets.single_deg)
     else:
         profile = completed_by_ball(profile, subject) if estimated else profile
@@ -186,9 +191,18 @@ def _lamp_measure(offsets: LampOffsets, profile: Profile, fresh: bool) -> _Measu
     if worst <= PARAMETERS.lamp_deg:
         words = f"It is lit as the profile says, to within {max(worst, 1):.0f} degree{'s' * (worst >= 1.5)}."
     else:
-        lamp = offsets.suspect(apart_deg)
-        words = f"Lamp {lamp} seems to be {apart_deg[lamp - 1]:.0f} degrees from where the profile has it."
+        words = f"Lamp {offsets.suspects(apart_deg)} seems to be {worst:.0f} degrees from where the profile has it."
     return _Measure(worst, (PARAMETERS.lamp_deg, refusal_deg(1 if profile.rough else offsets.misfit)), words)
+
+
+def _neglect(profile: Profile, shots: Shots, pose: Pose) -> float:
+    """By what share the light on this face would change if the profile's unknowns were estimated from it."""
+    points_mm = points_of(mean_face().height_mm)[::8, ::8] @ pose.rotation.T + pose.position_mm
+    assert profile.lights is not None
+    estimated = completed_by_face(profile, shots, pose).lights or profile.lights
+    stated, found = (light_vectors(lights, points_mm) for lights in (profile.lights, estimated))
+    stated, found = (each / np.linalg.norm(each, axis=-1).mean() for each in (stated, found))
+    return float(np.linalg.norm(stated - found, axis=-1).mean())
 
 
 def _ball_measure(profile: Profile, lit: Array, dark: Array, ball: BallSighting) -> tuple[Surface, _Measure]:

@@ -42,9 +42,10 @@ def doctor(profile: str | None, picture: Path | None, as_json: bool) -> None:
 
 def _checks(name: str | None) -> Iterator[Check]:
     from trilume.app.cli.live import terminal_rig
-    from trilume.calibration import Check, check_connections, check_profile, check_rig
+    from trilume.calibration import Check, check_connections, check_models, check_profile, check_rig
     from trilume.core.devices import find_profile
 
+    yield check_models()
     try:
         profile = find_profile(name)
     except TrilumeError as error:

@@ -136,5 +136,5 @@ def test_an_old_profile_of_distant_and_equal_lamps_fails_the_checkup_and_is_mend
     walk = Walk()
     old = replace(walk.rig.profile, lights=Lights(walk.simulation.true_profile().lights.directions))
     frames = still_frames(walk.rig)
-    assert judge_scan(old, *frames, complete=False).fault
+    assert "equal or distant" in judge_scan(old, *frames, complete=False).fault
     assert error_mm(judge_scan(old, *frames).applied(old), ORDINARY) < 2

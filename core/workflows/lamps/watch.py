@@ -40,6 +40,8 @@ class LampCheckParameters:
     """What counts as well and badly there."""
     worst_misfit: float = 0.25
     """Above it the head has moved, or its pose is wrong."""
+    rival: float = 0.08
+    """In `LampOffsets.support`. One lamp's move towards the lens can look like another's away from it."""
     batch: int = 8
     """Derived: rough lights are improved from the median of this many faces, which has under half the error of one."""
     bias_deg: float = 3
@@ -62,9 +64,10 @@ class LampOffsets(NamedTuple):
     support: Array
     """(lamps,): the share of the evidence that each lamp's move would explain."""
 
-    def suspect(self, apart_deg: Array) -> int:
-        """Counted from 1: of the lamps that seem far off, the likeliest. One lamp's move makes others seem off too."""
-        return int(np.where(apart_deg > apart_deg.max() / 2, self.support, -1).argmax()) + 1
+    def suspects(self, apart_deg: Array) -> str:
+        """The lamps that seem far off and explain the evidence about equally well, such as `2 or 3`."""
+        support = np.where(apart_deg >= apart_deg.max() / 2, self.support, -1)
+        return " or ".join(map(str, np.flatnonzero(support >= support.max() - PARAMETERS.rival) + 1))
 
 
 def lamp_offsets(cells: FaceCells, lights: Lights, rounds: int = 3) -> LampOffsets:
@@ -133,7 +136,7 @@ class LampWatch:
         if offsets.misfit > PARAMETERS.worst_misfit:
             return
         if apart_deg.max() > refusal_deg(offsets.misfit if sound and not profile.rough else 1):
-            raise _misfit(profile, f"lamp {offsets.suspect(apart_deg)} or the camera seems to have moved; put it back")
+            raise _misfit(profile, f"lamp {offsets.suspects(apart_deg)} or the camera seems to have moved; put it back")
         if not sound:
             return
         self._recent.append(offsets)
@@ -144,7 +147,7 @@ class LampWatch:
         elif len(self._recent) >= PARAMETERS.notice_faces[0]:
             suspect = bool(apart_deg.max() > PARAMETERS.notice_deg)
             if suspect and not self._told:
-                lamp = usual.suspect(apart_deg)
+                lamp = usual.suspects(apart_deg)
                 self.tell(f"Lamp {lamp} seems to have moved or dimmed. Put it back, or calibrate the lights again.")
             self._told = suspect
 
