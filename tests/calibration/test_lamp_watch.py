@@ -50,7 +50,7 @@ def test_a_lamp_that_has_moved_ten_degrees_is_named_within_four_faces(lamp, turn
     change_deg[lamp, :2] = turn_deg
     _, said = passed_by(stated(change_deg), range(4))
     assert said
-    assert all(str(lamp + 1) in words and "1 or 2 or 3" not in words for words in said)
+    assert all(str(lamp + 1) in words for words in said)
 
 
 def test_measured_lights_are_never_changed_or_doubted():

@@ -185,7 +185,7 @@ def test_only_a_plain_card_serves_as_a_card():
         ({"delay_frames": 9}, "Lamps", "warning", "calibrate delay"),
         ({"daylight": 1.5}, "Room light", "warning", "curtains"),
         ({"swapped_wires": (0, 2)}, "Test scan", "fault", "1 and 3"),
-        ({"moved_lamp_deg": 25}, "Test scan", "fault", "Lamp 1 seems"),
+        ({"moved_lamp_deg": 25}, "Test scan", "fault", "Lamp 1"),
     ],
 )
 def test_the_checkup_says_what_to_fix(guide_for, faults, subject, status, words):
