@@ -3,12 +3,23 @@ import sys
 import threading
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
-from PySide6.QtCore import QCoreApplication, QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtCore import QCoreApplication, QEvent, QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLabel, QMenu, QTabBar, QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QFileDialog,
+    QLabel,
+    QLineEdit,
+    QMenu,
+    QMessageBox,
+    QTabBar,
+    QWidget,
+)
 
 from trilume.app.window.rig.simulation import CAST
 from trilume.app.window.shell.application import application, own_window
@@ -201,11 +212,34 @@ def enrol():
 
 
 @pytest.fixture
-def picks(monkeypatch):
-    """Append a path to have the next file dialog answer with it."""
-    answers = []
-    monkeypatch.setattr(QFileDialog, "exec", lambda _: True)
-    monkeypatch.setattr(QFileDialog, "selectedFiles", lambda _: [str(answers.pop(0))])
-    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(answers.pop(0)), ""))
-    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(answers.pop(0)))
-    return answers
+def picks():
+    """Append a path to have it typed into the next file dialog, which is Qt's own. Replacing a file is agreed to."""
+    application().setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+    answers, refusals = [], []
+
+    def answer():
+        dialog = QApplication.activeModalWidget()
+        if isinstance(dialog, QMessageBox):
+            yes = dialog.button(QMessageBox.StandardButton.Yes)
+            refusals.extend([] if yes else [dialog.text()])
+            (yes or dialog.buttons()[0]).click()
+        elif isinstance(dialog, QFileDialog) and not dialog.property("answered"):
+            dialog.setProperty("answered", True)
+            QTimer.singleShot(0, lambda: choose(dialog))  # So that this timer goes on while a question is open.
+
+    def choose(dialog):
+        path = answers.pop(0) if answers else ""
+        if path and dialog.fileMode() == QFileDialog.FileMode.Directory:
+            Path(path).mkdir(exist_ok=True)  # As its New Folder button would.
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        dialog.accept()
+        if dialog.isVisible():
+            refusals.append(f"the dialog did not take '{path}'")
+            dialog.reject()
+
+    timer = QTimer(interval=20)
+    timer.timeout.connect(answer)
+    timer.start()
+    yield answers
+    timer.stop()
+    assert not refusals

@@ -1,5 +1,6 @@
 """The pictures and figures that explain a decision."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -37,6 +38,17 @@ class Grounds:
     likenesses: tuple[Likeness, ...]
     needed: float | None
     """The least score of a match, where the method's scores are on that scale."""
+
+    @property
+    def shortfall(self) -> str:
+        """Why the nearest person was not named, if the figures say."""
+        nearest = self.likenesses[0] if self.likenesses else None
+        if nearest is None or self.needed is None or nearest.candidate.score >= self.needed:
+            return ""
+        # Rounded apart, so that a near miss never reads as enough.
+        score, needed = math.floor(100 * nearest.candidate.score) / 100, math.ceil(100 * self.needed) / 100
+        words = f"The nearest person scores {score:.2f}, and a name needs {needed:.2f}."
+        return words + " The shapes of the two faces disagree." * nearest.vetoed
 
 
 def grounds_of(answer: Answer, recogniser: Recogniser, settings: Settings) -> Grounds | None:

@@ -1,6 +1,7 @@
 """The Identify page."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import QCheckBox, QTabWidget, QWidget
@@ -233,7 +234,13 @@ class IdentifyPage(Page):
         self.history.refresh()
         # After the verdict, so that it need not wait for the pictures.
         recogniser, settings = self.workspace.recogniser, self._settings()
-        self._explaining.load(lambda _: grounds_of(answer, recogniser, settings), self._show_grounds)
+
+        def explain(grounds: Grounds | None) -> None:
+            self._show_grounds(grounds)
+            if self._unknown and grounds and grounds.shortfall and not answer.decision.reason:
+                self.verdict.set(replace(answer.decision, reason=grounds.shortfall))
+
+        self._explaining.load(lambda _: grounds_of(answer, recogniser, settings), explain)
 
     def _show_grounds(self, grounds: Grounds | None) -> None:
         self.candidates.set(grounds)

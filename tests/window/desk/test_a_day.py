@@ -176,6 +176,7 @@ def test_a_capture_is_added_to_a_member_only_when_the_operator_vouches_for_it(op
     user = operator.start()
     user.go("Identify")
     assert user.identify("Goran") == "Unknown"
+    user.sees("and a name needs 0.5")
     user.click("Add to a member…")
     user.click("Add the capture")
     user.sees("Choose the member")
