@@ -99,8 +99,9 @@ def test_an_export_is_not_merged_into_another_person_of_that_name(enrolled, run)
 def test_the_record_of_an_older_export_is_read_and_vouches_for_no_spoof(files, run):
     shutil.copytree("tree/Ada/front", "out/Ada_A/sample1")
     shutil.copytree("print", "out/Ada_A/sample2")
+    shutil.copytree("empty", "out/Ada_A/sample3")
     at = "2026-03-01T09:00:00+01:00"
-    samples = [{"name": f"sample{n}", "photo": False, "enrolled": at, "poor": None} for n in (1, 2)]
+    samples = [{"name": f"sample{n}", "photo": False, "enrolled": at, "poor": None} for n in (1, 2, 3)]
     record = {"id": 4, "name": "Ada/A", "consent": "form 7", "enrolled": at, "samples": samples}
     Path("out/Ada_A/person.json").write_text(json.dumps(record))
     Path("out/Ada_A/history.csv").write_text(
@@ -109,8 +110,10 @@ def test_the_record_of_an_older_export_is_read_and_vouches_for_no_spoof(files, r
     result = run("enroll", "--tree", "out")
     assert result.exit_code == 1 and "1 of their events are older than the 90 days" in result.stderr
     assert [(row["name"], row["samples"], row["consent"]) for row in run("gallery", "list", "--json").answers] == [
-        ("Ada/A", 1, "form 7")
+        ("Ada/A", 2, "form 7")
     ]
+    assert "no face is found in sample3; it is kept" in result.stderr
+    assert run("identify", "tree/Ada/left").exit_code == run("gallery", "check").exit_code == 0
 
 
 @pytest.mark.parametrize("record", ["{", '{"suspended": "perhaps"}', '{"samples": [{"name": "../Bo/front"}]}'])

@@ -61,8 +61,11 @@ class PersonPanel(QWidget):
         self.captures.setWrapping(False)
         self.captures.setIconSize(_THUMBNAIL)
         self.captures.setObjectName("captures")
-        self.captures.setGridSize(_THUMBNAIL + QSize(18, self.fontMetrics().height() + 12))
-        self.captures.setFixedWidth(_THUMBNAIL.width() + 34)
+        across = (
+            max(_THUMBNAIL.width(), *(self.fontMetrics().horizontalAdvance(t.title) for t in TARGETS.values())) + 24
+        )
+        self.captures.setGridSize(QSize(across, _THUMBNAIL.height() + self.fontMetrics().height() + 12))
+        self.captures.setFixedWidth(across + 16)
         self.captures.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.captures.currentRowChanged.connect(self._open_capture)
         self.viewer, self._waiting, self._views = (

@@ -77,7 +77,7 @@ class Importer:
     def _bring_back(
         self, applicant: Applicant, listed: Sequence[tuple[Input, Slot]], same: Person | None, terms: Terms
     ) -> Receipt:
-        """What a gallery had accepted is neither judged nor cropped again; only one with no face is left out."""
+        """What a gallery had accepted is neither judged nor cropped again; only a spoof is left out."""
         from trilume.core.gallery.exported import read_exported_history
 
         record, gallery = applicant.record, self.recogniser.gallery
@@ -85,16 +85,21 @@ class Importer:
         samples = [sample for given, slot in listed if (sample := _as_exported(given, slot))]
         if not samples:
             return Receipt()
+        faceless = tuple(
+            f"no face is found in {slot.title}; it is kept, but matches nobody"
+            for _, slot in listed
+            if slot.usable and not slot.grade
+        )
         if same:
             person = gallery.add(same.name, samples, person_id=same.id, consent=terms.consent)
             self._brought_back.add(person.id)
-            return Receipt(person, person.samples - same.samples)
+            return Receipt(person, person.samples - same.samples, warnings=faceless)
         events = read_exported_history(applicant.folder)
-        first = [slot.examination for _, slot in listed if slot.examination and slot.usable][:1]
+        first = [slot.examination for _, slot in listed if slot.examination and slot.grade][:1]
         resembles = self.recogniser.review(applicant.name, first, namesake=True).resembles
         with gallery.transaction():
             person = gallery.add(applicant.name, samples, consent=terms.consent)
-            warnings = _with_membership(gallery, person, record.membership).warnings
+            warnings = faceless + _with_membership(gallery, person, record.membership).warnings
             gallery.set_past(person.id, record.enrolled or person.enrolled, events)
         self._brought_back.add(person.id)
         return Receipt(gallery.person(person.id), person.samples, resembles, warnings + _too_old(gallery, events))
@@ -102,11 +107,13 @@ class Importer:
 
 def _as_exported(given: Input, slot: Slot) -> NewSample | None:
     examined, exported = slot.examination, given.exported
-    if not (examined and examined.face and exported) or examined.verdict == "spoof":
+    if not (examined and exported) or examined.verdict == "spoof":
         return None
     slot.refusal = None
+    # The face may have been found by a network that this machine lacks as yet; the frames are not lost for that.
+    faceless = NewSample(examined.source, {}, b"", exported.poor)
     return replace(
-        sample_of(examined, exported.poor),
+        sample_of(examined, exported.poor) if examined.face else faceless,
         source=examined.source,
         pose=exported.pose,
         sitting=exported.sitting,
