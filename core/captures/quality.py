@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trilume.core.arrays import Array, Box
+from trilume.core.arrays import Array, Box, quantile
 from trilume.core.captures.capture import Capture
 
-_SAMPLES_ACROSS = 48
+_SAMPLES_ACROSS = 28
 _DEAD = 0.04
 """Of the strongest lamp's light."""
 _UNANSWERED = 0.06
@@ -83,7 +83,7 @@ def _levels(capture: Capture, box: Box) -> _Levels:
     return _Levels(
         added=np.array([response.linearise(frame).mean() for frame in frames]) - room,
         room=room,
-        steps=float(np.percentile(np.max(frames, 0).astype(np.int32) - dark, 75)),
+        steps=quantile(np.max(frames, 0).astype(np.int32) - dark, 0.75),
         clipped=float(clipped.mean()),
         repeated=len(distinct) < sum(frame.min() < frame.max() for frame in frames),
     )

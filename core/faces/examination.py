@@ -21,6 +21,7 @@ from trilume.core.faces.checks.liveness import is_face, spoof_reason
 from trilume.core.faces.checks.occlusion import covering_fault
 from trilume.core.faces.detection import from_intensity, from_network
 from trilume.core.faces.detection.from_normals import SEARCH, relief_around, reliefs_in
+from trilume.core.faces.model.grid import STEP_MM
 from trilume.core.faces.networks.files import has_models
 from trilume.core.reconstruction.normals.solver import Normals, plain_normals, solve_normals
 from trilume.core.reconstruction.normals.stripes import destriped
@@ -85,7 +86,7 @@ def examine(probe: Probe) -> Examination:
 
 
 class FaceSurface(NamedTuple):
-    """The surroundings of a face, at up to one pixel per mm."""
+    """The surroundings of a face, at up to one pixel for each step of the frontal grid."""
 
     normals: Normals
     pose: Pose
@@ -97,7 +98,10 @@ class FaceSurface(NamedTuple):
 
 def registered_around(capture: Capture, pose: Pose) -> tuple[Shading, Pose, Array]:
     """The frames round a face and in line on it, the pose in them, and the `shifts_px` that were undone."""
-    box, scale = with_distortion(pose.surround, capture.camera).within(capture.shape), min(1 / pose.pixels_per_mm, 1)
+    box, scale = (
+        with_distortion(pose.surround, capture.camera).within(capture.shape),
+        min(1 / STEP_MM / pose.pixels_per_mm, 1),
+    )
     around = destriped(shading_of(cropped(capture, box))).view(Box(0, 0, box.width, box.height), scale)
     near = replace(pose, camera=pose.camera.view(box, around.shape[::-1]))
     if motion := motion_between(around, near.mask(around.shape), near.height_map(around.shape)):
@@ -112,7 +116,7 @@ def surface_around(capture: Capture, pose: Pose) -> FaceSurface:
     image, start = smoothed_for(FINE, relief_image(plain), near)
     near = replace(descended(image, start, FINE), camera=near.camera)
     moved = motion_fault(float(np.linalg.norm(shifts, axis=1).max()), pose.box.width)
-    doubt = moved or (None if is_integrable(plain) else _NO_SURFACE)
+    doubt = moved or (None if is_integrable(plain, capture.lights) else _NO_SURFACE)
     return FaceSurface(solve_normals(around, near.mask(around.shape), near.distance_mm), near, doubt, shifts)
 
 

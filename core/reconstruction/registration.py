@@ -19,7 +19,7 @@ from trilume.core.filters import blurred, resized
 from trilume.core.kernels import kernel
 
 _STILL_PX = 0.25
-_COARSEST_SIDE = 48
+_COARSEST_SIDE = 40
 # Shifts along each light's own direction leave almost no curl; this share of the mean stiffness holds them near zero.
 _DAMPING = 0.02
 

@@ -3,18 +3,21 @@
 import cv2
 import numpy as np
 
+from trilume.core.captures.lights import Lights
 from trilume.core.filters import blurred
 from trilume.core.reconstruction.integrability import curl
 from trilume.core.reconstruction.normals.solver import Normals
 
 # Still faces give 0.15 to 0.5, the more the glossier the skin; frames a finger's width apart give 0.6 or more.
-_MOST_TWIST = 0.56
+# Lamps that lie nearly in a line, as a screen's do, add twist of their own. Tuned on `lobby`, `yale` and `screen`.
+_LAMP_SPREADS, _MOST_TWISTS = (0.1, 0.3), (0.75, 0.52)
 _QUARTER_TURN = np.array([[0, 1, 0], [-1, 0, 0], [0, 0, 1]], np.float32)
 
 
-def is_integrable(plain: Normals) -> bool:
-    """False when the head moved too far for registration, given its plain normals at about a pixel per mm."""
-    return twist_of(plain) <= _MOST_TWIST
+def is_integrable(plain: Normals, lights: Lights) -> bool:
+    """False when the head moved too far for registration, given its plain normals at the frontal grid's scale."""
+    spread = np.linalg.svd(lights.directions, compute_uv=False)[-1]
+    return bool(twist_of(plain) <= np.interp(spread, _LAMP_SPREADS, _MOST_TWISTS))
 
 
 def twist_of(plain: Normals) -> float:

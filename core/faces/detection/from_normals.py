@@ -20,6 +20,7 @@ from trilume.core.faces.alignment.supervised_descent import (
     relief_image,
     smoothed_for,
 )
+from trilume.core.faces.checks.framing import are_apart
 from trilume.core.faces.detection.sliding_window import Spot, scan, scan_scale
 from trilume.core.faces.model.fitted import fitted_arrays
 from trilume.core.faces.model.grid import mean_face, points_of
@@ -42,6 +43,8 @@ class Search:
         (0, yaw, 0, 0, 0, zoom) for yaw in (-0.3, 0, 0.3) for zoom in (-0.14, 0.1)
     )
     """And after those, the best two poses are tried again with these changes."""
+    near_mm: float = 560
+    """The first pass takes only faces at which the frame's shorter side spans less than this."""
     spots: int = 8
     size_bonus: float = 0.05
     sure: float = 0.75
@@ -80,14 +83,17 @@ def reliefs_in(capture: Capture, hints: Callable[[], Iterable[Pose]] = tuple) ->
         pose = descended(around, pose, COARSE)
         reliefs.append(replace(_relief_at(around, pose), pose=replace(pose, camera=camera)))
 
-    def is_sure() -> bool:
-        return any(relief.faceness > SEARCH.sure for relief in reliefs)
+    def is_sure(pixels_per_mm: float = 0) -> bool:
+        return any(one.faceness > SEARCH.sure and one.pose.pixels_per_mm > pixels_per_mm for one in reliefs)
 
-    for turns in SEARCH.upright, SEARCH.turned:
-        spots = [] if is_sure() else spots_in(image, turns, scale)
+    near = min(small.shape) / SEARCH.near_mm
+    for turns, least in (SEARCH.upright, near), (SEARCH.upright, 0), (SEARCH.turned, 0):
+        # The first pass settles it only if anyone who is about as near would have been in it too.
+        spots = [] if is_sure(1.2 * near / scale * (turns is SEARCH.upright)) else spots_in(image, turns, scale, least)
         for spot in spots:
-            if spot.score > SEARCH.contender * spots[0].score or not is_sure():
-                settle(spot.pose(small_camera))
+            start, sure = spot.pose(small_camera), [one.pose for one in reliefs if one.faceness > SEARCH.sure]
+            if not sure or (spot.score > SEARCH.contender * spots[0].score and all(are_apart(start, p) for p in sure)):
+                settle(start)
     for pose in () if is_sure() else hints():
         settle(pose)
     for relief in [] if is_sure() else sorted(reliefs, key=_rank)[:2]:
@@ -129,10 +135,20 @@ def _sparse_mean() -> tuple[Array, ...]:
     return tuple(dense[1::_STRIDE, 1::_STRIDE].copy() for dense in maps)
 
 
-def spots_in(image: Array, turns: tuple[tuple[int, int], ...], shrunk: float) -> list[Spot]:
+def spots_in(
+    image: Array, turns: tuple[tuple[int, int], ...], shrunk: float, least_pixels_per_mm: float = 0
+) -> list[Spot]:
     """Where in a `relief_image` the templates that `scripts/fit_alignment.py` made for these turns fit best."""
     templates = {turn: fitted_arrays("alignment").arrays[f"template {turn}"] for turn in turns}
-    return scan(cv2.transform(image, np.eye(2, 3)), slope_features, templates, SEARCH.spots, shrunk, SEARCH.size_bonus)
+    return scan(
+        cv2.transform(image, np.eye(2, 3)),
+        slope_features,
+        templates,
+        SEARCH.spots,
+        shrunk,
+        SEARCH.size_bonus,
+        least_pixels_per_mm,
+    )
 
 
 def slope_features(slopes: Array, size: tuple[int, int]) -> Array:

@@ -93,11 +93,13 @@ def scan(
     most: int,
     shrunk: float,
     size_bonus: float = 0,
+    least_pixels_per_mm: float = 0,
 ) -> list[Spot]:
     """The best few distinct spots in a frame that has been `shrunk` by `scan_scale`.
 
     `by_turn` holds a template for each of some (yaw, roll) in degrees; a spot scores its best correlation with one.
     It gets `size_bonus` for each doubling in size: there are more small windows, and so more that fit by chance.
+    Faces smaller than `least_pixels_per_mm` are not looked for; they take most of the time.
     """
     templates = np.array(list(by_turn.values()))
     templates -= templates.mean((2, 3), keepdims=True)
@@ -107,8 +109,10 @@ def scan(
     smallest = max(min(rows, columns) / _WIDEST_MM, _FEWEST_PIXELS_PER_MM * shrunk)
     spots = []
     for pixels_per_mm in scale / _SIZE_STEP ** np.arange(np.log(scale / smallest) / np.log(_SIZE_STEP))[::-1]:
+        if pixels_per_mm < least_pixels_per_mm:
+            continue
         size = round(columns / pixels_per_mm / CELL_MM), round(rows / pixels_per_mm / CELL_MM)
-        if image.shape[1] > 4 * size[0]:
+        while image.shape[1] > 4 * size[0] and len(image) > 1:
             image = resized(image, (image.shape[1] // 2, image.shape[0] // 2))
         planes = features(image, size).transpose(2, 0, 1)
         padded = np.zeros((len(planes), size[1] + 2 * _MARGIN, size[0] + 2 * _MARGIN), np.float32)
