@@ -59,7 +59,7 @@ def nearness_of(change: float) -> float:
 
 def frontal_pose(shots: Shots) -> Pose | None:
     """The pose of the face in view, if there is one. It has to look at the camera."""
-    from trilume.core.faces.detection.from_intensity import detect_face  # its kernels are slow to import
+    from trilume.core.faces.detection.preview import detect_face  # its kernels are slow to import
 
     looks = shots.images.mean(0) + shots.ambient, shots.images.mean(0), *(shots.images[:3] + shots.ambient)
     pose = next(filter(None, (detect_face(look, shots.camera) for look in looks)), None)

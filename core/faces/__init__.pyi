@@ -1,7 +1,7 @@
 from .alignment.frontalise import Face as Face
 from .alignment.frontalise import shape_difference_mm as shape_difference_mm
 from .alignment.pose import Pose as Pose
-from .detection.from_intensity import detect_face as detect_face
+from .detection.preview import detect_face as detect_face
 from .examination import Examination as Examination
 from .examination import examine as examine
 from .model.grid import COLUMNS as COLUMNS

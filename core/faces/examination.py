@@ -21,6 +21,7 @@ from trilume.core.faces.checks.liveness import is_face, spoof_reason
 from trilume.core.faces.checks.occlusion import covering_fault
 from trilume.core.faces.detection import from_intensity, from_network
 from trilume.core.faces.detection.from_normals import SEARCH, relief_around, reliefs_in
+from trilume.core.faces.detection.preview import detect_face
 from trilume.core.faces.model.grid import STEP_MM
 from trilume.core.faces.networks.files import has_models
 from trilume.core.reconstruction.normals.solver import Normals, plain_normals, solve_normals
@@ -158,7 +159,7 @@ def _seen_by_network(capture: Capture) -> list[Pose]:
 def _faceless(capture: Capture) -> Examination:
     """With no face in relief, there may still be the look of one: a spoof, or a face that was badly captured."""
     shading = destriped(shading_of(capture))
-    pose = from_intensity.detect_face(np.mean([light_of(f, capture) for f in capture.frames], 0), shading.camera)
+    pose = detect_face(np.mean([light_of(f, capture) for f in capture.frames], 0), shading.camera)
     if pose is None:
         return Examination(capture, None, "retake", _NO_FACE)
     fault = fault_in(capture, pose.box) if answers_lamps(capture, pose.box) else None

@@ -16,8 +16,10 @@ from trilume.core.arrays import Array, quantile
 from trilume.core.captures.lights import Lights
 from trilume.core.captures.shading import Shading
 from trilume.core.filters import blurred, resized
-from trilume.core.kernels import kernel
+from trilume.core.kernels import loops
+from trilume.core.reconstruction.integrability import square_curl
 
+_ZERO = np.float32(0)
 _STILL_PX = 0.25
 _COARSEST_SIDE = 40
 # Shifts along each light's own direction leave almost no curl; this share of the mean stiffness holds them near zero.
@@ -123,7 +125,7 @@ def _refined(images: list[Array], solver: Array, mask: Array | None, motion: Mot
     inside = None if mask is None else resized(mask.astype(np.float32), images[0].shape[::-1])[1:-1:2, 1:-1:2].ravel()
     right, down = np.moveaxis(motion.modes[:, 1:-1:2, 1:-1:2], -1, 0).reshape(2, kinds, -1)
     for _ in range(5):
-        curl, derivatives, weight = _curl(motion.undone(images), solver)
+        curl, derivatives, weight = _linearised_curl(motion.undone(images), solver)
         # Imprecise lights leave a broad curl, and shadows and highlights a strong one; neither is movement.
         curl -= blurred(curl, 1.5)
         noise = blurred(curl * curl, 1)
@@ -143,35 +145,41 @@ def _refined(images: list[Array], solver: Array, mask: Array | None, motion: Mot
     return motion
 
 
-@kernel
-def _curl(images: Array, solver: Array) -> tuple[Array, Array, Array]:
+def _linearised_curl(images: Array, solver: Array) -> tuple[Array, Array, Array]:
     """At every other pixel: the curl, its derivative by each frame's shift, and how well all the lights reach it."""
-    count, rows, columns = images.shape
-    shape = (rows - 1) // 2, (columns - 1) // 2
-    curl, lit = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
-    derivatives = np.zeros((2 * count, shape[0], shape[1]), np.float32)
-    for j in range(shape[0]):
-        for k in range(shape[1]):
+    shape = (images.shape[1] - 1) // 2, (images.shape[2] - 1) // 2
+    curl, derivatives, lit = (np.zeros((*planes, *shape), np.float32) for planes in ((), (2 * len(images),), ()))
+    _linearise(images, solver, curl, derivatives, lit)
+    return curl, derivatives, lit
+
+
+@loops
+def _linearise(images: Array, solver: Array, curl: Array, derivatives: Array, lit: Array) -> None:
+    for j in range(curl.shape[0]):
+        for k in range(curl.shape[1]):
             r, c = 2 * j + 1, 2 * k + 1
-            x = y = z = brightest = np.float32(0)
+            x = y = z = brightest = _ZERO
             darkest = images[0, r, c]
-            for i in range(count):
+            for i in range(len(images)):
                 value = images[i, r, c]
                 x, y, z = x + solver[0, i] * value, y + solver[1, i] * value, z + solver[2, i] * value
                 darkest, brightest = min(darkest, value), max(brightest, value)
-            lit[j, k] = min(max(5 * darkest / (brightest + 1e-4) - 0.5, 0), 1)
-            scale = 1 / (x * x + y * y + z * z + np.float32(1e-5))
-            for i in range(count):
-                a, b = (z * solver[1, i] - y * solver[2, i]) * scale, (z * solver[0, i] - x * solver[2, i]) * scale
-                left, right, up, down = (
-                    images[i, r, c - 1],
-                    images[i, r, c + 1],
-                    images[i, r - 1, c],
-                    images[i, r + 1, c],
+            lit[j, k] = min(max(5 * darkest / (brightest + 1e-4) - 0.5, 0.0), 1.0)
+            scale = 1 / (x * x + y * y + z * z + 1e-5)
+            for i in range(len(images)):
+                # Curl is linear in each frame's slopes: this much for a unit of slope to the right, and downwards.
+                u, v, w = x + solver[0, i], y + solver[1, i], z + solver[2, i]
+                a = scale * square_curl((x, u, x, u), (y, v, y, v), (z, w, z, w))
+                b = scale * square_curl((x, x, u, u), (y, y, v, v), (z, z, w, w))
+                image = images[i]
+                left, right, up, down, twice = (
+                    image[r, c - 1],
+                    image[r, c + 1],
+                    image[r - 1, c],
+                    image[r + 1, c],
+                    2 * image[r, c],
                 )
-                cross = images[i, r + 1, c + 1] + images[i, r - 1, c - 1]
-                cross = (cross - images[i, r + 1, c - 1] - images[i, r - 1, c + 1]) / 4
+                cross = (image[r + 1, c + 1] + image[r - 1, c - 1] - image[r + 1, c - 1] - image[r - 1, c + 1]) / 4
                 curl[j, k] += (a * (right - left) + b * (down - up)) / 2
-                derivatives[2 * i, j, k] = a * (left + right - 2 * images[i, r, c]) + b * cross
-                derivatives[2 * i + 1, j, k] = a * cross + b * (up + down - 2 * images[i, r, c])
-    return curl, derivatives, lit
+                derivatives[2 * i, j, k] = a * (left + right - twice) + b * cross
+                derivatives[2 * i + 1, j, k] = a * cross + b * (up + down - twice)

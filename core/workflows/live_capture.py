@@ -16,7 +16,7 @@ from trilume.core.captures.shading import shading_of
 from trilume.core.devices.rig import Rig, most_lit
 from trilume.core.errors import RetakeError
 from trilume.core.faces.alignment.pose import Pose
-from trilume.core.faces.detection.from_intensity import detect_face
+from trilume.core.faces.detection.preview import detect_face
 from trilume.core.faces.examination import Examination, examine
 from trilume.core.progress import Progress, silent
 from trilume.core.reconstruction.registration import registered

@@ -11,7 +11,7 @@ from trilume.core.devices.simulated.faults import ORDINARY
 from trilume.core.devices.simulated.scenes import Ball, Empty, Print, Screen, Visitor
 from trilume.core.devices.simulated.sheet import Placement
 from trilume.core.faces import shape_difference_mm
-from trilume.core.faces.detection.from_intensity import detect_face
+from trilume.core.faces.detection.preview import detect_face
 
 WEBCAM = (640, 480)
 

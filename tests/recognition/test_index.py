@@ -12,7 +12,7 @@ from trilume.core.recognition import index, templates
 from trilume.core.recognition.methods.default.method import DefaultMethod
 
 RECORDED_KIND = "key/2-6c640670"
-RECORDED_KEY = [0.214, -0.176, -0.161, -0.192, -0.037, 0.086, 0.105, -0.103, -0.025, 0.023, 0.021, 0.049]
+RECORDED_KEY = [0.219, -0.179, -0.159, -0.195, -0.039, 0.088, 0.106, -0.102, -0.032, 0.025, 0.014, 0.051]
 
 
 def named(decision):

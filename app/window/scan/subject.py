@@ -12,8 +12,8 @@ from trilume.core.captures import IMAGE_SUFFIXES, Capture, fitted, read_camera
 from trilume.core.faces import examine
 from trilume.core.reconstruction import (
     Surface,
-    normal_picture,
     interpret_normal_map,
+    normal_picture,
     reconstruct,
     subject_mask,
     surface_of_normals,
@@ -63,4 +63,6 @@ def read_subject(path: Path, reading: Reading, lights: Path | None = None) -> Sc
     def surface(mask: Array | None, progress: Progress) -> Surface:
         return surface_of_normals(normals, mask, camera, progress)
 
-    return ScanSubject(path.stem, None, {}, Pyramid(normal_picture(normals)), np.isfinite(normals[..., 2]), surface, notes)
+    return ScanSubject(
+        path.stem, None, {}, Pyramid(normal_picture(normals)), np.isfinite(normals[..., 2]), surface, notes
+    )

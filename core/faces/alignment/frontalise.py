@@ -1,5 +1,6 @@
 """Turn a measured surface to the frontal grid, using its own depth."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -10,12 +11,13 @@ from trilume.core.arrays import Array
 from trilume.core.faces.alignment.pose import Pose
 from trilume.core.faces.model.grid import COLUMNS, ROWS, STEP_MM, X_MM, Y_MM, mean_face, points_of
 from trilume.core.filters import resized
-from trilume.core.kernels import kernel
 from trilume.core.reconstruction.depth.poisson import height_on_grid
 from trilume.core.reconstruction.normals.solver import Normals
 
 _HALF = COLUMNS // 2, ROWS // 2
 _STEEPEST_NZ = 0.3
+# How far the view advances for each step across the face, where it is of no use and where it is of full use.
+_EDGE_ON, _SQUARE_ON = 0.25, 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,23 +62,13 @@ def on_grid(image: Array, pose: Pose, height_mm: Array) -> Array:
 def visibility(shape: tuple[int, ...], pose: Pose, height_mm: Array) -> Array:
     """1 where an image of `shape` shows the face squarely enough; 0 where it is hidden, edge on or cut off."""
     inside = cv2.remap(np.ones(shape[:2], np.float32), pose.project(points_of(height_mm)), None, cv2.INTER_LINEAR)
-    return _unhidden(inside, height_mm, X_MM[0], *pose.lens_mm[::2])
-
-
-@kernel
-def _unhidden(inside: Array, height_mm: Array, x_mm: Array, lens_x: float, lens_z: float) -> Array:
-    """Scale `inside` by how far the view advances per step across the face."""
-    columns, side = len(x_mm), 1 if lens_x < 0 else -1
-    front, scale = np.empty(columns), side * lens_z * lens_z / np.hypot(lens_x, lens_z) / STEP_MM
-    for row in range(len(inside)):
-        # From the near side on: where the nose covers the cheek, the view stands still until the cheek comes out.
-        farthest, heights, seen = -1e30, height_mm[row, ::side], inside[row, ::side]
-        for i, x in enumerate(x_mm[::side]):
-            front[i] = farthest = max(farthest, scale * (x - lens_x) / (lens_z - heights[i]))
-        for i in range(columns):
-            before, after = max(i - 1, 0), min(i + 1, columns - 1)
-            seen[i] *= min(max(((front[after] - front[before]) / (after - before) - 0.25) / 0.45, 0), 1)
-    return inside
+    lens_x, _, lens_z = pose.lens_mm.tolist()
+    side = 1 if lens_x < 0 else -1
+    # From the near side on: where the nose covers the cheek, the view stands still until the cheek comes out.
+    view = (X_MM - lens_x) / (lens_z - height_mm) * (side * lens_z * lens_z / math.hypot(lens_x, lens_z) / STEP_MM)
+    front = np.maximum.accumulate(view[:, ::side], 1)
+    advance = cv2.Sobel(front, -1, 1, 0, ksize=1, scale=0.5, borderType=cv2.BORDER_REPLICATE)[:, ::side]
+    return inside * np.clip((advance - _EDGE_ON) / (_SQUARE_ON - _EDGE_ON), 0, 1)
 
 
 def completed(weighted: Array, weight: Array, signs: Array) -> Array:

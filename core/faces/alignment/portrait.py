@@ -34,12 +34,12 @@ def portrait_of(source: Source, landmarks_px: Array) -> Array:
     places = np.broadcast_to(landmarks_px, (len(frames), 5, 2))
     crops = [_light(aligned_crop(*pair), source.response) for pair in zip(frames, places, strict=True)]
     total = sum((crop / (crop[_MIDDLE].mean() + 1e-4) for crop in crops), np.zeros_like(crops[0]))
-    return _encoded(total * (_SKIN_LEVEL / (quantile(total[_MIDDLE], 0.75) + 1e-4)))
+    return srgb_of(total * (_SKIN_LEVEL / (quantile(total[_MIDDLE], 0.75) + 1e-4)))
 
 
 def picture_of(photo: Photo) -> Array:
     """A whole photo in 8-bit sRGB."""
-    return photo.pixels if _is_plain(photo) else _encoded(_light(photo.pixels, photo.response))
+    return photo.pixels if _is_plain(photo) else srgb_of(_light(photo.pixels, photo.response))
 
 
 def _is_plain(photo: Photo) -> bool:
@@ -51,7 +51,8 @@ def _light(pixels: Array, response: Response) -> Array:
     return response.linearise(pixels.reshape(len(pixels), -1)).reshape(pixels.shape)
 
 
-def _encoded(light: Array) -> Array:
+def srgb_of(light: Array) -> Array:
+    """Linear light, 0 to 1, as 8-bit values."""
     return _srgb_table()[(np.clip(light, 0, 1) * (_LEVELS - 1)).astype(np.uint16)]
 
 

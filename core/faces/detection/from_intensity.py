@@ -64,18 +64,12 @@ class _Start(NamedTuple):
         return _Start(around, pose, _likeness(around, pose))
 
 
-def detect_face(light: Array, camera: Camera | None = None, near: Pose | None = None) -> Pose | None:
-    """The face in a linear grey picture, if there is one. A picture of a face counts.
-
-    `near`, its pose a moment ago, is tried first: that is quicker, and surer for a turned head.
-    """
-    if near and min(near.surround.within(light.shape)[2:]) > 8:
-        around, start = near.surroundings(light, _PIXELS_PER_MM)
-        followed = _settled(_Start(logarithm(around), start, 0), near.camera)
-        if followed.likeness > LIMITS.followed:
-            return followed.pose
-    sightings = detections_in(light, camera)
-    return sightings[0].pose if sightings and sightings[0].likeness > LIMITS.clear else None
+def followed(light: Array, near: Pose) -> Detection | None:
+    """The face at about a pose in a linear grey picture; None if that lies outside the picture."""
+    if min(near.surround.within(light.shape)[2:]) <= 8:
+        return None
+    around, start = near.surroundings(light, _PIXELS_PER_MM)
+    return _settled(_Start(logarithm(around), start, 0), near.camera)
 
 
 def detections_in(light: Array, camera: Camera | None) -> list[Detection]:

@@ -1,7 +1,7 @@
 """Slide small templates over an image at every size that a face can have."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 import cv2
@@ -12,13 +12,14 @@ from trilume.core.captures.camera import Camera
 from trilume.core.faces.alignment.pose import Pose
 from trilume.core.faces.model.mean_head import mean_head
 from trilume.core.filters import resized
-from trilume.core.kernels import kernel
+from trilume.core.kernels import loops
 
 _SHORT_SIDE = 240
 CELL_MM = 7
 _CELLS_ACROSS, _CELLS_DOWN, _CELLS_ABOVE_EYES = 13, 15, 4
 _PIVOT_BELOW_EYES_MM = 25
 _MARGIN = 2
+_APART = np.ones((3, 3), np.uint8)
 _SIZE_STEP = 1.2
 # The frame's shorter side spans between these lengths at the face: from a tight crop to a metre from a wide webcam.
 _NARROWEST_MM, _WIDEST_MM, _FEWEST_PIXELS_PER_MM = 95, 850, 0.4
@@ -101,14 +102,14 @@ def scan(
     It gets `size_bonus` for each doubling in size: there are more small windows, and so more that fit by chance.
     Faces smaller than `least_pixels_per_mm` are not looked for; they take most of the time.
     """
-    templates = np.array(list(by_turn.values()))
+    turns, templates = list(by_turn), np.array(list(by_turn.values()), np.float32)
     templates -= templates.mean((2, 3), keepdims=True)
     templates /= np.sqrt((templates**2).sum((1, 2, 3), keepdims=True))
     rows, columns = image.shape[:2]
     scale = min(rows, columns) / _NARROWEST_MM
     smallest = max(min(rows, columns) / _WIDEST_MM, _FEWEST_PIXELS_PER_MM * shrunk)
     spots = []
-    for pixels_per_mm in scale / _SIZE_STEP ** np.arange(np.log(scale / smallest) / np.log(_SIZE_STEP))[::-1]:
+    for pixels_per_mm in (scale / _SIZE_STEP ** np.arange(math.log(scale / smallest, _SIZE_STEP)))[::-1].tolist():
         if pixels_per_mm < least_pixels_per_mm:
             continue
         size = round(columns / pixels_per_mm / CELL_MM), round(rows / pixels_per_mm / CELL_MM)
@@ -117,16 +118,12 @@ def scan(
         planes = features(image, size).transpose(2, 0, 1)
         padded = np.zeros((len(planes), size[1] + 2 * _MARGIN, size[0] + 2 * _MARGIN), np.float32)
         padded[:, _MARGIN:-_MARGIN, _MARGIN:-_MARGIN] = planes
-        for score, row, column, turn in _peaks(padded, templates, most).tolist():
-            if score > 0:
-                u = (column - _MARGIN + _CELLS_ACROSS / 2) * columns / size[0] - 0.5
-                v = (row - _MARGIN + _CELLS_ABOVE_EYES) * rows / size[1] - 0.5
-                yaw, roll = list(by_turn)[int(turn)]
-                arm = _PIVOT_BELOW_EYES_MM * pixels_per_mm
-                u, v = u - arm * math.sin(math.radians(roll)), v + arm * (1 - math.cos(math.radians(roll)))
-                spots.append(
-                    Spot(score + size_bonus * math.log2(pixels_per_mm / smallest), u, v, pixels_per_mm, yaw, roll)
-                )
+        bonus = size_bonus * math.log2(pixels_per_mm / smallest)
+        for score, row, column, turn in _peaks(padded, templates, most // 2):
+            (yaw, roll), arm = turns[turn], _PIVOT_BELOW_EYES_MM * pixels_per_mm
+            u = (column - _MARGIN + _CELLS_ACROSS / 2) * columns / size[0] - 0.5 - arm * math.sin(math.radians(roll))
+            v = (row - _MARGIN + _CELLS_ABOVE_EYES) * rows / size[1] - 0.5 + arm * (1 - math.cos(math.radians(roll)))
+            spots.append(Spot(score + bonus, u, v, pixels_per_mm, yaw, roll))
     return _distinct(spots, most)
 
 
@@ -143,51 +140,33 @@ def _alike(a: Spot, b: Spot) -> bool:
     return near and 0.75 < a.pixels_per_mm / b.pixels_per_mm < 1.33
 
 
-@kernel
-def _peaks(planes: Array, templates: Array, most: int) -> Array:
-    """Rows of (score, top, left, yaw index) for the best windows that are some way apart."""
-    yaws, channels, down, across = templates.shape
-    rows, columns = planes.shape[1:]
-    peaks = np.zeros((most, 4))
+def _peaks(planes: Array, templates: Array, most: int) -> Iterator[tuple[float, int, int, int]]:
+    """(score, top, left, template) of the best windows that are some way apart."""
+    (channels, rows, columns), (down, across) = planes.shape, templates.shape[2:]
     if rows < down or columns < across:
-        return peaks
+        return
     # Rows laid end to end make one long loop that vectorises well; windows that wrap round are dropped below.
-    flat, length = planes.reshape(channels, -1), (rows - down) * columns + columns - across + 1
-    summed = np.zeros((rows + 1, columns + 1))
-    for r in range(rows):
-        for q in range(columns):
-            summed[r + 1, q + 1] = summed[r, q + 1] + summed[r + 1, q] - summed[r, q]
-            for c in range(channels):
-                summed[r + 1, q + 1] += planes[c, r, q] ** 2
-    best, turn = np.zeros(length, np.float32), np.zeros(length, np.uint8)
-    for yaw in range(yaws):
-        total = np.zeros(length, np.float32)
-        for c in range(channels):
-            for r in range(down):
-                _add_row(total, flat[c, r * columns :], templates[yaw, c, r])
-        for i in range(length):
-            if total[i] > best[i]:
-                best[i], turn[i] = total[i], yaw
-    for i in range(length):
-        r, q = divmod(i, columns)
-        if q + across > columns:
-            best[i] = 0
-        else:
-            energy = summed[r + down, q + across] - summed[r, q + across] - summed[r + down, q] + summed[r, q]
-            best[i] /= np.sqrt(energy + 0.05 * down * across)
-    for peak in peaks:
-        i = int(np.argmax(best))
-        r, q = divmod(i, columns)
-        peak[0], peak[1], peak[2], peak[3] = best[i], r, q, turn[i]
-        for near in range(max(r - 2, 0), r + 3):
-            best[near * columns + max(q - 2, 0) : near * columns + q + 3] = 0
-    return peaks
+    totals = np.zeros((len(templates), rows - down + 1, columns), np.float32)
+    _correlate(planes.reshape(channels, -1), columns, templates, totals.reshape(len(templates), -1))
+    squares = np.einsum("crq,crq->rq", planes, planes)
+    energy = cv2.boxFilter(squares, -1, (across, down), anchor=(0, 0), normalize=False)
+    whole = np.s_[: rows - down + 1, : columns - across + 1]
+    scores = totals.max(0)[whole] / np.sqrt(energy[whole] + 0.05 * down * across)
+    tops, lefts = np.nonzero((scores >= cv2.dilate(scores, _APART)) & (scores > 0))
+    for peak in np.argsort(-scores[tops, lefts])[:most].tolist():
+        top, left = int(tops[peak]), int(lefts[peak])
+        yield float(scores[top, left]), top, left, int(totals[:, top, left].argmax())
 
 
-@kernel
-def _add_row(total: Array, line: Array, taps: Array) -> None:
-    for i in range(len(total)):
-        value = total[i]
-        for q in range(_CELLS_ACROSS):
-            value += taps[q] * line[i + q]
-        total[i] = value
+@loops
+def _correlate(planes: Array, columns: int, templates: Array, totals: Array) -> None:
+    for turn in range(len(templates)):
+        total = totals[turn]
+        for c in range(len(planes)):
+            for r in range(_CELLS_DOWN):
+                line, taps = planes[c, r * columns :], templates[turn, c, r]
+                for i in range(len(total) - _CELLS_ACROSS + 1):
+                    value = total[i]
+                    for q in range(_CELLS_ACROSS):
+                        value += taps[q] * line[i + q]
+                    total[i] = value

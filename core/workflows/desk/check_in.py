@@ -11,7 +11,7 @@ from typing import Literal
 from trilume.core.devices.rig import Rig
 from trilume.core.errors import CalibrationError, GalleryError, InputError, RetakeError
 from trilume.core.faces.alignment.pose import Pose
-from trilume.core.faces.detection.from_intensity import detect_face
+from trilume.core.faces.detection.preview import detect_face
 from trilume.core.faces.examination import Examination
 from trilume.core.progress import Progress, silent
 from trilume.core.recognition.decision import Decision

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from trilume.core.errors import RetakeError
 from trilume.core.faces.alignment.pose import Pose
-from trilume.core.faces.detection.from_intensity import detect_face
+from trilume.core.faces.detection.preview import detect_face
 from trilume.core.faces.examination import Examination
 from trilume.core.progress import Progress, silent
 from trilume.core.workflows.enrolment.poses import Target, correction

@@ -5,6 +5,8 @@ for some kinds of face than for others. But what faces have in common is symmetr
 mirror image measures just that part; what is left after taking it away is near zero for any two strangers.
 """
 
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -13,10 +15,11 @@ from trilume.core.faces.alignment.frontalise import Face
 from trilume.core.faces.checks.occlusion import uncovered
 from trilume.core.faces.model.relighting import detail, logarithm
 from trilume.core.filters import blurred
-from trilume.core.kernels import kernel
+from trilume.core.kernels import loops
 
 FINEST = 0.0, 0.8
 _CELL, _REACH, _CHANNELS = 8, 3, 2
+_SPAN = 2 * _REACH + 1
 
 
 def grain(log_image: Array, band: tuple[float, float] = FINEST) -> Array:
@@ -48,32 +51,33 @@ def shared_marks(probe: Array, enrolled: Array) -> float:
     return float((direct - crossed) / np.sqrt(np.vdot(probe, probe) * np.vdot(enrolled, enrolled) + 1e-6))
 
 
-@kernel
 def _agreement(probe: Array, padded: Array) -> float:
     """The sum of products, each cell shifted as suits its neighbours, so that it cannot pick a lucky shift itself."""
-    width, span = _CELL * _CHANNELS, 2 * _REACH + 1
-    down, across = probe.shape[0] // _CELL, probe.shape[1] // width
-    products, line = np.zeros((down, across, span * span), np.float32), np.empty(probe.shape[1], np.float32)
-    for j in range(down):
-        for shift in range(span * span):
-            line[:] = 0
-            for r in range(j * _CELL, (j + 1) * _CELL):
-                one, other = probe[r], padded[r + shift // span, shift % span * _CHANNELS :]
-                for i in range(len(line)):
-                    line[i] += one[i] * other[i]
-            for k in range(across):
-                cell, total = line[k * width :], np.float32(0)
-                for i in range(width):
-                    total += cell[i]
-                products[j, k, shift] = total
-    agreement, votes = 0.0, np.empty(span * span, np.float32)
-    for j in range(down):
-        for k in range(across):
-            votes[:] = 0
-            for a in range(max(j - 2, 0), min(j + 3, down)):
-                for b in range(max(k - 2, 0), min(k + 3, across)):
-                    apart = (a - j) ** 2 + (b - k) ** 2
-                    for shift in range(span * span if apart else 0):
-                        votes[shift] += products[a, b, shift] / np.float32(1 + apart)
-            agreement += products[j, k, np.argmax(votes)]
-    return agreement
+    cells = probe.shape[0] // _CELL, probe.shape[1] // (_CELL * _CHANNELS)
+    lines = np.zeros((cells[0], _SPAN * _SPAN, probe.shape[1]), np.float32)
+    _multiply(probe, padded, lines)
+    products = lines.reshape(-1, _CELL * _CHANNELS) @ np.ones(_CELL * _CHANNELS, np.float32)
+    products = products.reshape(cells[0], -1, cells[1]).transpose(0, 2, 1).reshape(-1, _SPAN * _SPAN)
+    return float(products[np.arange(len(products)), (_neighbours(cells) @ products).argmax(1)].sum())
+
+
+@cache
+def _neighbours(cells: tuple[int, int]) -> Array:
+    """(cells, cells): the say that each has in another's shift."""
+    offsets = np.indices(cells).reshape(2, -1, 1) - np.indices(cells).reshape(2, 1, -1)
+    apart = (offsets**2).sum(0)
+    return np.where((apart > 0) & (abs(offsets).max(0) <= 2), 1 / (1 + apart), 0).astype(np.float32)
+
+
+@loops
+def _multiply(probe: Array, padded: Array, lines: Array) -> None:
+    """For each row of cells and each shift, the products summed down the cells."""
+    for r in range(len(lines) * _CELL):
+        for shift in range(_SPAN * _SPAN):
+            line, one, other = (
+                lines[r // _CELL, shift],
+                probe[r],
+                padded[r + shift // _SPAN, shift % _SPAN * _CHANNELS :],
+            )
+            for i in range(len(line)):
+                line[i] += one[i] * other[i]
