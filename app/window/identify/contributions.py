@@ -9,7 +9,7 @@ from trilume.app.window.theme import theme
 from trilume.app.window.widgets.controls import STRETCH, Line, column, empty, label, panel, scrolling
 from trilume.app.window.widgets.notes import Placeholder
 
-_CUES = {"shape": "Shape", "albedo": "Skin tone", "appearance": "Appearance", "marks": "Fine marks"}
+_CUES = {"shape": "Shape", "albedo": "Albedo", "appearance": "Appearance", "marks": "Fine marks"}
 _NEGATIVE_SHARE = 0.25
 """Of a bar's room, left of its zero."""
 
@@ -19,7 +19,7 @@ class _Bar(QWidget):
 
     def __init__(self, name: str, amount: float, most: float) -> None:
         super().__init__()
-        self._words, self._share = f"{amount:+.1f}", amount / most
+        self._words, self._share = f"{amount:+z.1f}", amount / most
         self.setAccessibleName(f"{name}: {self._words}")
         self.setMinimumSize(70, self.fontMetrics().height())
 
@@ -64,6 +64,6 @@ class Contributions(QStackedWidget):
             for place, (name, part) in enumerate(zip(names, parts, strict=True), 1):
                 if part in each.added:
                     self._grid.addWidget(_Bar(name, each.added[part], most), place, number)
-            self._grid.addWidget(Line(f"{sum(each.added.values()):+.1f}", "strong"), len(names) + 1, number)
+            self._grid.addWidget(Line(f"{sum(each.added.values()):+z.1f}", "strong"), len(names) + 1, number)
             if each.vetoed:
                 self._grid.addWidget(label("Ruled out by shape", "muted", wrap=True), len(names) + 2, number)

@@ -1,6 +1,5 @@
 """The pictures and figures that explain a decision."""
 
-import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -45,9 +44,8 @@ class Grounds:
         nearest = self.likenesses[0] if self.likenesses else None
         if nearest is None or self.needed is None or nearest.candidate.score >= self.needed:
             return ""
-        # Rounded apart, so that a near miss never reads as enough.
-        score, needed = math.floor(100 * nearest.candidate.score) / 100, math.ceil(100 * self.needed) / 100
-        words = f"The nearest person scores {score:.2f}, and a name needs {needed:.2f}."
+        score, needed = f"{nearest.candidate.score:.2f}", f"{self.needed:.2f}"
+        words = f"The nearest person scores {'just under ' * (score == needed)}{score}, and a name needs {needed}."
         return words + " The shapes of the two faces disagree." * nearest.vetoed
 
 
