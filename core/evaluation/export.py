@@ -68,6 +68,7 @@ def report_as_json(report: Report) -> dict[str, Any]:
     """The figures and how they were made, in plain values. Rates run from 0 to 1."""
     return {
         "version": report.version,
+        "networks": report.networks,
         "inputs": [_inputs(kind, count) for kind, count in report.readings.items()],
         "results": [_result(result) for result in report.results],
         "examine_ms": report.examine_ms,

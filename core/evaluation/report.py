@@ -10,6 +10,7 @@ from trilume.core.captures.response import Response
 from trilume.core.evaluation.items import Item
 from trilume.core.evaluation.metrics import Det, Rate, Roc
 from trilume.core.evaluation.protocol import Trial
+from trilume.core.faces.networks.files import has_models
 
 
 @dataclass(frozen=True)
@@ -132,6 +133,8 @@ class Report:
     """LL, LH, HL and HH of the first enrolled face: its depth, or for a photo its picture."""
     readings: Mapping[InputKind, int] = field(default_factory=dict)
     """How many inputs were read in each way."""
+    networks: bool = field(default_factory=has_models)
+    """Whether the optional networks were installed: they find faces in photos, and give `default` its appearance."""
     version: str = field(default_factory=lambda: metadata.version("trilume"))
 
     @property

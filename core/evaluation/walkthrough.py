@@ -17,6 +17,7 @@ from trilume.core.evaluation.report import Eigenfaces
 from trilume.core.evaluation.searches import Enrolled, Examined
 from trilume.core.faces.alignment.frontalise import Face
 from trilume.core.progress import Progress, silent
+from trilume.core.recognition.methods.default.explanation import Explanation
 from trilume.core.recognition.methods.published.classifiers import NearestFeatureLine
 from trilume.core.recognition.methods.published.wavelet_pca import WaveletPca, has_eigenfaces
 from trilume.core.recognition.methods.published.weighted_subbands import WeightedSubbands
@@ -63,6 +64,8 @@ class Walkthrough:
     """Of the right person, and of the best other."""
     by_lines: bool
     """Whether the method's own classifier is the nearest feature line."""
+    explanations: dict[str, Explanation]
+    """For the default method: against the same two people."""
 
 
 def walk_through(bench: Bench, trial: Trial, probe: Item, progress: Progress = silent) -> Walkthrough:
@@ -87,6 +90,7 @@ def walk_through(bench: Bench, trial: Trial, probe: Item, progress: Progress = s
         eigenfaces_of(pca) if pca else None,
         _lines(enrolled, trial, pca, examined, own + others[:1]) if pca else [],
         bool(pca and isinstance(pca.classifier, NearestFeatureLine)),
+        {} if model is not None else _explanations(enrolled, trial, examined, own + others[:1]),
     )
 
 
@@ -103,6 +107,13 @@ def _candidates(enrolled: Enrolled, scores: Array, own: str) -> list[Scored]:
         for rank, (person, score) in enumerate(order, 1)
         if rank <= _CANDIDATES or person == own
     ]
+
+
+def _explanations(enrolled: Enrolled, trial: Trial, probe: Examined, people: list[str]) -> dict[str, Explanation]:
+    group = enrolled.everyone
+    ids = {person: person_id for person_id, person in group.people.items()}
+    found = {person: group.recogniser.explain(probe.examination, ids[person], trial.settings) for person in people}
+    return {person: explanation for person, explanation in found.items() if explanation and explanation.contributions}
 
 
 def _lines(

@@ -9,12 +9,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from trilume.core import render_capture, save_capture
+from trilume.core.evaluation import Ink, Trial, chart_pixels, walk_through, walkthrough_charts
 from trilume.core.errors import CancelledError
 from trilume.core.evaluation import bench, studies
 from trilume.core.evaluation.items import tree_items
 from trilume.core.evaluation.protocol import Protocol
 from trilume.core.gallery.gallery import default_path
 from trilume.core.recognition.settings import PARTS, Settings
+from trilume.core.workflows import TARGETS
 
 SPLIT = ["--train", "front,left", "--test", "right"]
 
@@ -54,7 +57,7 @@ def test_a_table_and_its_files(files, run):
         drawn = {path.stem for path in Path("out").glob(f"*.{suffix}")}
         assert drawn == {"cmc", "det", "roc", "scores", "eigenfaces", "subbands"}
     report = json.loads(Path("out/report.json").read_text())
-    assert report["version"] == metadata.version("trilume")
+    assert report["version"] == metadata.version("trilume") and report["networks"] is False
     assert [(each["response"]["name"], each["count"]) for each in report["inputs"]] == [("srgb", 12)]
     assert report["results"][1]["method_options"].items() >= {"wavelet": "db4", "stage": 5}.items()
     header, *rows = table("out/scores/wpn.csv")
@@ -170,3 +173,27 @@ def test_evaluating_a_gallery_leaves_its_expired_events(files, run, monkeypatch)
     assert default_path().read_bytes() == before
     run("gallery", "list")
     assert default_path().read_bytes() != before
+
+
+def test_the_experiments_run_on_a_gallery_by_its_pose_names(files, run):
+    for seed in 1, 2:
+        for name, target in TARGETS.items():
+            save_capture(render_capture(seed, target.yaw_deg, target.pitch_deg), f"six/p{seed}/{name}")
+    run("enroll", "--tree", "six")
+    result = run("evaluate", "--gallery", default_path(), "--study", "experiments", "--method", "wpn", "--json")
+    first = result.answers[0]["results"][0]
+    assert (first["rank1"]["count"], list(first["by_kind"])) == (6, ["front", "left15", "right15"])
+
+
+def test_following_the_default_shows_the_right_person_ahead_in_every_part_of_the_shape(files):
+    items = tree_items("tree")
+    probe = next(item for item in items if item.label == "Bo/right")
+    walk = walk_through(bench.Bench(items), Trial("default", Protocol(("front", "left"), ("right",))), probe)
+    assert list(walk.explanations) == [each.person for each in walk.candidates[:2]]
+    own, other = walk.explanations.values()
+    assert walk.candidates[0].person == "Bo"
+    assert all(a.added > b.added for a, b in zip(own.contributions, other.contributions, strict=True) if a.cue == "shape")
+    assert np.nanmean(own.difference) < 0.6 * np.nanmean(other.difference)
+    charts = walkthrough_charts(walk)
+    assert [chart.name for chart in charts] == ["frames", "cues", "differences", "candidates"]
+    assert all(chart_pixels(chart, 600, 400, 80, Ink()).std() > 10 for chart in charts)

@@ -47,11 +47,14 @@ def confusion_chart(result: Result, probe: ProbeResult) -> Chart:
 
 def walkthrough_charts(walk: Walkthrough) -> list[Chart]:
     """The steps that the method has, in its order."""
+    shapes = any(each.difference is not None for each in walk.explanations.values())
     return _charts(
         ("frames", "Frames, normals and depth" if walk.face.measured else "The photo", steps.capture, walk),
         ("wavelet-stages", "Wavelet stages", steps.stages, walk.stages and walk),
         ("eigenfaces", "Mean face and eigenfaces", faces.eigenfaces, walk.eigenfaces),
         ("feature-line", "Nearest feature line", steps.lines, walk.lines and walk),
+        ("cues", "What each cue and region added", steps.contributions, walk.explanations and walk),
+        ("differences", "Where the shapes differ", steps.differences, shapes and walk),
         ("candidates", "Candidates", steps.candidates, walk),
     )
 

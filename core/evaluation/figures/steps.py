@@ -52,11 +52,42 @@ def lines(figure: Figure, walk: Walkthrough) -> None:
     grid = panels(figure, len(walk.lines), 0.9, sharex=True, sharey=True)
     reach = max(max(line.distance, np.ptp([0, line.length, line.foot])) for line in walk.lines) or 1
     for axes, line in zip(grid, walk.lines, strict=True):
-        own = line.person == walk.probe.person
-        _line(axes, line, GREEN if own else GREY, reach)
-        axes.set_title(f"{short(line.person)}, {'the right person' if own else 'the best other'}")
+        _line(axes, line, GREEN if line.person == walk.probe.person else GREY, reach)
+        axes.set_title(_who(walk, line.person))
     if not walk.by_lines:
         figure.supxlabel("For comparison only: this method's own classifier does not use the lines.", fontsize="small")
+
+
+def contributions(figure: Figure, walk: Walkthrough) -> None:
+    """What each cue added in each region, for the right person and the best other."""
+    axes = figure.add_subplot(xlabel="Added to the similarity, in standard deviations of strangers")
+    parts = list(dict.fromkeys((c.cue, c.region) for each in walk.explanations.values() for c in each.contributions))
+    height, bars, captions = 0.8 / len(walk.explanations), [], []
+    for number, (person, explanation) in enumerate(walk.explanations.items()):
+        rows = [parts.index((c.cue, c.region)) - 0.4 + (number + 0.5) * height for c in explanation.contributions]
+        added = [contribution.added for contribution in explanation.contributions]
+        bars.append(axes.barh(rows, added, height, color=GREEN if person == walk.probe.person else GREY))
+        axes.bar_label(bars[-1], fmt="%.2f", padding=3, fontsize="small")
+        veto = "; not named, as the shapes disagree" if explanation.vetoed else ""
+        captions.append(f"{_who(walk, person)}: {sum(added):.1f} in all{veto}")
+    axes.set_yticks(range(len(parts)), [f"{cue.capitalize()}: {region}" for cue, region in parts])
+    axes.invert_yaxis()
+    axes.margins(x=0.12)
+    axes.axvline(0, color=GREY, linewidth=0.8)
+    axes.grid(axis="x")
+    figure.legend(bars, captions, loc="outside lower center", fontsize="small")
+
+
+def differences(figure: Figure, walk: Walkthrough) -> None:
+    """Where the shapes differ, on one fixed scale."""
+    maps = {person: each.difference for person, each in walk.explanations.items() if each.difference is not None}
+    grid = figure.subplots(1, len(maps), squeeze=False)[0]
+    for axes, (person, difference) in zip(grid, maps.items(), strict=True):
+        image = axes.imshow(np.where(mean_face().region > 0.3, difference, np.nan), cmap="inferno", vmin=0, vmax=1.5)
+        axes.set_title(_who(walk, person))
+        axes.set_axis_off()
+    words = "Difference in shape; 1 is usual between strangers"
+    figure.colorbar(image, ax=grid, location="bottom", shrink=0.6, label=words, extend="max")
 
 
 def candidates(figure: Figure, walk: Walkthrough) -> None:
@@ -66,6 +97,10 @@ def candidates(figure: Figure, walk: Walkthrough) -> None:
     for axes, each in zip(rest, walk.candidates, strict=True):
         right = ", right" if each.person == walk.probe.person else ""
         show(axes, portrait(each.face), f"{each.rank}. {short(each.person)}\nscore {each.score:.3g}{right}")
+
+
+def _who(walk: Walkthrough, person: str) -> str:
+    return f"{short(person)}, {'the right person' if person == walk.probe.person else 'the best other'}"
 
 
 def _line(axes: Axes, line: FeatureLine, colour: str, reach: float) -> None:
