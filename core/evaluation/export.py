@@ -10,7 +10,7 @@ from trilume.core.captures.files.writing import write_atomically
 from trilume.core.evaluation import tables
 from trilume.core.evaluation.bench import Bench
 from trilume.core.evaluation.figures.canvas import save_charts
-from trilume.core.evaluation.figures.catalogue import report_charts, result_charts, walkthrough_charts
+from trilume.core.evaluation.figures.catalogue import exported_charts, walkthrough_charts
 from trilume.core.evaluation.items import Item
 from trilume.core.evaluation.metrics import Rate
 from trilume.core.evaluation.protocol import Trial
@@ -40,7 +40,7 @@ def export_report(report: Report, folder: Path | str, progress: Progress = silen
         write_csv(folder / f"{name}.csv", table)
     for name, result in zip(file_names([each.trial.label for each in report.results]), report.results, strict=True):
         write_csv(folder / "scores" / f"{name}.csv", tables.score_rows(result))
-    save_charts([*report_charts(report), *result_charts(report.results[0])], folder, progress)
+    save_charts(exported_charts(report), folder, progress)
 
 
 def export_walkthrough(

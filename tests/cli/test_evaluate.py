@@ -10,9 +10,8 @@ import numpy as np
 import pytest
 
 from trilume.core import render_capture, save_capture
-from trilume.core.evaluation import Ink, Trial, chart_pixels, walk_through, walkthrough_charts
 from trilume.core.errors import CancelledError
-from trilume.core.evaluation import bench, studies
+from trilume.core.evaluation import Ink, Trial, bench, chart_pixels, studies, walk_through, walkthrough_charts
 from trilume.core.evaluation.items import tree_items
 from trilume.core.evaluation.protocol import Protocol
 from trilume.core.gallery.gallery import default_path
@@ -192,7 +191,9 @@ def test_following_the_default_shows_the_right_person_ahead_in_every_part_of_the
     assert list(walk.explanations) == [each.person for each in walk.candidates[:2]]
     own, other = walk.explanations.values()
     assert walk.candidates[0].person == "Bo"
-    assert all(a.added > b.added for a, b in zip(own.contributions, other.contributions, strict=True) if a.cue == "shape")
+    assert all(
+        a.added > b.added for a, b in zip(own.contributions, other.contributions, strict=True) if a.cue == "shape"
+    )
     assert np.nanmean(own.difference) < 0.6 * np.nanmean(other.difference)
     charts = walkthrough_charts(walk)
     assert [chart.name for chart in charts] == ["frames", "cues", "differences", "candidates"]

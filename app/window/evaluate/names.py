@@ -48,7 +48,6 @@ class _Ticks:
     def __init__(self, names: Sequence[str], ticked: set[str]) -> None:
         self.list, search = named(QListWidget(), "Inputs"), field("Search the inputs", "Search")
         self.list.setObjectName("ticks")
-        self.list.setUniformItemSizes(True)
         self.list.setFixedHeight(280)
         self._rows = [QListWidgetItem(name, self.list) for name in names]
         for each in self._rows:

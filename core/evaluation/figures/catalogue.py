@@ -28,11 +28,11 @@ def report_charts(report: Report) -> list[Chart]:
     )
 
 
-def result_charts(result: Result) -> list[Chart]:
-    """The scores of one trial, and its worst misses if it has any to show."""
-    missed = any(probe.item in result.portraits for probe in result.probes)
-    title = f"The worst misses: {result.trial.caption}"
-    return [score_chart(result), *_charts(("confusions", title, faces.confusions, missed and result))]
+def exported_charts(report: Report) -> list[Chart]:
+    """Those of the report, the scores of its first trial, and the worst misses of the first that has any to show."""
+    missing = [result for result in report.results if any(probe.item in result.portraits for probe in result.probes)]
+    misses = [("confusions", f"The worst misses: {each.trial.caption}", faces.confusions, each) for each in missing[:1]]
+    return [*report_charts(report), score_chart(report.results[0]), *_charts(*misses)]
 
 
 def score_chart(result: Result) -> Chart:

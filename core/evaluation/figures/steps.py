@@ -75,7 +75,7 @@ def contributions(figure: Figure, walk: Walkthrough) -> None:
     axes.margins(x=0.12)
     axes.axvline(0, color=GREY, linewidth=0.8)
     axes.grid(axis="x")
-    figure.legend(bars, captions, loc="outside lower center", fontsize="small")
+    figure.legend([each[0] for each in bars], captions, loc="outside lower center", fontsize="small")
 
 
 def differences(figure: Figure, walk: Walkthrough) -> None:
