@@ -191,5 +191,7 @@ def lighting(names: Sequence[str], settings: Settings) -> list[Trial]:
 def ablation(protocol: Protocol, settings: Settings) -> list[Trial]:
     """`default` whole, then with each of its parts switched off in turn."""
     whole = replace(settings, method="default")
-    parts = [Trial(f"without {part}", protocol, replace(whole, without=frozenset([part]))) for part in PARTS]
+    # With shape alone, the other cues are out already, and leaving shape out would leave nothing.
+    present = ("pooling",) if settings.cues == "shape" else PARTS
+    parts = [Trial(f"without {part}", protocol, replace(whole, without=frozenset([part]))) for part in present]
     return [Trial("default", protocol, whole), *parts]
