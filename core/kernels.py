@@ -4,10 +4,12 @@ Users wait for the compiler on a first run. It is slowest on allocation, slice a
 kernels take their buffers from the caller and use plain loops.
 """
 
+import gc
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -17,6 +19,27 @@ _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
 _OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
 _LOOPS: dict[str, Any] = {**_OPTIONS, "_nrt": False}
 _INNER: dict[str, Any] = {**_LOOPS, "no_cpython_wrapper": True}
+
+
+class _PausedCollector(event.Listener):
+    """The compiler makes millions of objects, and a tenth of its time would go to looking for garbage among them."""
+
+    depth, collecting = 0, False
+
+    def on_start(self, _: object) -> None:
+        if not self.depth:
+            self.collecting = gc.isenabled()
+            gc.disable()
+        self.depth += 1
+
+    def on_end(self, _: object) -> None:
+        self.depth -= 1
+        if self.collecting and not self.depth:
+            gc.enable()
+
+
+# Numba compiles under one lock, so these events never overlap across threads.
+event.register("numba:compile", _PausedCollector())
 
 
 def kernel(function: F) -> F:

@@ -42,55 +42,37 @@ def lambertian_solution(
     """
     count, rows, columns = images.shape
     images = np.ascontiguousarray(images, np.float32)
-    sums = np.zeros(TERMS, np.float32)
+    inverse, source = np.eye(3, dtype=np.float32), images
     if lamps[0, 3]:
-        inverse, scaled = np.eye(count, 3, dtype=np.float32), np.empty((3, rows, columns), np.float32)
-        distance = np.array(distance_mm, np.float32, order="C")
-        _near(images, lamps, *ray_slopes(camera, (rows, columns)), distance, sums, scaled)
-        sums[:] = 0
+        source, distance = np.empty((3, rows, columns), np.float32), np.array(distance_mm, np.float32, order="C")
+        _near(images, lamps, *ray_slopes(camera, (rows, columns)), distance, np.empty(TERMS, np.float32), source)
     else:
         vectors = (lamps[:, :3] * lamps[:, 4:]).astype(float)
-        inverse, scaled = (vectors @ np.linalg.inv(vectors.T @ vectors)).astype(np.float32), images
+        solver = (vectors @ np.linalg.inv(vectors.T @ vectors)).astype(np.float32)
+        inverse, source = (solver, images) if count == 3 else (inverse, solver.T @ images.reshape(count, -1))
+    # Confidence needs only the darkest and the brightest frame.
+    extremes = images if count == 3 else np.stack([darkest := images.min(0), darkest, images.max(0)])
     # Allocated by NumPy, which asks for huge pages: on large frames page faults cost more than the arithmetic.
     size = rows * columns
     normals, albedo, confidence = (np.empty(planes * size, np.float32) for planes in (3, 1, 1))
-    _solve(images.reshape(count, -1), scaled.reshape(len(scaled), -1), inverse, sums, normals, albedo, confidence)
+    _solve(extremes.reshape(3, -1), source.reshape(3, -1), inverse, normals, albedo, confidence)
     return normals.reshape(rows, columns, 3), albedo.reshape(rows, columns), confidence.reshape(rows, columns)
 
 
 @loops
-def _solve(
-    images: Array, source: Array, inverse: Array, sums: Array, normals: Array, albedo: Array, confidence: Array
-) -> None:
-    """Multiply `source` by `inverse` and split the product into direction and length, in runs that stay in cache."""
-    size = images.shape[1]
+def _solve(images: Array, source: Array, inverse: Array, normals: Array, albedo: Array, confidence: Array) -> None:
+    """Multiply `source` (3, pixels) by `inverse`, and split the product into direction and length."""
     ax, ay, az, bx, by, bz = inverse[0, 0], inverse[0, 1], inverse[0, 2], inverse[1, 0], inverse[1, 1], inverse[1, 2]
     cx, cy, cz = inverse[2, 0], inverse[2, 1], inverse[2, 2]
-    for first in range(0, size, RUN):
-        run = slice(first, min(first + RUN, size))
-        for j in range(3, len(source)):
-            image, keep = source[j][run], np.float32(j > 3)
-            x, y, z = inverse[j, 0], inverse[j, 1], inverse[j, 2]
-            for k in range(len(image)):
-                sums[X + k] = keep * sums[X + k] + x * image[k]
-                sums[Y + k] = keep * sums[Y + k] + y * image[k]
-                sums[Z + k] = keep * sums[Z + k] + z * image[k]
-        a, b, c, directions, lengths = source[0][run], source[1][run], source[2][run], normals[3 * first :], albedo[run]
-        for k in range(len(a)):
-            x = sums[X + k] + ax * a[k] + bx * b[k] + cx * c[k]
-            y = sums[Y + k] + ay * a[k] + by * b[k] + cy * c[k]
-            z = sums[Z + k] + az * a[k] + bz * b[k] + cz * c[k] + _TINY
-            lengths[k] = length = np.sqrt(x * x + y * y + z * z)
-            scale = _ONE / length
-            directions[3 * k], directions[3 * k + 1], directions[3 * k + 2] = x * scale, y * scale, z * scale
-        a, b, c, trust = images[0][run], images[1][run], images[2][run], confidence[run]
-        for k in range(len(a)):
-            darkest, brightest = min(a[k], b[k], c[k]), max(a[k], b[k], c[k], _ZERO)
-            trust[k] = min(max(_SHADE * darkest / (brightest + _FAINT), _ZERO), _ONE)
-        for j in range(3, len(images)):
-            image = images[j][run]
-            for k in range(len(a)):
-                trust[k] = min(max(_SHADE * image[k] / (lengths[k] + _FAINT), _ZERO), trust[k])
+    for k in range(len(albedo)):
+        a, b, c = source[0, k], source[1, k], source[2, k]
+        x, y, z = ax * a + bx * b + cx * c, ay * a + by * b + cy * c, az * a + bz * b + cz * c + _TINY
+        albedo[k] = length = np.sqrt(x * x + y * y + z * z)
+        scale = _ONE / length
+        normals[3 * k], normals[3 * k + 1], normals[3 * k + 2] = x * scale, y * scale, z * scale
+        a, b, c = images[0, k], images[1, k], images[2, k]
+        darkest, brightest = min(min(a, b), c), max(max(a, b), max(c, _ZERO))
+        confidence[k] = min(max(_SHADE * darkest / (brightest + _FAINT), _ZERO), _ONE)
 
 
 @loops
