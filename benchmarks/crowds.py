@@ -7,16 +7,20 @@ from itertools import count, cycle
 from pathlib import Path
 
 import numpy as np
-from harness import Row, apart, in_turn, peak_mb
+from harness import Row, apart, in_turn, peak_mb, with_networks
 from people import PASSPHRASE, scratch_gallery, visit
 
 from trilume.core.arrays import unit
 from trilume.core.devices.simulated.captures import render_capture
 from trilume.core.faces.examination import Examination
+from trilume.core.faces.networks.sface import EMBEDDING_LENGTH
 from trilume.core.gallery.gallery import Gallery
+from trilume.core.recognition.methods.default.picture import PICTURE_KEY_LENGTH
+from trilume.core.recognition.methods.default.regions import LENGTHS, unit_parts
 from trilume.core.recognition.methods.default.signature import KEY_LENGTH
+from trilume.core.recognition.methods.default.template import template_of
 from trilume.core.recognition.recogniser import Recogniser
-from trilume.core.recognition.templates import kind, packed, sample_of
+from trilume.core.recognition.templates import EMBEDDING, kind, packed, sample_of
 
 MEMBERS = 21
 
@@ -25,10 +29,13 @@ def fill(gallery: Gallery, people: int, model: Examination) -> None:
     """Make up the numbers with random keys and signatures. These get no maps, which would fill many gigabytes."""
     sample, rng = sample_of(model, None), np.random.default_rng(gallery.count())
     blank = dict.fromkeys(sample.templates, b"")
-    lengths = {"key": KEY_LENGTH, "picture key": KEY_LENGTH, "signature": len(model.signature)}
+    lengths = {"key": KEY_LENGTH, "picture key": PICTURE_KEY_LENGTH, EMBEDDING: EMBEDDING_LENGTH}
+    signature = template_of(model).signature
     with gallery.transaction():
         for _ in range(people - gallery.count()):
             made = {kind(name): packed(unit(rng.random(length) - 0.5)) for name, length in lengths.items()}
+            regions = unit_parts(rng.random(LENGTHS.sum()) - 0.5)[: len(signature.regions)]
+            made[kind("signature")] = packed(signature._replace(regions=regions).flat())
             gallery.add(rng.bytes(6).hex(), [replace(sample, templates=blank | made, thumbnail=b"")])
 
 
@@ -47,7 +54,8 @@ def search_rows(path: Path) -> list[Row]:
     """In a process that does nothing else. Each probe is new, so its candidates have to be read from the file."""
     probes = [visit(person, 1) for person in range(MEMBERS)]
     for probe in probes:
-        _ = probe.signature, probe.marks  # The probe's own template is no part of the search.
+        own = template_of(probe)
+        _ = own.vector(), own.marks  # The probe's own template is no part of the search.
     with Gallery.open(path, PASSPHRASE) as gallery:
         people, recogniser, named = gallery.count(), Recogniser(gallery), []
         recogniser.refresh()
@@ -70,6 +78,7 @@ def search_rows(path: Path) -> list[Row]:
 
 
 def rows(quick: bool) -> Iterator[Row]:
+    with_networks()
     many, most = (500, 3000) if quick else (10_000, 100_000)
     members = [visit(person, 0) for person in range(MEMBERS)]
     with scratch_gallery() as large, scratch_gallery() as small:

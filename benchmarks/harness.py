@@ -93,3 +93,13 @@ def data_folder() -> Path:
     if not folder.is_dir():
         raise UnavailableError(f"needs the test data in {folder}; set TRILUME_DATA")
     return folder
+
+
+def with_networks() -> None:
+    """Use the networks beside the test data, unless the user has their own; in this process and those that it starts."""
+    from trilume.core import has_models
+
+    if not has_models():
+        os.environ["TRILUME_MODELS"] = str(data_folder().parent / "models")
+    if not has_models():
+        raise UnavailableError("needs the networks: trilume models fetch")

@@ -1,29 +1,49 @@
-"""From frames to a name: against dlib's ResNet one capture at a time, and a batch on all cores against one."""
+"""From files to a name on one core, against the 2D recognisers: YuNet with SFace, and dlib's ResNet."""
 
 import importlib.util
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from itertools import cycle
 from pathlib import Path
 
 import cv2
 import numpy as np
-from harness import Row, UnavailableError, data_folder, in_turn
+from harness import Row, UnavailableError, data_folder, in_turn, with_networks
 from people import scratch_gallery
+from threadpoolctl import threadpool_limits
 
-from trilume.core.arrays import Array
-from trilume.core.batch import in_parallel
-from trilume.core.captures.capture import Capture
-from trilume.core.captures.files.camera_file import read_camera
-from trilume.core.captures.files.folder import read_capture
-from trilume.core.captures.files.lamps_file import read_lamps
-from trilume.core.recognition.recogniser import Recogniser
+from trilume.core import Recogniser, Settings, examine, read_camera, read_capture, read_lamps, read_photo
+from trilume.core.arrays import Array, unit
+from trilume.core.faces import models_folder
+from trilume.core.faces.networks.files import SFACE, YUNET
+from trilume.core.faces.networks.sface import EMBEDDING_LENGTH, aligned_crop
+from trilume.core.recognition.templates import EMBEDDING, kind, packed, sample_of
 
-PEOPLE = 101
+Describer = Callable[[Array], object]
 
 
-def dlib_describer() -> Callable[[Array], object]:
+def opencv_describer() -> Describer:
+    """YuNet on a BGR frame shrunk to 320 pixels, then SFace: OpenCV's calls, with none of Trilume's refinements."""
+    detector = cv2.FaceDetectorYN.create(str(models_folder() / YUNET.name), "", (320, 320), 0.6)
+    network = cv2.dnn.readNetFromONNX(str(models_folder() / SFACE.name))
+
+    def describe(frame: Array) -> object:
+        scale = min(320 / max(frame.shape), 1)
+        small = cv2.resize(frame, None, fx=scale, fy=scale)
+        detector.setInputSize(small.shape[1::-1])
+        if (faces := detector.detect(small)[1]) is None:
+            return None
+        network.setInput(
+            cv2.dnn.blobFromImage(aligned_crop(frame, faces[0, 4:14].reshape(5, 2) / scale), swapRB=True), "data"
+        )
+        return [network.forward()]
+
+    return describe
+
+
+def dlib_describer() -> Describer:
     """Detect, find landmarks and describe, at dlib's quickest: no upsampling, no jitter, five landmarks."""
     # Not imported: that package needs pkg_resources, which setuptools no longer has.
     models = importlib.util.find_spec("face_recognition_models")
@@ -38,44 +58,59 @@ def dlib_describer() -> Callable[[Array], object]:
     return lambda frame: [network.compute_face_descriptor(frame, landmarks(frame, box)) for box in detect(frame, 0)[:1]]
 
 
-def picture_of(capture: Capture) -> Array:
-    """One evenly lit RGB frame, as a 2D system would be given."""
-    light = np.mean([capture.response.linearise(frame) for frame in capture.frames], 0)
-    return cv2.cvtColor((255 * (light / light.max()) ** (1 / 2.2)).astype(np.uint8), cv2.COLOR_GRAY2RGB)
+@contextmanager
+def one_core() -> Iterator[None]:
+    cv2.setNumThreads(1)
+    with threadpool_limits(1):
+        yield
 
 
-def against_dlib(recogniser: Recogniser, describe: Callable[[Array], object], captures: list[Capture]) -> Row:
-    """Only frames in which dlib finds a face are timed: on the others it would stop early."""
-    pairs = [(capture, picture) for capture in captures if describe(picture := picture_of(capture))]
+def beside(name: Callable[[Path], object], describe: Describer, pairs: Sequence[tuple[Path, Path]]) -> list[float]:
+    """Each reads its own files. Only pictures in which the peer finds a face are timed: on others it would stop early."""
+    pairs = [pair for pair in pairs if describe(cv2.imread(str(pair[1])))]
     ours, theirs = map(cycle, zip(*pairs, strict=True))
-    times = in_turn(lambda: recogniser.identify(next(ours)), lambda: describe(next(theirs)), repeats=len(pairs) - 1)
-    height, width = captures[0].shape
-    work = f"Frames to name, {width}x{height}, {recogniser.gallery.count()} people"
-    return Row(work, *times, "dlib on one frame", at_most=0.5)
+    return in_turn(lambda: name(next(ours)), lambda: describe(cv2.imread(str(next(theirs)))), repeats=len(pairs) - 1)
 
 
-def on_all_cores(recogniser: Recogniser, read: Callable[[Path], Capture], paths: list[Path]) -> Row:
-    """What `trilume identify` does with many inputs, reading included."""
-    cores = os.cpu_count() or 1
+def capture_rows(quick: bool) -> Iterator[Row]:
+    for name, enrolled, visits in (
+        ("desk", "enrol1", ["visit1", "visit2"]),
+        ("lobby", "enrol1", ["plain", "smile", "glasses"]),
+    ):
+        root = data_folder() / name
+        read = partial(read_capture, camera=read_camera(root / "camera.yml"), lamps_mm=read_lamps(root / "lamps.txt"))
+        people = sorted(root.glob("captures/*"))[: 4 if quick else None]
+        pairs = [(person / visit, person / visit / "light1.jpg") for person in people for visit in visits]
+        with scratch_gallery() as gallery:
+            recogniser = Recogniser(gallery)
+            for person in people:
+                recogniser.enroll(person.name, [read(person / enrolled)], accept_poor=True)
 
-    def batch(workers: int) -> None:
-        list(in_parallel(lambda path: recogniser.identify(read(path)), paths, workers))
+            def identify(path: Path, cues: str = "all", read=read, recogniser=recogniser) -> None:
+                recogniser.identify(read(path), Settings(cues=cues))
 
-    rates = [1000 * len(paths) / ms for ms in in_turn(partial(batch, cores), partial(batch, 1), repeats=3)]
-    return Row(f"A batch of {len(paths)} captures on {cores} cores", *rates, "one core", "/s", at_least=0.8 * cores)
+            work = f"Files to name, {name}, {len(people)} people"
+            times = beside(partial(identify, cues="shape"), opencv_describer(), pairs)
+            yield Row(f"{work}, shape alone", *times, "YuNet and SFace on one frame", at_most=1)
+            yield Row(f"{work}, all cues", *beside(identify, dlib_describer(), pairs), "dlib on one frame", at_most=0.5)
+
+
+def photo_row(quick: bool) -> Row:
+    """A hundred real people, and random embeddings to make up the numbers. Half of the probes are strangers."""
+    people, rng = sorted((data_folder() / "portraits").iterdir())[: 10 if quick else None], np.random.default_rng(0)
+    with scratch_gallery() as gallery:
+        for person in people[::2]:
+            gallery.add(person.name, [sample := sample_of(examine(read_photo(person / "1.jpg")), None)])
+        while gallery.count() < (20 if quick else 1000):
+            made = {kind(EMBEDDING): packed(unit(rng.normal(size=EMBEDDING_LENGTH)))}
+            gallery.add(str(gallery.count()), [replace(sample, templates=sample.templates | made)])
+        recogniser, photos = Recogniser(gallery), [(person / "2.jpg",) * 2 for person in people]
+        times = beside(lambda path: recogniser.identify(read_photo(path)), opencv_describer(), photos)
+        return Row(f"One photo among {gallery.count():,} people", *times, "YuNet and SFace", at_most=1.5)
 
 
 def rows(quick: bool) -> Iterator[Row]:
-    heads, desk, describe = data_folder() / "heads", data_folder() / "desk", dlib_describer()
-    read_head = partial(read_capture, response="linear", camera=read_camera(heads / "camera.yml"))
-    read_desk = partial(read_capture, camera=read_camera(desk / "camera.yml"), lamps_mm=read_lamps(desk / "lamps.txt"))
-    at_desk = sorted(desk.glob("captures/*"))[: 6 if quick else None]
-    posed = sorted(heads.glob("captures/*"))[-6 if quick else len(at_desk) - PEOPLE :]
-    with scratch_gallery() as gallery:
-        recogniser = Recogniser(gallery)
-        for people, read, view in [(posed, read_head, "front"), (at_desk, read_desk, "enrol1")]:
-            for person in people:
-                recogniser.enroll(str(person), [read(person / view)], accept_poor=True)
-        yield against_dlib(recogniser, describe, [read_head(person / "left15") for person in posed[:40]])
-        yield against_dlib(recogniser, describe, [read_desk(person / "visit1") for person in at_desk])
-        yield on_all_cores(recogniser, read_head, [person / view for person in posed for view in ("up", "right15")])
+    with_networks()
+    with one_core():
+        yield photo_row(quick)
+        yield from capture_rows(quick)

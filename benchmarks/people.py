@@ -11,6 +11,7 @@ import numpy as np
 from trilume.core.devices.simulated.captures import render_capture
 from trilume.core.faces.examination import Examination, examine
 from trilume.core.gallery.gallery import Gallery
+from trilume.core.recognition.methods.default.template import template_of
 
 PASSPHRASE = "benchmark"
 
@@ -29,4 +30,10 @@ def visit(person: int, take: int) -> Examination:
     """A generated person, from the front at take 0 and turned at others. The frames are cut down to a token."""
     yaw, pitch, roll = np.random.default_rng([person, take]).uniform(-1, 1, 3) * (20, 8, 5) * bool(take)
     capture = render_capture(person, yaw, pitch, roll, take=100 * person + take)
-    return replace(examine(capture), source=replace(capture, frames=capture.frames[:, :2, :2].copy(), ambient=None))
+    examined = examine(capture)
+    if examined.face:
+        template_of(examined).vector()  # While the frames are there.
+    vars(examined)["source"] = replace(capture, frames=capture.frames[:, 128:130, 128:132].copy(), ambient=None)
+    if examined.face:
+        vars(template_of(examined))["_examined"] = examined.detached()
+    return examined

@@ -10,7 +10,10 @@ from harness import Row, UnavailableError, apart
 
 BENCHMARKS = [
     "naming",
+    "capture",
+    "batch",
     "crowds",
+    "upgrade",
     "startup",
     "normals",
     "integration",

@@ -1,12 +1,18 @@
-"""A single command from a cold process, against importing its libraries."""
+"""A single command from a cold process, against importing its libraries.
+
+Set TRILUME_RELEASED_PYTHON to a Python that has 0.1.0 installed, to time the first start of that beside this one.
+"""
 
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from functools import partial
 from io import StringIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from harness import Row, apart, in_turn, peak_mb
 
@@ -28,6 +34,16 @@ def peak_of(arguments: list[str]) -> float:
     return peak_mb()
 
 
+def first_identify_s(program: str, capture: Path) -> float:
+    """One `identify` with nothing compiled yet, by the Trilume that a Python has, against a gallery of its own."""
+    with TemporaryDirectory() as folder:
+        command, gallery = [program, "-P", "-c", _TRILUME], ["--gallery", f"{folder}/gallery.db"]
+        subprocess.run([*command, "enroll", "Ada", capture, *gallery], check=True, capture_output=True)
+        start, cold = time.perf_counter(), {**os.environ, "NUMBA_CACHE_DIR": folder}
+        subprocess.run([*command, "identify", capture, *gallery], check=True, capture_output=True, env=cold)
+        return time.perf_counter() - start
+
+
 def rows(quick: bool) -> Iterator[Row]:
     # Here, so that the process of `peak_of` holds none of it.
     from people import PASSPHRASE, scratch_gallery, visit
@@ -39,6 +55,7 @@ def rows(quick: bool) -> Iterator[Row]:
     os.environ["TRILUME_PASSPHRASE"] = PASSPHRASE
     # The libraries were compiled when they were installed; a checkout is compiled by its first run.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    released = os.environ.get("TRILUME_RELEASED_PYTHON")
     repeats = 2 if quick else 7
     with scratch_gallery() as gallery:
         for person in range(3 if quick else 101):
@@ -49,6 +66,14 @@ def rows(quick: bool) -> Iterator[Row]:
         times = in_turn(partial(python, _TRILUME, *identify), partial(python, f"import {LIBRARIES}"), repeats=repeats)
         yield Row(
             "trilume identify, one capture", *times, f"import {LIBRARIES}", at_most=2, peak_mb=apart(peak_of, identify)
+        )
+        first_s = [first_identify_s(program, capture) for program in (sys.executable, released) if program]
+        yield Row(
+            "The first identify, compiling",
+            *first_s,
+            against="0.1.0" if released else "",
+            unit="s",
+            at_most=1 / 3 if released else None,
         )
     times = in_turn(partial(python, _TRILUME, "--help"), partial(python, "import click"), repeats=repeats)
     yield Row("trilume --help", *times, "import click", peak_mb=apart(peak_of, ["--help"]))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from harness import Row
+from harness import Row, with_networks
 from people import scratch_gallery, visit
 
 from trilume.core.batch import in_parallel
@@ -14,6 +14,7 @@ FIRST_MEMBER, FIRST_STRANGER = 100_000, 200_000
 
 
 def rows(quick: bool) -> Iterator[Row]:
+    with_networks()
     sizes, searches = ([1, 20, 100], 60) if quick else ([1, 50, 500, 5000], 2000)
     strangers = list(in_parallel(partial(visit, take=1), range(FIRST_STRANGER, FIRST_STRANGER + searches)))
     with scratch_gallery() as gallery:

@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 import psutil
-from harness import Row, apart
+from harness import Row, apart, with_networks
 
 if TYPE_CHECKING:
     from trilume.app.window.shell.main_window import MainWindow
@@ -28,6 +28,7 @@ _THROUGH_THE_RIG = 100
 
 def rows(quick: bool) -> Iterator[Row]:
     """Each part runs in a process of its own."""
+    with_networks()
     yield from apart(_identifying, 2 if quick else 20)
     if not quick:
         yield from apart(_compiling)
@@ -54,9 +55,7 @@ def _start_qt() -> None:
     application()
 
 
-@contextmanager
-def _window(page: str, people: int = 0) -> Iterator["MainWindow"]:
-    """On a real gallery file, with `people` generated people."""
+def _shown(folder: Path, page: str, first_start: bool = False) -> "MainWindow":
     from trilume.app.window.preferences import Preferences
     from trilume.app.window.rig.profiles import PassingProfiles
     from trilume.app.window.shell.application import show
@@ -66,15 +65,21 @@ def _window(page: str, people: int = 0) -> Iterator["MainWindow"]:
     from trilume.core.devices.simulated.rig import SimulatedRig
     from trilume.core.gallery.gallery import Gallery
 
+    gallery = Gallery.open(folder / "gallery.db", _PASSPHRASE, create=True)
+    profiles = PassingProfiles(SimulatedRig(ORDINARY).true_profile())
+    window = MainWindow(Workspace(gallery, profiles, Preferences(folder=folder)))
+    window.open_page(page)
+    show(window, first_start=first_start)
+    return window
+
+
+@contextmanager
+def _window(page: str, people: int = 0) -> Iterator["MainWindow"]:
+    """On a real gallery file, with `people` generated people."""
     _start_qt()
     with TemporaryDirectory() as folder:
         apart(_enrol, Path(folder) / "gallery.db", people)
-        gallery = Gallery.open(Path(folder) / "gallery.db", _PASSPHRASE)
-        profiles = PassingProfiles(SimulatedRig(ORDINARY).true_profile())
-        workspace = Workspace(gallery, profiles, Preferences(folder=Path(folder)))
-        window = MainWindow(workspace)
-        window.open_page(page)
-        show(window)
+        window = _shown(Path(folder), page)
         _longest_stall_ms(lambda: not window.workspace.workers.tasks)
         try:
             yield window
@@ -132,25 +137,24 @@ def _identifying(count: int) -> list[Row]:
 
 
 def _compiling() -> list[Row]:
-    with TemporaryDirectory() as cache:
-        os.environ["NUMBA_CACHE_DIR"] = cache
+    """With nothing compiled yet. The clock starts before any of Trilume or Qt is imported."""
+    with TemporaryDirectory() as folder:
+        os.environ["NUMBA_CACHE_DIR"], start = folder, time.perf_counter()
         _start_qt()
-        from PySide6.QtCore import QTimer
-
-        from trilume.app.window.shell.first_start import FirstStart
-
-        first_start, stalls_ms, start = FirstStart(), [], time.perf_counter()
-        QTimer.singleShot(200, lambda: stalls_ms.append(_longest_stall_ms(first_start.isHidden)))
-        try:
-            first_start.wait()
-            waited_s = time.perf_counter() - start
-            with _window("Identify") as window:
-                stalls_ms.append(_visits(window, 1))
-        finally:
-            first_start.stop()
+        window = _shown(Path(folder), "Calibrate", first_start=True)
+        _longest_stall_ms(window.windowHandle().isExposed)
+        answers_s = time.perf_counter() - start
+        stall_ms = _longest_stall_ms(lambda: not window.workspace.workers.tasks)
+        ready_s = time.perf_counter() - start
+        window.open_page("Identify")
+        _longest_stall_ms(lambda: window.workspace.rig.ready)
+        visitor_ms = _visits(window, 1)
+        window.close()
     return [
-        Row("Window: wait on the first start, compiling", waited_s, unit="s"),
-        Row("Window: longest stall in it and for the first visitor", max(stalls_ms), at_most=_STALL_MS),
+        Row("Window: answers after a first start", answers_s, unit="s", at_most=5),
+        Row("Window: has compiled everything, in the background", ready_s, unit="s"),
+        Row("Window: longest stall meanwhile", stall_ms),
+        Row("Window: longest stall for the first visitor", visitor_ms, at_most=_STALL_MS),
     ]
 
 
