@@ -96,7 +96,7 @@ def data_folder() -> Path:
 
 
 def with_networks() -> None:
-    """Use the networks beside the test data, unless the user has their own; in this process and those that it starts."""
+    """Use the networks beside the test data, unless the user has their own; in child processes too."""
     from trilume.core import has_models
 
     if not has_models():

@@ -66,7 +66,7 @@ def one_core() -> Iterator[None]:
 
 
 def beside(name: Callable[[Path], object], describe: Describer, pairs: Sequence[tuple[Path, Path]]) -> list[float]:
-    """Each reads its own files. Only pictures in which the peer finds a face are timed: on others it would stop early."""
+    """Each reads its own files. Only pictures in which the peer finds a face count: on others it stops early."""
     pairs = [pair for pair in pairs if describe(cv2.imread(str(pair[1])))]
     ours, theirs = map(cycle, zip(*pairs, strict=True))
     return in_turn(lambda: name(next(ours)), lambda: describe(cv2.imread(str(next(theirs)))), repeats=len(pairs) - 1)

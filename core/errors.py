@@ -27,3 +27,10 @@ class RetakeError(TrilumeError):
 
 class CancelledError(TrilumeError):
     """Raised by a progress callback to stop the work that called it."""
+
+
+def lacks_memory(error: BaseException) -> bool:
+    """Whether NumPy or OpenCV could not get the memory that it needed."""
+    import cv2
+
+    return isinstance(error, MemoryError) or (isinstance(error, cv2.error) and error.code == cv2.Error.StsNoMem)

@@ -9,7 +9,7 @@ from importlib import import_module
 import click
 
 from trilume.app.cli import output
-from trilume.core import RetakeError, TrilumeError
+from trilume.core import RetakeError, TrilumeError, lacks_memory
 
 # Command: (module of trilume.app.cli that defines it under that name, summary). Only the one that runs is imported.
 COMMANDS = {
@@ -53,12 +53,16 @@ class _Commands(click.Group):
         except (TrilumeError, OSError) as error:
             output.error(error)
             ctx.exit(output.REFUSED if isinstance(error, RetakeError) else output.UNUSABLE)
-        except MemoryError:
-            output.error("there is not enough memory; close other programs, or use smaller pictures")
-            ctx.exit(output.UNUSABLE)
         except (KeyboardInterrupt, click.Abort):
             output.note("Interrupted.")
             ctx.exit(_INTERRUPTED)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except Exception as error:
+            if not lacks_memory(error):
+                raise
+            output.error("there is not enough memory; close other programs, or use smaller pictures")
+            ctx.exit(output.UNUSABLE)
 
 
 @click.group(cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})

@@ -127,8 +127,19 @@ def interactive() -> bool:
 
 
 def ask_passphrase(prompt: str, *, new: bool = False) -> str:
-    """Read a passphrase without showing it; a new one is typed twice."""
-    return click.prompt(prompt, hide_input=True, confirmation_prompt=new, err=True)
+    """Read a passphrase without showing it; a new one is typed twice, and asked for again if it is weak."""
+    from trilume.core import GalleryError
+    from trilume.core.gallery import check_passphrase
+
+    while True:
+        typed = click.prompt(prompt, hide_input=True, confirmation_prompt=new, err=True)
+        try:
+            if new:
+                check_passphrase(typed)
+        except GalleryError as weak:
+            output.error(weak)
+        else:
+            return typed
 
 
 def wait_for_enter(instruction: str) -> None:

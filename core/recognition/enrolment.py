@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from trilume.core.faces.examination import Examination
 from trilume.core.gallery.records import Person
@@ -52,7 +53,15 @@ class _Offered:
         return passing(found, pair_threshold(_SAME_PERSON))
 
 
-def unlike_reasons(examined: Sequence[Examination], person: Person | None, snapshot: Snapshot) -> list[str | None]:
+class Objection(NamedTuple):
+    """Why a sample may not belong to the person."""
+
+    reason: str
+    unlike: bool = True
+    """False where the samples merely cannot be compared well, which makes them poor ones."""
+
+
+def objections(examined: Sequence[Examination], person: Person | None, snapshot: Snapshot) -> list[Objection | None]:
     """For each sample, why it seems not to show this person, or whom the others show. Order plays no part."""
     # Sound samples first: a poor one may join a group, but does not say who the person is or link two groups.
     usable = [i for i, sample in enumerate(examined) if sample.face and not sample.covered]
@@ -66,17 +75,22 @@ def unlike_reasons(examined: Sequence[Examination], person: Person | None, snaps
 
     if person and snapshot.templates(person.id):
         belong = {i for group in groups if any(offered.alike(i, [person.id]) for i in group) for i in group}
-        reason = f"This face is unlike the one already enrolled as {person.name}."
+        objection = Objection(f"This face is unlike the one already enrolled as {person.name}.")
     else:
-        belong, reason = _majority(groups, examined)
-    return [reason if i in usable and i not in belong else None for i in range(len(examined))]
+        belong, objection = _majority(groups, examined)
+    return [objection if i in usable and i not in belong else None for i in range(len(examined))]
 
 
-def _majority(groups: list[list[int]], examined: Sequence[Examination]) -> tuple[set[int], str]:
+def _majority(groups: list[list[int]], examined: Sequence[Examination]) -> tuple[set[int], Objection]:
     def size(group: list[int]) -> tuple[int, int]:
         return sum(not examined[i].verdict for i in group), len(group)
 
     first, second, *_ = sorted([*groups, [], []], key=size, reverse=True)
-    if second and size(first) == size(second):
-        return set(), "The faces given for this name are unlike each other, and nothing shows which is right."
-    return set(first), "This face is unlike the others given for the same name."
+    belong = set() if second and size(first) == size(second) else set(first)
+    clear = [group for group in groups if any(examined[i].live or template_of(examined[i]).is_well_lit for i in group)]
+    # Two photos that are lit from opposite sides have little in common, whoever they show.
+    if len(clear) < 2 and not any(examined[i].live for group in groups for i in group):
+        return belong, Objection("These photos are too unevenly lit to tell whether they show one person.", False)
+    if not belong:
+        return belong, Objection("The faces given for this name are unlike each other, and none has a majority.")
+    return belong, Objection("This face is unlike the others given for the same name.")

@@ -13,7 +13,7 @@ from trilume.core.gallery.gallery import Gallery
 from trilume.core.gallery.records import Person
 from trilume.core.progress import Progress, silent
 from trilume.core.recognition.decision import Candidate, Decision, Match, decide, passing
-from trilume.core.recognition.enrolment import Enrolment, unlike_reasons
+from trilume.core.recognition.enrolment import Enrolment, objections
 from trilume.core.recognition.impostor_calibration import threshold
 from trilume.core.recognition.index import Index
 from trilume.core.recognition.methods.default.explanation import Explanation, explanation_of
@@ -45,10 +45,11 @@ class Recogniser:
         """What `enroll` would say, without storing anything. The name may be empty."""
         examined, person = [examine(probe) for probe in probes], self._holder(name, person_id, namesake)
         snapshot = self._index.snapshot()
-        unlike = unlike_reasons(examined, person, snapshot)
-        reasons = (" ".join(filter(None, [sample.reason, own])) for sample, own in zip(examined, unlike, strict=True))
-        resembles = self._resembled(examined, person, snapshot)
-        return Enrolment(None, tuple(reason or None for reason in reasons), resembles, tuple(map(bool, unlike)))
+        against = objections(examined, person, snapshot)
+        reasons = [[sample.reason, own.reason if own else None] for sample, own in zip(examined, against, strict=True)]
+        refusals = tuple(" ".join(filter(None, own)) or None for own in reasons)
+        unlike = tuple(bool(own and own.unlike) for own in against)
+        return Enrolment(None, refusals, self._resembled(examined, person, snapshot), unlike)
 
     def enroll(
         self,
@@ -76,11 +77,12 @@ class Recogniser:
             review = self.review(name, examined, person_id=holder_id, namesake=holder is None)
             samples, refusals = [], list(review.refusals)
             for i, (one, pose) in enumerate(zip(examined, poses or [None] * len(examined), strict=True)):
+                poor = one.verdict or (refusals[i] and not review.unlike[i])
                 if (
                     one.face
                     and not one.covered
-                    and accept_poor >= bool(one.verdict)
-                    and accept_unlike >= review.unlike[i]
+                    and (accept_poor or not poor)
+                    and (accept_unlike or not review.unlike[i])
                 ):
                     samples.append(
                         replace(head_only(sample_of(one, refusals[i]), one.face), pose=pose, sitting=sitting)

@@ -4,7 +4,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from trilume.core import Gallery, Photo, Recogniser, examine, render_capture
+from trilume.core import Gallery, Photo, Recogniser, examine, read_photo, render_capture
 from trilume.core.devices import ORDINARY
 from trilume.core.recognition.methods.default.method import MOST_CAPTURES, varied
 from trilume.core.recognition.methods.default.template import template_of
@@ -76,3 +76,10 @@ def test_only_the_heads_surroundings_are_kept_and_they_give_the_same_face():
     assert kept.frames.size < 0.5 * capture.frames.size
     whole, part = (template_of(examine(source)).signature.key for source in (capture, kept))
     assert np.vdot(whole, part) > 0.97
+
+
+def test_photos_lit_from_opposite_sides_are_poor_samples_and_not_another_person(recogniser, data):
+    photos = [read_photo(path, response="linear") for path in data.glob("yale/photos/yaleB02/*A?070E+00.png")]
+    doubts = recogniser.review("Ada", photos)
+    assert (len(photos), doubts.unlike) == (2, (False, False))
+    assert recogniser.enroll("Ada", photos, accept_poor=True).person.samples == 2

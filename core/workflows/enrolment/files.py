@@ -7,15 +7,13 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-import cv2
-
 from trilume.core.batch import in_parallel
 from trilume.core.captures.capture import Capture, Photo
 from trilume.core.captures.files.frame_paths import is_capture, is_lp
 from trilume.core.captures.files.images import IMAGE_SUFFIXES
 from trilume.core.captures.files.reading import entries
 from trilume.core.captures.files.tree import read_tree
-from trilume.core.errors import InputError
+from trilume.core.errors import InputError, lacks_memory
 from trilume.core.faces.examination import examine
 from trilume.core.gallery.export import RECORD_FILE
 from trilume.core.progress import Progress, silent
@@ -99,11 +97,6 @@ def read_slots(
                 slots.append(slot)
                 progress(done, len(inputs))
             yield applicant, slots
-
-
-def lacks_memory(error: Exception) -> bool:
-    """Whether NumPy or OpenCV could not get the memory that it needed."""
-    return isinstance(error, MemoryError) or (isinstance(error, cv2.error) and error.code == cv2.Error.StsNoMem)
 
 
 def _is_picture(path: Path) -> bool:

@@ -4,12 +4,12 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from trilume.core.errors import InputError
+from trilume.core.errors import InputError, lacks_memory
 from trilume.core.gallery.gallery import Gallery
 from trilume.core.gallery.records import Event, Membership, NewSample, Person
 from trilume.core.recognition.recogniser import Recogniser
 from trilume.core.recognition.templates import sample_of
-from trilume.core.workflows.enrolment.files import OUT_OF_MEMORY, Applicant, Input, lacks_memory
+from trilume.core.workflows.enrolment.files import OUT_OF_MEMORY, Applicant, Input
 from trilume.core.workflows.enrolment.saving import Receipt, Terms, save_slots
 from trilume.core.workflows.enrolment.slots import Slot
 
