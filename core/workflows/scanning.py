@@ -8,7 +8,7 @@ import numpy as np
 from trilume.core.arrays import Array, Box, unit
 from trilume.core.captures import Camera, Capture, Lights, Response, read_capture
 from trilume.core.errors import InputError
-from trilume.core.faces import examine
+from trilume.core.faces.detection.from_normals import SEARCH, reliefs_in
 from trilume.core.filters import resized
 from trilume.core.progress import Progress, silent
 from trilume.core.reconstruction import Surface, reconstruct
@@ -92,13 +92,15 @@ def _scale_of_face(surface: Surface) -> float | None:
     light = np.fmax(resized(surface.normals, size) @ _LIGHTS.T, 0) * resized(surface.albedo, size)[..., None]
     frames = np.minimum(light.transpose(2, 0, 1) * (50_000 / (np.quantile(light, 0.999) + 1e-9)), 60_000)
     camera = surface.camera and surface.camera.view(Box(0, 0, columns, rows), size)
-    face = examine(Capture(frames.astype(np.uint16, "C"), Lights(_LIGHTS), None, camera, Response("linear"))).face
-    if face is None or not face.measured:
+    reliefs = reliefs_in(Capture(frames.astype(np.uint16, "C"), Lights(_LIGHTS), None, camera, Response("linear")))
+    # A teddy bear or a china cat is face enough to be looked at, but is of no known size.
+    if not reliefs or reliefs[0].faceness < SEARCH.sure:
         return None
+    pose = reliefs[0].pose
     if camera is None:
-        return size[0] / columns / face.pose.pixels_per_mm
-    column, row = face.pose.project(np.zeros((1, 1, 3)))[0, 0] / shrink
-    reach = round(10 * face.pose.pixels_per_mm / shrink)
+        return size[0] / columns / pose.pixels_per_mm
+    column, row = pose.project(np.zeros((1, 1, 3)))[0, 0] / shrink
+    reach = round(10 * pose.pixels_per_mm / shrink)
     between_eyes = Box(int(column) - reach, int(row) - reach, 2 * reach + 1, 2 * reach + 1).within((rows, columns))
     depths = surface.depth[between_eyes.slices]
-    return face.pose.distance_mm / float(np.nanmedian(depths)) if np.isfinite(depths).any() else None
+    return pose.distance_mm / float(np.nanmedian(depths)) if np.isfinite(depths).any() else None

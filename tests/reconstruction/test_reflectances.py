@@ -9,6 +9,7 @@ from trilume.core.captures import Capture, Lights, read_capture
 from trilume.core.captures.shading import shading_of
 from trilume.core.reconstruction import DOUBTFUL, pipeline, reconstruct
 from trilume.core.reconstruction.normals.solver import plain_normals
+from trilume.core.workflows import in_millimetres
 
 DOME = unit(np.c_[np.random.default_rng(0).uniform(-0.9, 0.9, (40, 2)), np.ones(40)])
 ROUGHNESS = {"dull": 0.5, "satin": 0.3, "shiny": 0.18, "by region": np.linspace(0.22, 0.4, 130)}
@@ -98,6 +99,7 @@ def test_real_objects_with_their_lamps_strengths_and_without(data, name, most_de
         surface = reconstruct(replace(capture, lights=lights))
         errors, confidence = degrees_between(surface.normals, truth)[capture.mask], surface.confidence[capture.mask]
         assert errors.mean() < most_deg
+        assert in_millimetres(surface).unit == "px"
         assert errors[confidence <= np.quantile(confidence, 0.05)].mean() > 1.5 * errors.mean()
 
 
