@@ -10,7 +10,7 @@ import numpy as np
 from trilume.calibration.lights.balls.sighting import BallSighting, sight_ball_of
 from trilume.calibration.lights.balls.sphere import Sphere
 from trilume.calibration.lights.completion import completed_by_ball, completed_by_face, unknowns_of
-from trilume.calibration.lights.face import cells_of, frontal_pose
+from trilume.calibration.lights.face import cells_of, frontal_pose, refined_pose
 from trilume.calibration.lights.result import LightCalibration, judged
 from trilume.calibration.lights.shots import Shots, rig_shots
 from trilume.calibration.report import QualityReport, listed
@@ -113,6 +113,7 @@ def judge_scan(profile: Profile, lit: Array, dark: Array, *, complete: bool = Tr
             shots = rig_shots(profile, lit, dark)
             subject = frontal_pose(shots) or subject
         assert profile.lights is not None
+        subject = refined_pose(shots, profile.lights) or subject
         surface = _surface(profile, lit, dark, subject.mask(shots.shape))
         if (layout := layout_of(shading_of(_capture(profile, lit, dark)), subject)) and layout.swapped:
             cause = f"Lamps {listed(layout.swapped)} have changed places. Put their wires back"

@@ -7,7 +7,7 @@ import numpy as np
 from trilume.calibration.lights.balls.lambertian import fit_lambertian
 from trilume.calibration.lights.balls.sighting import BallSighting
 from trilume.calibration.lights.balls.sphere import Sphere
-from trilume.calibration.lights.face import cells_of, nearness_of
+from trilume.calibration.lights.face import cells_of, nearness_of, refined_pose
 from trilume.calibration.lights.parameters import FACE
 from trilume.calibration.lights.result import lens_of, level_with_lens, relative, spot_of, zoomed
 from trilume.calibration.lights.shots import Shots
@@ -16,7 +16,7 @@ from trilume.core.captures.lights import Lights
 from trilume.core.devices.profile import Profile, Unknown
 from trilume.core.errors import CalibrationError
 from trilume.core.faces.alignment.pose import Pose
-from trilume.core.workflows.lamps.fit import fit_lamps
+from trilume.core.workflows.lamps.fit import PARAMETERS, fit_lamps
 
 
 def unknowns_of(profile: Profile) -> set[Unknown]:
@@ -34,6 +34,8 @@ def completed_by_face(profile: Profile, shots: Shots, pose: Pose) -> Profile:
     """The profile with no unknowns left, from a face that is where the ball was, or where the tape said."""
     unknowns, spot_mm, camera, start = unknowns_of(profile), spot_of(profile), lens_of(profile), profile.lights
     assert start is not None
+    near = level_with_lens(start, spot_mm) if "ranges" in unknowns else start
+    pose = refined_pose(shots, near) or pose
     farther = (pose.distance_mm + FACE.face_middle_mm) / -spot_mm[2]
     if unknowns & {"focal_length", "scale"} and not 1 / FACE.most_zoom < farther < FACE.most_zoom:
         raise CalibrationError("the face is not where the lights were calibrated for; give every length in millimetres")
@@ -56,7 +58,11 @@ def completed_by_face(profile: Profile, shots: Shots, pose: Pose) -> Profile:
     change = np.zeros(len(start) + 1)
     if unknowns & {"strengths", "ranges"}:
         doubts = np.r_[np.full(len(start), FACE.lamp_doubt), FACE.nearness_doubt]
-        change = fit_lamps(cells_of(shots, pose, lights_of(change)), lights_of, doubts, rounds=20).change
+        # With the directions known, the shading fixes the tilt better than the pose does.
+        tuned = replace(PARAMETERS, pose_error=FACE.loose_pose)
+        change = fit_lamps(cells_of(shots, pose, lights_of(change)), lights_of, doubts, 20, tuned).change
+        if surer := refined_pose(shots, lights_of(change)):
+            change = fit_lamps(cells_of(shots, surer, lights_of(change)), lights_of, doubts, 20, tuned).change
     guessed = profile.measured_camera is None
     return _finished(replace(profile, camera=camera, lens_guessed=guessed), lights_of(change, FACE.distant), spot_mm)
 

@@ -15,12 +15,14 @@ from trilume.calibration.lights.result import (
 from trilume.calibration.lights.robust import robust_fit
 from trilume.calibration.lights.shots import Shots
 from trilume.core.arrays import Array, degrees_between, unit
+from trilume.core.captures.capture import Capture
 from trilume.core.captures.lights import Lights
+from trilume.core.captures.response import Response
 from trilume.core.captures.shading import Shading
 from trilume.core.errors import CalibrationError
 from trilume.core.faces.alignment.pose import Pose
 from trilume.core.filters import resized
-from trilume.core.workflows.lamps.fit import FaceCells, face_cells, fit_lamps, moved
+from trilume.core.workflows.lamps.fit import FaceCells, LampFit, face_cells, fit_lamps, moved
 
 
 def calibrate_from_face(shots: Shots) -> LightCalibration:
@@ -34,22 +36,39 @@ def calibrate_from_face(shots: Shots) -> LightCalibration:
     cells = cells_of(shots, pose, None)
     start = _linear_fit(cells, shots)
     _check_spread(start, cells.likeness > FACE.least_likeness)
-    cells = cells_of(shots, pose, start)
+    start, lights, fit = _fitted(cells_of(shots, pose, start), start)
+    cells = cells_of(shots, refined_pose(shots, lights) or pose, start)
+    start, lights, fit = _fitted(cells, start)
+    _check_spread(start, fit.departure_mm < FACE.worst_departure_mm)
+    rough = "These lights are rough: usually 3 to 6 degrees off. Passing faces improve them; a ball measures them."
+    report = judged(lights, [f"The face comes out {fit.departure_mm:.1f} mm from an average one."], [rough])
+    guess = shots.camera if shots.lens_guessed else None
+    return LightCalibration(lights, report, float(-cells.centre_mm[2]), rough=True, guessed_camera=guess)
+
+
+def _fitted(cells: FaceCells, start: Lights) -> tuple[Lights, Lights, LampFit]:
+    """The best lights as the middle of the face sees them, the same at their ranges, and the fit."""
 
     def lights_of(change: Array) -> Lights:
         return level_with_lens(moved(start, change[:-1], cells.centre_mm), cells.centre_mm, nearness_of(change[-1]))
 
     fit = fit_lamps(cells, lights_of, np.r_[np.full(3 * len(start), FACE.lamp_doubt), FACE.nearness_doubt], rounds=20)
-    lights = moved(start, fit.change[:-1], cells.centre_mm)
-    assert lights.strengths is not None
-    lights = replace(lights, strengths=relative(lights.strengths))
-    _check_spread(lights, fit.departure_mm < FACE.worst_departure_mm)
-    if nearness_of(fit.change[-1]) > FACE.distant:
-        lights = lights_of(fit.change)
-    rough = "These lights are rough: usually 3 to 6 degrees off. Passing faces improve them; a ball measures them."
-    report = judged(lights, [f"The face comes out {fit.departure_mm:.1f} mm from an average one."], [rough])
-    guess = shots.camera if shots.lens_guessed else None
-    return LightCalibration(lights, report, float(-cells.centre_mm[2]), rough=True, guessed_camera=guess)
+    seen = moved(start, fit.change[:-1], cells.centre_mm)
+    assert seen.strengths is not None
+    seen = replace(seen, strengths=relative(seen.strengths))
+    return seen, lights_of(fit.change) if nearness_of(fit.change[-1]) > FACE.distant else seen, fit
+
+
+def refined_pose(shots: Shots, lights: Lights) -> Pose | None:
+    """The pose that recognition finds under these lights. It goes by the features' relief, and is several times surer
+    than one from the picture alone.
+    """
+    from trilume.core.faces.examination import examine  # its kernels are slow to import
+
+    frames = np.rint(shots.images.clip(0, 1) * 60_000).astype(np.uint16)
+    camera = shots.camera and replace(shots.camera, distortion=np.zeros(5))
+    face = examine(Capture(frames, lights, None, camera, Response("linear"))).face
+    return face.pose if face else None
 
 
 def nearness_of(change: float) -> float:

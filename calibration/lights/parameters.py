@@ -42,6 +42,8 @@ class FaceParameters:
     worst_departure_mm: float = 8
     lamp_doubt: float = 0.3
     """In radians, and in the logarithm of a strength."""
+    loose_pose: float = 0.3
+    """In radians: how far a pose is doubted when only strengths and ranges are sought."""
     nearness_doubt: float = 0.5
     distant: float = 0.45
     """Of the nearness of lamps level with the lens. A face makes distant lamps seem about 0.35."""
