@@ -205,6 +205,15 @@ def test_a_burst_picks_unmixed_frames_wherever_the_switch_falls_in_a_frame(bench
     assert seconds < (17.5 if lag_s == 0 else 23.5) / 30
 
 
+@pytest.mark.parametrize("late_by", [1, 2, 4])
+def test_a_camera_that_is_slow_to_take_an_exposure_gets_its_bursts_too(bench, late_by):
+    simulation, rig = bench(LIGHT_SKIN, exposure_lag_frames=late_by)
+    for _ in range(3):
+        capture, seconds = seconds_for(simulation, rig.capture)
+        assert error_of(capture, simulation).max() < 0.04
+    assert seconds < (16.5 + late_by) / 30
+
+
 def test_the_exposure_for_a_darker_or_paler_visitor_is_foreseen(bench):
     simulation, rig = bench(LIGHT_SKIN, delay_frames=4)
     rig.capture()

@@ -57,7 +57,8 @@ def lasting_faults(rng):
     flags = ["rolling_shutter", "tone_curve", "near_lamps", "unequal_lamps"]
     return Faults(
         delay_frames=int(rng.integers(7)),
-        lamp_lag_s=rng.choice([0, 0.01, 0.04]),
+        lamp_lag_s=rng.choice([0, rng.uniform(0, 0.05)]),
+        exposure_lag_frames=int(rng.choice([0, 0, 1, 3])),
         ignores_exposure=bool(rng.uniform() < 0.2),
         **{flag: bool(rng.uniform() < 0.7) for flag in flags},
     )

@@ -65,10 +65,12 @@ class SerialLine:
     def turn(self) -> Iterator[serial.Serial]:
         """Keep the other lines off the port meanwhile."""
         with self._shared.lock, self._reported():
-            if not self._shared.serial.is_open:
+            if not (self.is_open and self._shared.serial.is_open):
                 raise OSError(errno.EIO, "closed")
             try:
                 yield self._shared.serial
+            except serial.SerialTimeoutException:
+                raise  # The board is still there, and may yet hear that it should switch off.
             except OSError:
                 # While the dead port is held, Linux gives the replugged board another name.
                 self._shared.serial.close()

@@ -93,7 +93,7 @@ class SimulatedWebcam:
 
     def request_exposure(self, stops: float | None) -> None:
         if not self.faults.ignores_exposure:
-            self._requests.append((self.clock.now(), stops))
+            self._requests.append((self.clock.now() + self.faults.exposure_lag_frames * FRAME_S, stops))
 
     def close(self) -> None:
         self._closed = True

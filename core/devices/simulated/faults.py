@@ -15,6 +15,8 @@ class Faults:
     rolling_shutter: bool = False
     ignores_exposure: bool = False
     """The camera keeps choosing its own exposure."""
+    exposure_lag_frames: int = 0
+    """How much later than a lamp a new exposure shows."""
     tone_curve: bool = False
     """More contrast than sRGB, as webcams have."""
     distortion: bool = False
