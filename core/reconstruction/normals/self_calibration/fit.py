@@ -39,12 +39,13 @@ def self_calibrated(evidence: Evidence, measured: bool, curved: float = 1, free_
     fit = PixelModel(small)
     count = len(small.lamps)
     spread = np.linalg.svd(unit(small.lamps[:, :3] - fit.centre))[1][-1]
+    apart = min(spread / p.lobes_apart, 1)
     held = min(spread / p.good_spread, 1) ** 2 * (p.measured if measured else 1)
     errors = np.concatenate(
         [
             np.tile(held * np.array([p.gain_error, p.turn_error, p.turn_error]), count),
             [p.distance_error if free_distance else 1e-6, p.bounce_error],
-            np.array(p.lobe_errors) * min(spread / p.lobes_apart, 1) ** 8,
+            np.array(p.lobe_errors) * apart**8,
             np.full(len(fit.regions), p.region_error),
         ]
     )
@@ -60,7 +61,7 @@ def self_calibrated(evidence: Evidence, measured: bool, curved: float = 1, free_
         if not measured:
             errors[gains] = curved * p.unknown_gain_error if turn < 2 else np.hypot(usual, values[gains].std())
         free = len(values) if turn >= 3 else len(values) - len(fit.regions)
-        stiffness, pull = model.normal_equations(fit.split(values), free)
+        stiffness, pull = model.normal_equations(fit.split(values), free, apart**2)
         stiffness += np.diag(errors[:free] ** -2.0)
         pull += values[:free] / errors[:free] ** 2
         target = _least(stiffness, pull - stiffness @ values[:free], positive[:free])

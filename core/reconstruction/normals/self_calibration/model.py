@@ -71,7 +71,7 @@ class PixelModel:
         regions = self._regions(np.arange(rows) - self.box.top, np.arange(columns) - self.box.left)
         return np.exp(np.tensordot(unknowns.regions, regions, 1)).astype(np.float32)
 
-    def normal_equations(self, unknowns: Unknowns, free: int) -> tuple[Array, Array]:
+    def normal_equations(self, unknowns: Unknowns, free: int, curl_share: float) -> tuple[Array, Array]:
         """Solve each pixel under `unknowns`; then the Gauss-Newton matrix and gradient for the first `free` of them."""
         p, lights = PARAMETERS, self._lights(unknowns)
         steps = 6 if self.scaled is None else 2
@@ -120,9 +120,8 @@ class PixelModel:
         loose = np.einsum("lirc,lirc->rc", inverse, inverse) / albedo**2
         unsolved = (self.weights * (self.images - shown) ** 2).sum(0) / albedo**2
         sure = self.usable / (1 + (loose / (2 * np.median(loose[self.usable]))) ** 2) / (1 + unsolved / 0.03**2)
-        terms = curl_terms(normals, by_region(turning), sure, self.rays) + albedo_terms(
-            albedo, by_region(lighter), sure
-        )
+        terms = [curl_share * term for term in curl_terms(normals, by_region(turning), sure, self.rays)]
+        terms += albedo_terms(albedo, by_region(lighter), sure)
         if count > 3:
             rest = by_region(changes + np.einsum("lirc,pirc->plrc", slopes, moves))
             terms.append(

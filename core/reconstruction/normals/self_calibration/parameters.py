@@ -27,22 +27,22 @@ class Parameters:
     measured: float = 0.33
     """The factor on those errors for calibrated lamps."""
     distance_error: float = 0.3
-    bounce_error: float = 0.012
+    bounce_error: float = 0.01
     good_spread: float = 0.43
     lobes_apart: float = 0.6
     """Least singular values of the lights' directions. Below the first, a small move of a lamp swings the normals far.
-    Below the second the frames' highlights overlap, and uneven lighting passes for gloss."""
+    Below the second the frames' highlights overlap, and the curl of uneven lighting passes for gloss."""
 
     sharpness: float = 24.0
     lobe_errors: tuple[float, ...] = (0.05, 0.15, 0.25, 0.25, 0.25)
     """Of the heights of `relaxation.LOBES`, in the typical albedo."""
-    regions: int = 5
-    region_error: float = 0.25
+    regions: int = 6
+    region_error: float = 0.35
     """The logarithm of gloss varies on a grid of this many regions each way."""
 
-    curl_worth: tuple[float, ...] = (50, 200, 200, 60)
+    curl_worth: tuple[float, ...] = (80, 300, 300, 80)
     albedo_worth: tuple[float, ...] = (200, 100, 30, 10)
-    frames_worth: float = 2000
+    frames_worth: float = 600
     """Neighbours err alike, so each kind of residual counts as only this many, for blocks of 1, 2, 4 and 8 pixels."""
     robust: float = 1.5
     """In standard deviations: where a residual counts half."""
