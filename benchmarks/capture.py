@@ -91,7 +91,7 @@ def _visits(desk: _Desk, identifier: Identifier, seeds: list[int], prepare: Call
 
 
 def rows(quick: bool) -> Iterator[Row]:
-    seeds = list(range(100, 103 if quick else 120))
+    seeds = list(range(100, 103 if quick else 112))
     for size in [(640, 480)] if quick else [(640, 480), (1280, 720)]:
         desk = _Desk(size)
         with (

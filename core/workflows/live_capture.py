@@ -5,6 +5,7 @@ turns down is looked at again, for a cause that lies with the rig.
 """
 
 import math
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -14,7 +15,7 @@ from trilume.core.captures import quality
 from trilume.core.captures.capture import Capture
 from trilume.core.captures.shading import shading_of
 from trilume.core.devices.rig import Rig, most_lit
-from trilume.core.errors import RetakeError
+from trilume.core.errors import CalibrationError, RetakeError
 from trilume.core.faces.alignment.pose import Pose
 from trilume.core.faces.detection.preview import detect_face
 from trilume.core.faces.examination import Examination, examine
@@ -24,6 +25,7 @@ from trilume.core.workflows.lamps.watch import lamp_watch
 from trilume.core.workflows.visitors import middle_of
 
 _REGISTERED_WIDTH = 128
+_MOST_PAIRS = 6
 
 
 def examine_live(rig: Rig, progress: Progress = silent) -> Examination:
@@ -46,6 +48,11 @@ def examine_live(rig: Rig, progress: Progress = silent) -> Examination:
             raise RetakeError(fault)
     if pose:
         watch.observe(rig.profile, shading_of(capture), pose, sound=not examination.verdict)
+        if examination.verdict == "retake" and (pair := _swapped(capture)):
+            raise CalibrationError(
+                f"the profile '{rig.profile.name}' no longer fits: lamps {pair[0] + 1} and {pair[1] + 1} have changed "
+                "places; put their wires back, or calibrate the lights again"
+            )
     return examination
 
 
@@ -89,6 +96,17 @@ class _Subject:
             self.pose = next(filter(None, (_detected(capture, frames) for frames in looks)), None)
         self.box = self.pose.box.within(capture.shape) if self.pose else most_lit(capture)
         return self.box
+
+
+def _swapped(capture: Capture) -> tuple[int, int] | None:
+    """Two lamps whose frames, once exchanged, make a sound face. Unlike the lamp watch, this rests on no pose."""
+    pairs = list(combinations(range(len(capture.frames)), 2))
+    for first, second in pairs if len(pairs) <= _MOST_PAIRS else ():
+        frames = capture.frames.copy()
+        frames[[first, second]] = frames[[second, first]]
+        if examine(replace(capture, frames=frames)).verdict is None:
+            return first, second
+    return None
 
 
 def _moved_px(capture: Capture, box: Box) -> float:
