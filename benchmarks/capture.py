@@ -96,7 +96,7 @@ def rows(quick: bool) -> Iterator[Row]:
         desk = _Desk(size)
         with (
             tempfile.TemporaryDirectory() as folder,
-            Gallery.open(Path(folder, "g.db"), "words", create=True) as gallery,
+            Gallery.open(Path(folder, "g.db"), "four plain words here", create=True) as gallery,
         ):
             identifier = Identifier(recogniser := Recogniser(gallery))
             for seed in seeds:
