@@ -5,6 +5,8 @@ turns down is looked at again, for a cause that lies with the rig.
 """
 
 import math
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
 
@@ -15,7 +17,7 @@ from trilume.core.captures import quality
 from trilume.core.captures.capture import Capture
 from trilume.core.captures.shading import shading_of
 from trilume.core.devices.rig import Rig, most_lit
-from trilume.core.errors import CalibrationError, RetakeError
+from trilume.core.errors import CalibrationError, GalleryError, InputError, RetakeError
 from trilume.core.faces.alignment.pose import Pose
 from trilume.core.faces.detection.preview import detect_face
 from trilume.core.faces.examination import Examination, examine
@@ -27,14 +29,19 @@ from trilume.core.workflows.visitors import middle_of
 _REGISTERED_WIDTH = 128
 _MOST_PAIRS = 6
 
+Meanwhile = Callable[[Examination], object]
 
-def examine_live(rig: Rig, progress: Progress = silent) -> Examination:
+
+def examine_live(rig: Rig, progress: Progress = silent, meanwhile: Meanwhile | None = None) -> Examination:
     """Capture whoever is at the rig. Recognition takes the result as it is; its `source` is the capture.
 
     Frames that are of no use for anything raise `RetakeError`, and a faulty rig `DeviceError` or `CalibrationError`.
     Sound frames of an object, a print or a head turned away come back with the verdict `retake` or `spoof`.
+
+    `meanwhile` gets a sound examination while the last dark frame is on its way, to derive what recognition will need.
+    It must act on nothing: those frames may yet be thrown away.
     """
-    subject, watch = _Subject(), lamp_watch(rig)
+    subject, watch = _Subject(meanwhile), lamp_watch(rig)
     rig.profile = watch.current(rig.profile)
     capture = rig.capture_of(subject.locate, progress)
     examination, pose, box = subject.examination, subject.pose, subject.box
@@ -84,10 +91,16 @@ class _Subject:
     pose: Pose | None
     box: Box
 
+    def __init__(self, meanwhile: Meanwhile | None) -> None:
+        self._meanwhile = meanwhile
+
     def locate(self, capture: Capture) -> Box:
         self.examination = examination = examine(capture)
         if examination.face and not examination.verdict:
             self.pose = examination.face.pose
+            if self._meanwhile:
+                with suppress(InputError, GalleryError):  # The decision itself will meet these, and report them.
+                    self._meanwhile(examination)
         else:
             # Under lamps that are not where the profile says, the normals show no face or a wrongly turned one. And
             # movement can smear the mean of the frames past recognition.

@@ -272,7 +272,8 @@ def test_a_live_capture_is_examined_once(bench, monkeypatch):
     examined = []
     monkeypatch.setattr(live_capture, "examine", lambda capture: examined.append(examine(capture)) or examined[-1])
     monkeypatch.delattr(live_capture, "detect_face")
-    assert [examine(examine_live(rig))] == examined
+    early = []
+    assert [examine(examine_live(rig, meanwhile=early.append))] == examined == early
     assert examined[0].verdict is None
 
 
