@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from trilume.calibration import calibrate_from_face, judge_scan, shots_of
-from trilume.core import Capture, Lights, Profile, TrilumeError, examine, read_camera, read_capture, read_lamps
+from trilume.core import Camera, Capture, Lights, Profile, TrilumeError, examine, read_camera, read_capture, read_lamps
 from trilume.core.arrays import degrees_between
 from trilume.core.captures.shading import shading_of
 from trilume.core.devices import ORDINARY, render_capture
@@ -44,6 +44,10 @@ def face_sets(data: Path, half: int) -> Iterator[tuple[str, list[Capture]]]:
 def profile_of(capture: Capture) -> Profile:
     """The rig that a capture states."""
     known = {"camera": capture.camera, "lights": capture.lights, "response": capture.response}
+    if capture.camera is None:  # Yale B's crops: a long lens, and flashes that are known to be far.
+        rows, columns = capture.shape
+        lens = Camera(np.array([[3000, 0, columns / 2], [0, 3000, rows / 2], [0, 0, 1]]))
+        known |= {"camera": lens, "baseline_deg": np.zeros((3, 2))}
     return Profile("benchmark", "", capture.shape[::-1], "", delay_frames=0, distance_mm=-CENTRE_MM[2], **known)
 
 

@@ -193,7 +193,7 @@ def _lamp_measure(offsets: LampOffsets, profile: Profile, fresh: bool) -> _Measu
         words = f"It is lit as the profile says, to within {max(worst, 1):.0f} degree{'s' * (worst >= 1.5)}."
     else:
         words = f"Lamp {offsets.suspects(apart_deg)} seems to be {worst:.0f} degrees from where the profile has it."
-    return _Measure(worst, (PARAMETERS.lamp_deg, refusal_deg(1 if profile.rough else offsets.misfit)), words)
+    return _Measure(worst, (PARAMETERS.lamp_deg, refusal_deg(offsets.misfit, not profile.rough)), words)
 
 
 def _neglect(profile: Profile, shots: Shots, pose: Pose) -> float:

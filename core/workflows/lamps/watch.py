@@ -34,10 +34,9 @@ class LampCheckParameters:
     notice_deg: float = 6
     notice_faces: tuple[int, int] = 3, 5
     """The fewest and the most recent faces whose median is compared with that."""
-    refusal_deg: tuple[float, float] = 7, 16
-    """One face stops the rig at the first of these if it is fitted well, and at the second if badly."""
-    misfits: tuple[float, float] = 0.025, 0.04
-    """What counts as well and badly there."""
+    refusal_deg: tuple[float, ...] = 7, 17, 30
+    misfits: tuple[float, ...] = 0.025, 0.04, 0.1
+    """One face stops the rig at these angles, given these misfits. The last pair was set on both halves of yale."""
     worst_misfit: float = 0.25
     """Above it the head has moved, or its pose is wrong."""
     rival: float = 0.08
@@ -85,8 +84,12 @@ def lamp_offsets(cells: FaceCells, lights: Lights, rounds: int = 3) -> LampOffse
     return LampOffsets(np.degrees(single), fit.change.reshape(-1, 3), fit.misfit, np.array(support))
 
 
-def refusal_deg(misfit: float) -> float:
-    """How far out of place one face has to put a lamp for that to be beyond doubt."""
+def refusal_deg(misfit: float, exact: bool) -> float:
+    """How far out of place one face has to put a lamp for that to be beyond doubt.
+
+    Unless the lights and the capture are both `exact`, a close fit earns no tighter limit.
+    """
+    misfit = misfit if exact else max(misfit, PARAMETERS.misfits[1])
     return float(np.interp(misfit, PARAMETERS.misfits, PARAMETERS.refusal_deg))
 
 
@@ -135,7 +138,7 @@ class LampWatch:
         apart_deg = beyond_baseline(offsets.single_deg, profile.baseline_deg)
         if offsets.misfit > PARAMETERS.worst_misfit:
             return
-        if apart_deg.max() > refusal_deg(offsets.misfit if sound and not profile.rough else 1):
+        if apart_deg.max() > refusal_deg(offsets.misfit, sound and not profile.rough):
             raise _misfit(profile, f"lamp {offsets.suspects(apart_deg)} or the camera seems to have moved; put it back")
         if not sound:
             return
