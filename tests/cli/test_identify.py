@@ -83,6 +83,14 @@ def test_missing_networks_are_noted_once_unless_the_user_has_settled_that(enroll
     assert run("identify", "stranger", "stranger").stderr.count("models fetch") == 1
 
 
+def test_rebuilding_templates_shows_progress_with_no_terminal(enrolled, run):
+    with Gallery.open() as gallery:
+        gallery.keep_templates([])
+    first, second = (run("identify", "tree/Bo/left") for _ in range(2))
+    assert ("Rebuilding templates: 0 of 2" in first.stderr, first.exit_code) == (True, 0)
+    assert "Rebuilding" not in second.stderr
+
+
 def test_identify_makes_no_gallery(files, run):
     assert run("identify", "stranger").exit_code == 2
     assert not default_path().exists()

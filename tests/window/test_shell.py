@@ -246,6 +246,18 @@ def test_rebuilding_templates_shows_progress_can_be_paused_and_leaves_the_rest_u
     assert user.identify("Ada") == "Ada"
 
 
+def test_outdated_templates_are_rebuilt_as_the_window_opens(operator, rig, enrol):
+    enrol("Ada", "Bo")
+    with Gallery.open() as gallery:
+        gallery.keep_templates([])
+    user, said = operator, []
+    user.window = own_window(None)
+    user.workspace.loading_changed.connect(lambda: said.append(user.workspace.loading))
+    user.start(lambda: user.window).go("Identify")
+    assert "Updating the gallery: 0 of 2 captures" in said
+    assert user.identify("Bo") == "Bo"
+
+
 def test_a_page_is_built_only_when_it_is_opened(operator):
     user = operator.start()
     assert list(user.window.pages.built) == ["Calibrate"]
