@@ -18,7 +18,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from trilume.core.errors import InputError
+from trilume.core.errors import InputError, lacks_memory
 from trilume.core.recognition.decision import Decision
 from trilume.core.workflows.desk.visit import OUT_OF_MEMORY
 
@@ -126,16 +126,10 @@ def _answer(identifier: Identifier, read: Read, label: str) -> Answer:
     except InputError as error:  # Those of reading name the file themselves.
         reason = f"{label}: {error}" if source else str(error)
     except Exception as error:
-        if not _is_out_of_memory(error):
+        if not lacks_memory(error):
             raise
         reason = f"{label}: {OUT_OF_MEMORY.reason}"
     return Decision("error", reason=reason), source.response.name if source else None
-
-
-def _is_out_of_memory(error: Exception) -> bool:
-    import cv2
-
-    return isinstance(error, MemoryError) or (isinstance(error, cv2.error) and error.code == cv2.Error.StsNoMem)
 
 
 def _started() -> Executor:
