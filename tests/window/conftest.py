@@ -161,8 +161,8 @@ class Operator:
     def drop(self, *paths):
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(path) for path in paths])
-        for kind in QDragEnterEvent, QDropEvent:
-            event = kind(QPointF(50, 50), Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier)
+        for kind, place in (QDragEnterEvent, QPoint(50, 50)), (QDropEvent, QPointF(50, 50)):
+            event = kind(place, Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier)
             QApplication.sendEvent(self.page, event)
 
     def identify(self, subject):
