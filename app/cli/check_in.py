@@ -24,7 +24,7 @@ def live_visits(identifier: Identifier, profile_name: str | None, watch: bool, a
         else:
             with terminal_rig(profile) as rig:
                 rig.check_profile()
-                yield check_in.conclude(check_in.take(rig), identifier)
+                yield check_in.conclude(check_in.take(identifier, rig), identifier)
         actions.finish()
 
 

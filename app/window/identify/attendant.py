@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +55,7 @@ class Attendant(QObject):
 
     def capture(self) -> None:
         """Identify whoever is at the rig now."""
-        workspace, check_in = self._workspace, self._check_in
+        workspace, check_in, identifier = self._workspace, self._check_in, self._identifier()
         if not workspace.rig.ready or workspace.loading or self.busy:
             return
 
@@ -63,11 +64,11 @@ class Attendant(QObject):
             self.stopped.emit(error)
 
         def conclude(taken: Taken) -> None:
-            identifier, probe = self._identifier(), taken if isinstance(taken, Examination) else None
+            probe = taken if isinstance(taken, Examination) else None
             work = lambda _: Answer(check_in.conclude(taken, identifier).decision, probe)  # noqa: E731
             self._await(workspace.workers.run(work, self.decided.emit, failed))
 
-        task = workspace.rig.run(check_in.take, conclude, failed, "")
+        task = workspace.rig.run(partial(check_in.take, identifier), conclude, failed, "")
         task.on_cancel = check_in.abandon  # Or Escape on the monitor's lamps would start another.
         self._await(task)
 

@@ -44,10 +44,11 @@ class CheckIn:
             return "coming"
         return "left" if was_present and not self._visitors.present else None
 
-    def take(self, rig: Rig, progress: Progress = silent) -> Taken:
+    def take(self, identifier: Identifier, rig: Rig, progress: Progress = silent) -> Taken:
         """Capture whoever is there. Raises `DeviceError`, after which they are still due a capture."""
         try:
-            return examine_live(rig, progress)
+            # Deciding once while the last frame is on its way derives what `conclude` will need.
+            return examine_live(rig, progress, identifier.decide)
         except RetakeError as retake:
             return Decision("retake", reason=str(retake))
         except CalibrationError as error:
@@ -84,6 +85,6 @@ class CheckIn:
             pose = detect_face(rig.profile.response.linearise(frame), rig.profile.camera, pose)
             event = self.see(pose, time_s)
             if event == "capture":
-                yield self.conclude(self.take(rig), identifier)
+                yield self.conclude(self.take(identifier, rig), identifier)
             elif event == "coming" and pose:
                 expect_face(rig, pose)

@@ -40,11 +40,11 @@ def spoil_captures(monkeypatch, *faults):
     """Each fault in turn is raised by the rig, or is the reason for which recognition wants a retake."""
     sound, faults = check_in.examine_live, list(faults)
 
-    def spoilt(rig, progress):
+    def spoilt(*given):
         fault = faults.pop(0) if faults else None
         if isinstance(fault, Exception):
             raise fault
-        examination = sound(rig, progress)
+        examination = sound(*given)
         return replace(examination, verdict="retake", reason=fault) if fault else examination
 
     monkeypatch.setattr(check_in, "examine_live", spoilt)
