@@ -60,9 +60,13 @@ def completed_by_face(profile: Profile, shots: Shots, pose: Pose) -> Profile:
         doubts = np.r_[np.full(len(start), FACE.lamp_doubt), FACE.nearness_doubt]
         # With the directions known, the shading fixes the tilt better than the pose does.
         tuned = replace(PARAMETERS, pose_error=FACE.loose_pose)
+        fit = fit_lamps(cells_of(shots, pose, lights_of(change)), lights_of, doubts, 20, tuned)
+        if fit.misfit > FACE.close_misfit:  # But only while it fits closely, which real skin often does not.
+            tuned = replace(PARAMETERS, pose_error=FACE.firm_pose, share_error=FACE.loose_shares)
+        else:
+            change = fit.change
+            pose = refined_pose(shots, lights_of(change)) or pose
         change = fit_lamps(cells_of(shots, pose, lights_of(change)), lights_of, doubts, 20, tuned).change
-        if surer := refined_pose(shots, lights_of(change)):
-            change = fit_lamps(cells_of(shots, surer, lights_of(change)), lights_of, doubts, 20, tuned).change
     guessed = profile.measured_camera is None
     return _finished(replace(profile, camera=camera, lens_guessed=guessed), lights_of(change, FACE.distant), spot_mm)
 

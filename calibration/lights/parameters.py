@@ -44,6 +44,10 @@ class FaceParameters:
     """In radians, and in the logarithm of a strength."""
     loose_pose: float = 0.3
     """In radians: how far a pose is doubted when only strengths and ranges are sought."""
+    close_misfit: float = 0.035
+    firm_pose: float = 0.03
+    loose_shares: float = 0.1
+    """Above that misfit, these two errors let the pose decide the tilt."""
     nearness_doubt: float = 0.5
     distant: float = 0.45
     """Of the nearness of lamps level with the lens. A face makes distant lamps seem about 0.35."""
