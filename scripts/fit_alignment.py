@@ -4,6 +4,7 @@ Usage: python scripts/fit_alignment.py
 """
 
 from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import cv2
@@ -34,6 +35,7 @@ from trilume.core.reconstruction.normals.solver import plain_normals
 # The spread of the sliding window's errors: pitch, yaw and roll in radians, the shifts in mm, and the zoom.
 WINDOW_ERRORS = np.array([0.2, 0.22, 0.16, 3.5, 4.5, 0.1])
 MIRRORED_CHANGE = np.array([1, -1, -1, -1, 1, 1])
+MIRRORED_CHANNELS = np.float32([-1, 1, 1])
 STARTS, RIDGE, TEMPLATE_SHRINKAGE = 5, 0.06, 0.5
 
 
@@ -62,7 +64,7 @@ def cut_close(rng: np.random.Generator, image: Array, pose: Pose) -> tuple[Array
 def regression(features: Array, changes: Array, mirrored: Array = MIRRORED_CHANGE, ridge: float = RIDGE) -> Array:
     """Ridge regression on the samples and their mirror images; the last column is the constant."""
     order = np.arange(features[0].size).reshape(features[0].shape)[:, ::-1].ravel()
-    signs = np.tile(np.float32([-1, 1, 1]), len(order) // 3)
+    signs = np.tile(MIRRORED_CHANNELS, len(order) // 3)
     flat = features.reshape(len(features), -1)
     mean, mean_change = flat.mean(0), changes.mean(0) * (mirrored > 0)
     mean = (mean + mean[order] * signs) / 2
@@ -92,7 +94,7 @@ def fitted(stages: tuple[Stage, ...], tries: list[tuple[Array, Pose, Pose]]) -> 
 
 
 def tries_of(rng: np.random.Generator, stages: tuple[Stage, ...], image: Array, true: Pose, errors: Array) -> list:
-    image, true = cut_close(rng, unlike_renders(rng, image), true)
+    image, true = cut_close(rng, image if stages[0].on_texture else unlike_renders(rng, image), true)
     tries = []
     for error in errors:
         smooth, start = smoothed_for(stages, image, corrected(true, error))
@@ -100,16 +102,19 @@ def tries_of(rng: np.random.Generator, stages: tuple[Stage, ...], image: Array, 
     return tries
 
 
-def templates(rng: np.random.Generator, scenes: list[tuple[Array, Pose]]) -> dict[str, Array]:
-    """For each turn of the head, the Fisher discriminant between windows on a face and windows anywhere."""
-    turns, faces, others = (*SEARCH.upright, *SEARCH.turned), defaultdict(list), []
+def relief_window(image: Array, pivot: Array, pixels_per_mm: float, roll_deg: float) -> Array:
+    slopes = cv2.transform(image, rotation_of(0, roll_deg)[:2] * (1, 1, 0))
+    return window_at(slopes, slope_features, pivot, pixels_per_mm, roll_deg)
 
-    def window(image: Array, pivot: Array, pixels_per_mm: float, roll_deg: float) -> Array:
-        slopes = cv2.transform(image, rotation_of(0, roll_deg)[:2] * (1, 1, 0))
-        return window_at(slopes, slope_features, pivot, pixels_per_mm, roll_deg)
+
+def templates(
+    rng: np.random.Generator, scenes: Iterable[tuple[Array, Pose]], turns: tuple, window: Callable
+) -> dict[str, Array]:
+    """For each turn of the head, the Fisher discriminant between windows on a face and windows anywhere."""
+    faces, others = defaultdict(list), []
 
     for image, true in scenes:
-        image, scale, pivot = unlike_renders(rng, image), true.pixels_per_mm, pivot_of(true)
+        scale, pivot = true.pixels_per_mm, pivot_of(true)
         near = [
             (side * yaw, side * roll, side)
             for yaw, roll in turns
@@ -121,7 +126,9 @@ def templates(rng: np.random.Generator, scenes: list[tuple[Array, Pose]]) -> dic
             seen = window(
                 image, pivot + rng.uniform(-3.5, 3.5, 2) * scale, scale * np.exp(rng.uniform(-0.09, 0.09)), turn
             )
-            faces[side * yaw, side * roll].append(seen if side > 0 else seen[..., ::-1] * [[[-1]], [[1]]])
+            faces[side * yaw, side * roll].append(
+                seen if side > 0 else seen[..., ::-1] * MIRRORED_CHANNELS[: len(seen), None, None]
+            )
         others.append(window(image, pivot + rng.normal(0, 45, 2) * scale, scale * np.exp(rng.normal(-0.3, 0.4)), 0))
     flat = {turn: np.reshape(own, (len(own), -1)) for turn, own in faces.items()}
     background = np.reshape(others, (len(others), -1))
@@ -134,24 +141,24 @@ def templates(rng: np.random.Generator, scenes: list[tuple[Array, Pose]]) -> dic
 
 
 def faceness(
-    rng: np.random.Generator, tries: list[tuple[Array, Pose, Pose]], scenes: list[tuple[Array, Pose]]
+    rng: np.random.Generator, stages: tuple[Stage, ...], tries: list, scenes: list[tuple[Array, Pose]], spots: Callable
 ) -> Array:
     """Tell faces from where descent ends when it starts on a wrong part of a head, or on random bumps."""
-    faces = [(image, descended(image, start, COARSE)) for image, start, _ in tries[::2]]
+    faces = [(image, descended(image, start, stages)) for image, start, _ in tries[::2]]
     others = []
     for image, true in scenes:
-        bumps = blurred(rng.standard_normal((96, 96, 3), np.float32), rng.uniform(0.7, 4))
+        bumps = blurred(rng.standard_normal((96, 96, *image.shape[2:]), np.float32), rng.uniform(0.7, 4))
         bumps = resized(bumps * np.float32(rng.uniform(0.03, 0.3) / bumps.std()), image.shape[1::-1])
         starts = [(scene, corrected(true, rng.normal(0, (0.1, 0.3, 0.3, 40, 50, 0.45)))) for scene in (image, bumps)]
         if rng.uniform() < 0.4:
-            starts += [(image, spot.pose(true.camera)) for spot in spots_in(image, SEARCH.upright, 1)[1:5]]
+            starts += [(image, spot.pose(true.camera)) for spot in spots(image)[1:5]]
         for scene, pose in starts:
-            smooth, start = smoothed_for(COARSE, scene, pose)
-            end = descended(smooth, start, COARSE)
+            smooth, start = smoothed_for(stages, scene, pose)
+            end = descended(smooth, start, stages)
             miss = correction(end, replace(true, camera=start.camera))
             if scene is not image or np.hypot(*miss[3:5]) > 14 or abs(miss[5]) > 0.3:
                 others.append((smooth, end))
-    features = np.array([features_at(image, pose, COARSE[-1]) for image, pose in faces + others])
+    features = np.array([features_at(image, pose, stages[-1]) for image, pose in faces + others])
     labels = np.r_[np.ones(len(faces)), np.zeros(len(others))][:, None]
     return regression(features, labels, np.ones(1), 10 * RIDGE)[0]
 
@@ -167,9 +174,13 @@ def main(samples: list[Truth]) -> None:
         )
         tries += tries_of(rng, COARSE, *scenes[-1], errors)
     coarse, left = fitted(COARSE, tries)
-    coarse |= templates(rng, scenes)
+    altered = ((unlike_renders(rng, image), true) for image, true in scenes)
+    coarse |= templates(rng, altered, (*SEARCH.upright, *SEARCH.turned), relief_window)
     save("alignment", coarse)
-    coarse["faceness"], tries = faceness(rng, tries, scenes), []
+    coarse["faceness"], tries = (
+        faceness(rng, COARSE, tries, scenes, lambda image: spots_in(image, SEARCH.upright, 1)),
+        [],
+    )
     for sample in samples:
         around, pose, _ = registered_around(sample.capture, sample.pose)
         image = relief_image(plain_normals(around, pose.distance_mm))

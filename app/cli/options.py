@@ -165,6 +165,6 @@ def open_recogniser(gallery: Gallery) -> Recogniser:
     from trilume.core.recognition import Recogniser
 
     recogniser = Recogniser(gallery)
-    with output.progress_bar("Rebuilding templates") as progress:
+    with output.progress_bar("Rebuilding templates", logged=True) as progress:
         recogniser.refresh(progress)
     return recogniser

@@ -1,4 +1,4 @@
-"""Estimate a face's pose from its normals by supervised descent (Xiong and De la Torre 2013).
+"""Estimate a face's pose from its normals, or from one picture, by supervised descent (Xiong and De la Torre 2013).
 
 Each stage looks at the surface through the present pose, and a linear map turns what it sees into a correction.
 `scripts/fit_alignment.py` fits the maps to people who smile, talk and wear things, so those do not pull the pose.
@@ -15,6 +15,7 @@ from trilume.core.arrays import Array
 from trilume.core.faces.alignment.pose import Pose
 from trilume.core.faces.model.fitted import fitted_arrays
 from trilume.core.faces.model.grid import COLUMNS, ROWS, STEP_MM, mean_face, points_of
+from trilume.core.faces.model.relighting import texture
 from trilume.core.filters import blurred, resized
 from trilume.core.reconstruction.normals.solver import Normals
 
@@ -27,10 +28,18 @@ class Stage:
     cell_mm: float
     surround_cells: float
     """The blur that is taken off, because imprecise lights bend the whole surface."""
+    on_texture: bool = False
+    """Whether it looks at the log of one picture, and not at a `relief_image`."""
+
+    @property
+    def weights(self) -> dict[str, Array]:
+        """The file that it was fitted into."""
+        return fitted_arrays("preview" if self.on_texture else "alignment").arrays
 
 
 COARSE = Stage("rough", 7, 3), Stage("nearer", 6, 2), Stage("near", 5, 2)
 FINE = Stage("fine", 3.75, 2.5), Stage("finest", 3.75, 2.5)
+TEXTURE = tuple(Stage(name, cell_mm, 3, True) for name, cell_mm in [("1", 8), ("2", 6.5), ("3", 5.5), ("4", 5.5)])
 # The normals' two channels share one contrast; the last column is a floor, below which there is only noise.
 _CONTRAST = np.array([[1, 1, 0, 0.02], [1, 1, 0, 0.02], [0, 0, 2, 0.02]])
 
@@ -46,26 +55,29 @@ def relief_image(normals: Normals) -> Array:
 def descended(image: Array, pose: Pose, stages: Iterable[Stage]) -> Pose:
     """The pose corrected by each stage in turn, in a `relief_image` that is `smoothed_for` them."""
     for stage in stages:
-        weights = fitted_arrays("alignment").arrays[stage.name]
+        weights = stage.weights[stage.name]
         pose = corrected(pose, weights[:, :-1] @ features_at(image, pose, stage).ravel() + weights[:, -1])
     return pose
 
 
-def faceness(image: Array, pose: Pose) -> float:
-    """About 1 where the coarse stages have settled on a face, and about 0 where they were led somewhere else."""
-    weights = fitted_arrays("alignment").arrays["faceness"]
-    return float(weights[:-1] @ features_at(image, pose, COARSE[-1]).ravel() + weights[-1])
+def faceness(image: Array, pose: Pose, stages: tuple[Stage, ...] = COARSE) -> float:
+    """About 1 where the stages have settled on a face, and about 0 where they were led somewhere else."""
+    weights = stages[-1].weights["faceness"]
+    return float(weights[:-1] @ features_at(image, pose, stages[-1]).ravel() + weights[-1])
 
 
 def smoothed_for(stages: tuple[Stage, ...], image: Array, pose: Pose) -> tuple[Array, Pose]:
     """The part of a `relief_image` round a face, free of detail finer than the stages' cells, and the pose in it."""
-    around, pose = pose.surroundings(image, 1.6 / stages[-1].cell_mm, 20)
+    around, pose = pose.surroundings(image, (2.4 if stages[-1].on_texture else 1.6) / stages[-1].cell_mm, 20)
     return blurred(around, 0.6), pose
 
 
 def features_at(image: Array, pose: Pose, stage: Stage) -> Array:
     """(cells down, cells across, 3): the image on the mean face, upright, at even local contrast, from -1 to 1."""
-    seen = cv2.remap(image, pose.project(_cells(stage.cell_mm)), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    pixels = pose.project(_cells(stage.cell_mm, 1 + stage.on_texture))
+    seen = cv2.remap(image, pixels, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    if stage.on_texture:
+        return texture(seen, (seen.shape[1] // 2, seen.shape[0] // 2))
     roll = np.radians(pose.roll_deg)
     cos, sin = np.cos(roll), np.sin(roll)
     return high_passed(cv2.transform(seen, np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])), stage.surround_cells)
@@ -91,6 +103,6 @@ def correction(pose: Pose, wanted: Pose) -> Array:
 
 
 @cache
-def _cells(cell_mm: float) -> Array:
-    size = round(COLUMNS * STEP_MM / cell_mm), round(ROWS * STEP_MM / cell_mm)
+def _cells(cell_mm: float, points_across: int) -> Array:
+    size = points_across * round(COLUMNS * STEP_MM / cell_mm), points_across * round(ROWS * STEP_MM / cell_mm)
     return resized(points_of(np.maximum(mean_face().height_mm, -50)), size)

@@ -58,7 +58,7 @@ def framing_fault(face: Face) -> str | None:
         LIMITS.fewest_pixels_per_mm if face.measured else LIMITS.fewest_pixels_per_mm_in_photo
     ):
         return "The face is too small in the picture. Come closer."
-    if face.confidence.sum() < LIMITS.least_seen * mean_face().region.sum():
+    if np.minimum(2 * face.confidence, 1).sum() < LIMITS.least_seen * mean_face().region.sum():
         return "Too little of the face is lit and in view. Move to the middle of the picture."
     return None
 

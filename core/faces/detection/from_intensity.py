@@ -14,7 +14,7 @@ from trilume.core.faces.alignment.pose import Pose, lens_of
 from trilume.core.faces.detection.sliding_window import scan, scan_scale, template_of, turned_head
 from trilume.core.faces.model.grid import COLUMNS, ROWS, STEP_MM, mean_face, points_of
 from trilume.core.faces.model.illumination_cone import face_looks, head_looks
-from trilume.core.faces.model.relighting import detail, light_directions, logarithm
+from trilume.core.faces.model.relighting import detail, light_directions, logarithm, texture
 from trilume.core.filters import blurred, resized
 
 
@@ -28,8 +28,6 @@ class LikenessLimits:
     """Below this it has none that may be named."""
     clear: float = 0.35
     """Rooms, boards and balls stay below this; so may a face that is nearly all in shadow."""
-    followed: float = 0.42
-    """A face that was seen a moment ago is still there."""
     rival: float = 0.55
     """A second face counts as someone else in view."""
 
@@ -64,21 +62,13 @@ class _Start(NamedTuple):
         return _Start(around, pose, _likeness(around, pose))
 
 
-def followed(light: Array, near: Pose) -> Detection | None:
-    """The face at about a pose in a linear grey picture; None if that lies outside the picture."""
-    if min(near.surround.within(light.shape)[2:]) <= 8:
-        return None
-    around, start = near.surroundings(light, _PIXELS_PER_MM)
-    return _settled(_Start(logarithm(around), start, 0), near.camera)
-
-
 def detections_in(light: Array, camera: Camera | None) -> list[Detection]:
     """The places most like a face, best first."""
     rows, columns = light.shape
     camera, scale = lens_of(camera, light.shape), scan_scale(light.shape)
     size = round(columns * scale), round(rows * scale)
     small, small_camera = logarithm(resized(light, size)), camera.view(Box(0, 0, columns, rows), size)
-    starts = [_Start.at(small, spot.pose(small_camera)) for spot in scan(small, _texture, _templates(), 20, scale)]
+    starts = [_Start.at(small, spot.pose(small_camera)) for spot in scan(small, texture, _templates(), 20, scale)]
     if not starts:
         return []
     likeliest = sorted(starts[3:], key=lambda start: -start.likeness)[:3]
@@ -110,7 +100,7 @@ def filling(camera: Camera, shape: tuple[int, ...]) -> Pose:
 def _likeness(log_image: Array, pose: Pose) -> float:
     """Each part of the face is scored under the light that suits it best, and each has to be there."""
     pixels = pose.project(points_of(mean_face().height_mm)[1::_STRIDE, 1::_STRIDE])
-    seen = _texture(cv2.remap(log_image, pixels, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), _CELLS)
+    seen = texture(cv2.remap(log_image, pixels, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), _CELLS)
     scores = [(looks @ _pattern(seen[part])).max() for part, looks in zip(_PARTS, _part_looks(), strict=True)]
     turned = max(abs(pose.yaw_deg), abs(pose.pitch_deg), abs(pose.roll_deg))
     return float(sum(scores) / len(scores) + min(scores)) / 2 - 0.01 * max(turned - 35, 0)
@@ -120,19 +110,10 @@ def _pattern(cells: Array) -> Array:
     return unit((cells - cells.mean((0, 1))).ravel())
 
 
-def _texture(log_image: Array, size: tuple[int, int]) -> Array:
-    """Per cell: whether it is darker than its surround, and which way its edges run, whichever side is the brighter."""
-    fine = resized(log_image, (2 * size[0], 2 * size[1]))
-    x, y = cv2.Sobel(fine, -1, 1, 0, scale=1 / 8), cv2.Sobel(fine, -1, 0, 1, scale=1 / 8)
-    length = cv2.magnitude(x, y)
-    scale = 1 / ((length + 1e-4) * (length + blurred(length, 2) + 0.005))
-    return resized(cv2.merge([0.65 * detail(fine, 0.4, 3), (x * x - y * y) * scale, 2 * x * y * scale]), size)
-
-
 @cache
 def _part_looks() -> list[Array]:
-    textures = [_texture(look, _CELLS) for look in face_looks()]
-    return [np.array([_pattern(texture[part]) for texture in textures]) for part in _PARTS]
+    cells = [texture(look, _CELLS) for look in face_looks()]
+    return [np.array([_pattern(own[part]) for own in cells]) for part in _PARTS]
 
 
 @cache
@@ -149,7 +130,7 @@ def _model(fine: float, stride: int) -> Model:
 def _templates() -> dict[tuple[int, int], Array]:
     looks, templates = np.dstack(head_looks(light_directions()[:48:3])), {}
     for yaw, roll in [(-32, 0), (-16, 0), (0, 0), (16, 0), (32, 0), (0, -26), (0, 26)]:
-        mean = np.mean([template_of(look, _texture) for look in cv2.split(turned_head(looks, yaw, roll))], 0)
+        mean = np.mean([template_of(look, texture) for look in cv2.split(turned_head(looks, yaw, roll))], 0)
         # A room is full of long edges and broad patches; only the finer pattern tells a face from them.
         templates[yaw, roll] = np.array([channel - blurred(channel, 2) for channel in mean])
     return templates

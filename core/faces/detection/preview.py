@@ -1,33 +1,74 @@
-"""The face in one frame of a camera's preview, by whichever detector sees it."""
+"""Find and follow the face in a camera's preview."""
 
-from trilume.core.arrays import Array, quantile
+from dataclasses import dataclass, replace
+
+from trilume.core.arrays import Array, Box, quantile
 from trilume.core.captures.camera import Camera
 from trilume.core.faces.alignment.portrait import srgb_of
 from trilume.core.faces.alignment.pose import Pose, lens_of
-from trilume.core.faces.detection import from_network
-from trilume.core.faces.detection.from_intensity import LIMITS, detections_in, followed
+from trilume.core.faces.alignment.supervised_descent import TEXTURE, descended, faceness, smoothed_for
+from trilume.core.faces.detection import from_intensity, from_network
+from trilume.core.faces.detection.sliding_window import Spot, scan, scan_scale
+from trilume.core.faces.model.relighting import logarithm, texture
 from trilume.core.faces.networks.files import has_models
 from trilume.core.faces.networks.yunet import landmarks_in
+from trilume.core.filters import resized
 
-_SIDE, _SURE_SCORE = 320, 0.8
+TURNS = (-32, 0), (-15, 0), (0, 0), (15, 0), (32, 0), (0, -26), (0, 26)
+"""The yaw and roll in degrees of the templates that `scripts/fit_preview.py` makes."""
+
+
+@dataclass(frozen=True)
+class PreviewLimits:
+    """Tuned on half of `portraits`, and on the boards, balls and objects of the other real sets."""
+
+    sure: float = 0.62
+    """The `faceness` that no picture without a face reached."""
+    followed: float = 0.5
+    """That which will do where a face was a moment ago, or where YuNet sees one."""
+    spots: int = 8
+    size_bonus: float = 0.03
+    network_side: int = 320
+    network_score: float = 0.8
+
+
+LIMITS = PreviewLimits()
 
 
 def detect_face(light: Array, camera: Camera | None = None, near: Pose | None = None) -> Pose | None:
     """The face in a linear grey picture, if there is one. A picture of a face counts.
 
-    `near`, its pose a moment ago, is tried first: that is quicker, and surer for a turned head.
+    `near`, its pose a moment ago, is tried first, which is quicker.
     """
-    if near and (again := followed(light, near)) and again.likeness > LIMITS.followed:
-        return again.pose
-    if has_models() and (rough := _by_network(light, camera)):
-        refined = followed(light, rough)
-        return refined.pose if refined and refined.likeness > LIMITS.usable else rough
-    detections = detections_in(light, camera)
-    return detections[0].pose if detections and detections[0].likeness > LIMITS.clear else None
+    (rows, columns), scale, lens = light.shape, scan_scale(light.shape), lens_of(camera, light.shape)
+    size = round(columns * scale), round(rows * scale)
+    small, small_lens = logarithm(resized(light, size)), lens.view(Box(0, 0, columns, rows), size)
+
+    def settled(start: Pose) -> tuple[float, Pose]:
+        image, pose = smoothed_for(TEXTURE, small, replace(start, camera=small_lens))
+        pose = descended(image, pose, TEXTURE)
+        return faceness(image, pose, TEXTURE), replace(pose, camera=lens)
+
+    if near and (again := settled(near))[0] > LIMITS.followed:
+        return again[1]
+    if has_models() and (rough := _by_network(light, lens)):
+        return refined[1] if (refined := settled(rough))[0] > LIMITS.followed else rough
+    found = [settled(spot.pose(small_lens)) for spot in spots_in(small, scale)]
+    if found and (best := settled(max(found, key=lambda pair: pair[0])[1]))[0] > LIMITS.sure:
+        return best[1]
+    # Slower, and rougher in pose, but it copes with a face that is half in deep shadow.
+    detections = from_intensity.detections_in(light, camera)
+    return detections[0].pose if detections and detections[0].likeness > from_intensity.LIMITS.clear else None
 
 
-def _by_network(light: Array, camera: Camera | None) -> Pose | None:
+def spots_in(log_image: Array, shrunk: float) -> list[Spot]:
+    """Where the templates fit best."""
+    templates = {turn: TEXTURE[0].weights[f"template {turn}"] for turn in TURNS}
+    return scan(log_image, texture, templates, LIMITS.spots, shrunk, LIMITS.size_bonus)
+
+
+def _by_network(light: Array, camera: Camera) -> Pose | None:
     picture = srgb_of(light / (quantile(light[::4, ::4], 0.98) + 1e-4))
-    faces = [face.points_px for face in landmarks_in(picture, _SIDE) if face.score > _SURE_SCORE]
-    poses = [from_network.pose_of(points, lens_of(camera, light.shape)) for points in faces]
+    faces = [face for face in landmarks_in(picture, LIMITS.network_side) if face.score > LIMITS.network_score]
+    poses = [from_network.pose_of(face.points_px, camera) for face in faces]
     return min(poses, key=lambda pose: pose.distance_mm, default=None)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from trilume.core.arrays import Array
-from trilume.core.filters import blurred
+from trilume.core.filters import blurred, resized
 from trilume.core.kernels import kernel
 
 _ROOM_LIGHT = 0.08
@@ -38,6 +38,15 @@ def detail(log_image: Array, fine: float, coarse: float) -> Array:
     band = smooth - blurred(smooth, coarse)
     size = blurred(np.abs(band), 1.5 * coarse)
     return np.tanh(0.6 * band / (size + np.float32(0.3 * cv2.mean(size)[0] + 0.0015)))
+
+
+def texture(log_image: Array, size: tuple[int, int]) -> Array:
+    """Per cell: which way its edges run, whichever side is the brighter, and whether it is darker than its surround."""
+    fine = resized(log_image, (2 * size[0], 2 * size[1]))
+    x, y = cv2.Sobel(fine, -1, 1, 0, scale=1 / 8), cv2.Sobel(fine, -1, 0, 1, scale=1 / 8)
+    length = cv2.magnitude(x, y)
+    scale = 1 / ((length + 1e-4) * (length + blurred(length, 2) + 0.005))
+    return resized(cv2.merge([2 * x * y * scale, (x * x - y * y) * scale, 0.65 * detail(fine, 0.4, 3)]), size)
 
 
 @kernel
