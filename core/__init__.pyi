@@ -63,6 +63,7 @@ from .recognition.methods.default.explanation import Explanation as Explanation
 from .recognition.methods.interface import Method as Method
 from .recognition.methods.published.wavelet_pca import WaveletPca as WaveletPca
 from .recognition.methods.registry import register_method as register_method
+from .recognition.methods.wavelets import subbands as subbands
 from .recognition.recogniser import Recogniser as Recogniser
 from .recognition.settings import Settings as Settings
 from .reconstruction.depth.integration import integrate as integrate
@@ -78,3 +79,4 @@ from .text import terminal_text as terminal_text
 from .workflows.live_capture import FaceRig as FaceRig
 from .workflows.live_capture import examine_live as examine_live
 from .workflows.live_capture import open_rig as open_rig
+from .workflows.scanning import scan as scan

@@ -8,7 +8,6 @@ and the tests count how many of the others are named. It needs the networks, and
 
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
@@ -18,7 +17,7 @@ from training_set import CALIBRATION_PEOPLE, save
 
 from trilume.core import Photo, examine, read_capture, read_photo
 from trilume.core.arrays import Array
-from trilume.core.recognition.methods.default.cohort import Rows, cue_sums, weighted_cosines
+from trilume.core.recognition.methods.default.cohort import Rows, cue_sums, part_cosines, part_weights
 from trilume.core.recognition.methods.default.marks import shared_marks
 from trilume.core.recognition.methods.default.regions import unit_parts
 from trilume.core.recognition.methods.default.template import FreshTemplate, template_of
@@ -47,8 +46,10 @@ def groups(data: Path) -> Iterator[list[FreshTemplate]]:
 def stranger_scores(group: Sequence[FreshTemplate]) -> tuple[Array, Array]:
     """Each cue's mean cosine; and (pairs, cues) with the group's mean face taken off, the marks last."""
     rows, pairs = Rows.of(group), np.triu_indices(len(group), 1)
-    centred = replace(rows, vectors=unit_parts(rows.vectors - rows.vectors.mean(0)))
-    plain, cosines = (cue_sums(weighted_cosines(own, own))[pairs] for own in (rows, centred))
+    centred = unit_parts(rows.vectors - rows.vectors.mean(0))
+    plain, cosines = (
+        cue_sums(part_weights(rows, rows) * part_cosines(own, own))[pairs] for own in (rows.vectors, centred)
+    )
     marks = [shared_marks(a.marks, b.marks) if a.signature else 0 for a, b in combinations(group, 2)]
     scores = np.column_stack([cosines, marks])
     return plain.mean(0), scores - scores.mean(0)

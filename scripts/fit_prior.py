@@ -14,12 +14,13 @@ from fit_alignment import regression
 from scipy.linalg import eigh
 from training_set import LDA_PEOPLE, Truth, save, truths
 
-from trilume.core.arrays import Array
+from trilume.core.arrays import Array, unit
 from trilume.core.faces.alignment.frontalise import Face, frontalise
 from trilume.core.faces.alignment.portrait import landmarks_at, portrait_of
 from trilume.core.faces.alignment.supervised_descent import corrected
 from trilume.core.faces.checks.occlusion import mask_features
 from trilume.core.faces.examination import surface_around
+from trilume.core.faces.model.grid import normals_of
 from trilume.core.faces.networks.sface import embedding_of
 from trilume.core.filters import blurred
 from trilume.core.recognition.methods.default.features import features_of
@@ -75,12 +76,23 @@ def whitening(embeddings: Array) -> Array:
     return (axes * gains).T
 
 
+def roughened(rng: np.random.Generator, face: Face) -> Face:
+    """Some as if through a soft lens or very translucent skin, and some with bumps that will not be there next time."""
+    normals = blurred(face.normals, rng.uniform(0.7, 2.2)) if rng.uniform() < 0.25 else face.normals
+    if rng.uniform() < 0.2:
+        bumps = normals_of(blurred(rng.standard_normal(face.albedo.shape, np.float32), rng.uniform(1.5, 4)), 1) * (
+            1,
+            1,
+            0,
+        )
+        normals = unit(normals + bumps * rng.uniform(0.02, 0.08) / bumps[..., 0].std()).astype(np.float32)
+    return replace(face, normals=normals)
+
+
 def main(everyone: Iterable[Visit]) -> None:
     rng, bands, seeds, reliefs, masked, embeddings = np.random.default_rng(1), [], [], [], [], []
     for visit in everyone:
-        face = visit.face
-        if rng.uniform() < 0.25:  # A soft lens, or very translucent skin.
-            face = replace(face, normals=blurred(face.normals, rng.uniform(0.7, 2.2)))
+        face = roughened(rng, visit.face)
         reliefs.append(mask_features(face))
         masked.append(["mask" in visit.wearing])
         embeddings += [] if visit.embedding is None else [visit.embedding]

@@ -14,7 +14,6 @@ from .methods.registry import new_method as new_method
 from .methods.registry import register_method as register_method
 from .methods.wavelets import subbands as subbands
 from .recogniser import Recogniser as Recogniser
-from .recogniser import shape_difference_mm as shape_difference_mm
 from .settings import BANDS as BANDS
 from .settings import Settings as Settings
 from .templates import thumbnail_of as thumbnail_of

@@ -7,7 +7,6 @@ from dataclasses import replace
 from trilume.core.captures.capture import Photo
 from trilume.core.errors import GalleryError, InputError
 from trilume.core.faces.alignment.frontalise import Face
-from trilume.core.faces.alignment.frontalise import shape_difference_mm as shape_difference_mm
 from trilume.core.faces.examination import Examination, Probe, examine
 from trilume.core.gallery.gallery import Gallery
 from trilume.core.gallery.records import Person

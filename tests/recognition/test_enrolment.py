@@ -14,7 +14,7 @@ def poor(examined):
     return replace(examined, verdict="retake", reason="The picture is too dark.")
 
 
-@pytest.mark.parametrize("order", permutations(range(3)))
+@pytest.mark.parametrize("order", list(permutations(range(3))))
 def test_the_odd_one_out_of_a_batch_is_refused_in_any_order(recogniser, seen, order):
     batch = [seen(2), seen(1), seen(1, 30)]
     enrolment = recogniser.enroll("Ada", [batch[i] for i in order])

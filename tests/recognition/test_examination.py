@@ -129,7 +129,7 @@ def test_a_face_in_the_preview_is_followed_as_it_turns():
     for yaw in (0, 10, 20, 30):
         capture = at_desk(Visitor(12, Placement(yaw_deg=yaw)))
         pose = detect_face(capture.response.linearise(capture.ambient), capture.camera, near=pose)
-        assert pose.yaw_deg == pytest.approx(yaw, abs=9)
+        assert pose.yaw_deg == pytest.approx(yaw, abs=7)
     room = at_desk(Empty())
     assert detect_face(room.response.linearise(room.ambient), room.camera, near=pose) is None
 

@@ -11,8 +11,8 @@ from trilume.core.caching import cached_attribute
 from trilume.core.recognition import index, templates
 from trilume.core.recognition.methods.default.method import DefaultMethod
 
-RECORDED_KIND = "key/2-6c640670"
-RECORDED_KEY = [0.219, -0.179, -0.159, -0.195, -0.039, 0.088, 0.106, -0.102, -0.032, 0.025, 0.014, 0.051]
+RECORDED_KIND = "key/2-8a77a294"
+RECORDED_KEY = [0.227, -0.061, -0.285, 0.104, 0.115, -0.078, -0.034, 0.089, 0.057, 0.097, 0.056, 0.017]
 
 
 def named(decision):

@@ -8,8 +8,7 @@ from trilume.app.window.viewer.map_view import cut_out
 from trilume.app.window.widgets.colour_scale import ColourBar, difference_picture
 from trilume.app.window.widgets.controls import Line, button, column, label, row
 from trilume.app.window.widgets.picture import Picture
-from trilume.core.faces import Face
-from trilume.core.recognition import shape_difference_mm
+from trilume.core.faces import Face, shape_difference_mm
 from trilume.core.reconstruction import RAKING_LIGHT
 from trilume.core.workflows import Viewport, lit
 

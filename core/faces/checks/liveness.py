@@ -4,25 +4,35 @@ A print is flat or bent one way, so it lacks the relief of nose, eyes and lips, 
 by itself and does not answer the lamps. A sculpted mask has both, and is not caught.
 """
 
+from dataclasses import dataclass
+
 from trilume.core.arrays import Box
 from trilume.core.captures.capture import Capture
 from trilume.core.captures.quality import answers_lamps
 from trilume.core.faces.detection.from_normals import Relief
 
-_LEAST_LIKENESS = 0.5
-_LEAST_STRENGTH = 0.25
-_FLAT_STRENGTH = 0.2
+
+@dataclass(frozen=True)
+class LivenessLimits:
+    """Tuned on the rendered prints, `york` and `yale`; a china cat and bear reach a faceness of 0.54."""
+
+    least_faceness: float = 0.55
+    least_strength: float = 0.25
+    flat_height: float = 0.2
+
+
+LIMITS = LivenessLimits()
 
 
 def is_face(relief: Relief) -> bool:
     """Whether the surface has the shape of a face, and is about as deep as one."""
-    return relief.faceness > _LEAST_LIKENESS and relief.strength > _LEAST_STRENGTH
+    return relief.faceness > LIMITS.least_faceness and relief.strength > LIMITS.least_strength
 
 
 def spoof_reason(capture: Capture, box: Box, relief: Relief) -> str | None:
     """Why what looks like a face in `box` is only a picture of one, or None if that cannot be said."""
     if not answers_lamps(capture, box):
         return "The face does not answer the lamps, like a picture on a screen."
-    if relief.height < _FLAT_STRENGTH:
+    if relief.height < LIMITS.flat_height:
         return "The face is flat, like a printed photo."
     return None

@@ -22,8 +22,8 @@ TURNS = (-32, 0), (-15, 0), (0, 0), (15, 0), (32, 0), (0, -26), (0, 26)
 class PreviewLimits:
     """Tuned on half of `portraits`, and on the boards, balls and objects of the other real sets."""
 
-    sure: float = 0.62
-    """The `faceness` that no picture without a face reached."""
+    sure: float = 0.55
+    """The `faceness` of a face; no picture without one reached 0.5."""
     followed: float = 0.5
     """That which will do where a face was a moment ago, or where YuNet sees one."""
     spots: int = 8

@@ -35,11 +35,12 @@ class CohortParameters:
     people: int = 96
     prior_people: int = 8
     """The prior's spread counts as that among so many."""
-    least_spread: float = 0.8
+    least_spread: float = 0.85
     """Of the prior's."""
 
 
 COHORT = CohortParameters()
+_PARTS = [slice(start, start + length) for start, length in zip(STARTS, LENGTHS, strict=True)]
 _CUE_SUMS = np.eye(len(CUES), dtype=np.float32)[CUE_OF_PART]
 
 
@@ -50,6 +51,8 @@ class Rows:
     vectors: Array
     seen: Array
     covered: Array
+    plain: Array | None = None
+    """Where `vectors` are centred, what they were before."""
 
     @staticmethod
     def of(templates: Sequence[Template], appearance: bool = True) -> "Rows":
@@ -72,7 +75,9 @@ class Cohort:
     def __init__(self, templates: Sequence[Template]) -> None:
         rows, offsets = Rows.of(templates), impostors()["offsets"][CUE_OF_PART]
         counts = rows.present.sum(0)
-        self._mean = rows.vectors.sum(0) / np.repeat(counts + (1 - offsets) / offsets, LENGTHS).astype(np.float32)
+        prior_counts = (1 - offsets) / offsets
+        self._mean = rows.vectors.sum(0) / np.repeat(counts + prior_counts, LENGTHS).astype(np.float32)
+        self._usual = part_sums(self._mean**2) + offsets * prior_counts / (counts + prior_counts)
         self._spreads = np.ones(len(CUES), np.float32)
         centred, variances = self.centred(rows), np.ones(len(CUES))
         z, people = self.standardised(centred, centred) @ _CUE_SUMS, counts[np.unique(CUE_OF_PART, True)[1]]
@@ -84,24 +89,34 @@ class Cohort:
     def centred(self, rows: Rows) -> Rows:
         """With the common offset taken off each part that is there."""
         vectors = unit_parts(rows.vectors - self._mean * np.repeat(rows.present, LENGTHS, -1))
-        return Rows(vectors, rows.seen, rows.covered)
+        return Rows(vectors, rows.seen, rows.covered, rows.vectors)
 
     def standardised(self, probes: Rows, enrolled: Rows) -> Array:
         """(probes, enrolled, parts) for centred rows. A cue's parts add up to a standard score."""
-        return weighted_cosines(probes, enrolled) / (impostors()["spreads"][: len(CUES)] * self._spreads)[CUE_OF_PART]
+        assert probes.plain is not None and enrolled.plain is not None
+        weights, centred = part_weights(probes, enrolled), part_cosines(probes.vectors, enrolled.vectors)
+        # Two people who differ from the cohort in one way, as the only two who smile do, seem alike once its mean is
+        # taken off. So a cue counts for no more than its plain cosine exceeds the usual one.
+        excess = (part_cosines(probes.plain, enrolled.plain) - self._usual) / (1 - self._usual) * (centred != 0)
+        lower = (cue_sums(weights * (excess - centred)) < 0)[..., CUE_OF_PART]
+        spreads = impostors()["spreads"][: len(CUES)] * self._spreads
+        return weights * np.where(lower, excess, centred) / spreads[CUE_OF_PART]
 
 
-def weighted_cosines(probes: Rows, enrolled: Rows) -> Array:
-    """(probes, enrolled, parts): each cosine times its share of its cue, less where the faces show little in common."""
-    pairs = zip(np.split(probes.vectors, STARTS[1:], 1), np.split(enrolled.vectors, STARTS[1:], 1), strict=True)
-    cosines, (a, b) = np.dstack([one @ other.T for one, other in pairs]), (probes.seen**2, enrolled.seen**2)
+def part_cosines(probes: Array, enrolled: Array) -> Array:
+    """(probes, enrolled, parts) from two matrices of vectors."""
+    return np.dstack([probes[:, part] @ enrolled[:, part].T for part in _PARTS])
+
+
+def part_weights(probes: Rows, enrolled: Rows) -> Array:
+    """(probes, enrolled, parts): each part's share of its cue, less where the faces show little in common."""
+    a, b = probes.seen**2, enrolled.seen**2
     shared = np.dstack([a * cells @ b.T for cells in _cell_shares()])
     weights = PART_WEIGHTS[:-1] * shared + 1e-6
     weights /= (weights @ _CUE_SUMS[:-1])[..., CUE_OF_PART[:-1]]
     # Two faces that show the same small part agree by chance as much more as that part is smaller.
     crowding = shared[..., 0] / (np.outer(a @ _cell_shares()[0], b @ _cell_shares()[0]) + 1e-6)
-    cosines[..., :-1] *= weights / np.sqrt(np.maximum(crowding, 1))[..., None]
-    return cosines
+    return np.dstack([weights / np.sqrt(np.maximum(crowding, 1))[..., None], np.ones_like(crowding)])
 
 
 def cue_sums(parts: Array) -> Array:

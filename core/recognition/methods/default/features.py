@@ -28,6 +28,8 @@ class FeatureParameters:
     """The blur that is taken off: near lamps and uneven beams bend the whole surface and shade the whole albedo."""
     sure_confidence: float = 0.25
     """Confidence dips round highlights, most on dark skin, where normals are still good; only less than this counts."""
+    odd_relief: float = 0.13
+    """The fine relief beyond the mean face's at which a place counts half: frames and their shadows have more."""
     usual_miss: float = 0.03
     """The squared distance from the mean face's normal beyond which a cell stops steering `_under_true_lights`."""
 
@@ -53,7 +55,7 @@ class Features(NamedTuple):
 def features_of(face: Face) -> Features:
     """What is hidden or covered is filled from the other side, or else taken to be as on the mean face."""
     mean, lit, bare = mean_face(), np.minimum(face.confidence / PARAMETERS.sure_confidence, 1), uncovered(face)
-    seen = lit * bare
+    seen = lit * bare * _facelike(face.normals)
     weight, cells = cv2.merge([seen] * 3), resized(seen, BAND)
     x, y, _ = cv2.split(_under_true_lights(face.normals, weight, cells) - mean.normals)
     maps = cv2.merge([x, y, cv2.log((np.maximum(face.albedo, 0) / skin_albedo(face) + 0.1) / mean.albedo)])
@@ -66,6 +68,12 @@ def features_of(face: Face) -> Features:
     left, right = band[:, :half], band[:, : half - 1 : -1] * _MIRROR
     covered = 1 - float(np.vdot(bare, mean.region) / mean.region.sum())
     return Features(np.stack([left + right, left - right]), np.maximum(cells, cells[:, ::-1])[:, :half], covered)
+
+
+def _facelike(normals: Array) -> Array:
+    beyond = cv2.transform(normals - mean_face().normals, np.eye(2, 3))
+    odd = blurred(cv2.magnitude(*cv2.split(blurred(beyond, 1) - blurred(beyond, 3))), 1.5) / PARAMETERS.odd_relief
+    return 1 / (1 + np.square(np.square(odd)))
 
 
 def _under_true_lights(normals: Array, weight: Array, cells: Array) -> Array:

@@ -1,5 +1,6 @@
 """Shape, albedo, appearance and marks, each standardised, are added into one similarity. Shape has a veto."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -26,9 +27,10 @@ class FusionParameters:
     """Of `ALL_CUES`."""
     veto: float = 1.8
     """A live face whose shape is less alike than this is not that person, whatever it looks like."""
+    vetoed_at_most: float = 3.8
     shape_alone: float = 0.15
     """Make-up, glasses or poor light can spoil all the other cues, so shape less this counts if it beats the sum."""
-    covered: tuple[float, float] = 0.1, 0.22
+    covered: tuple[float, float] = 0.07, 0.18
     """As the share covered on both faces rises through this range, all but shape ceases to count: the covering would be
     the likeness."""
     luck: float = 0.6
@@ -74,7 +76,10 @@ class Similarity:
         total, shape = float(self.contributions.sum()), float(self.cues[0])
         if not self.weights[0]:
             return total
-        return min(total, shape + 1) if shape < FUSION.veto else max(total, shape - FUSION.shape_alone)
+        if shape < FUSION.veto:
+            # In order among themselves, but all short of what a name needs.
+            return FUSION.vetoed_at_most * math.tanh(total / FUSION.vetoed_at_most)
+        return max(total, shape - FUSION.shape_alone)
 
 
 def similarities(probe: Template, people: People, cohort: Cohort, without: frozenset[str]) -> list[Similarity]:
@@ -124,12 +129,13 @@ def _with_means(singles: Rows, counts: Array) -> Rows:
     """After the samples, each person's mean, which has less noise than any of them."""
     starts, shaped = counts.cumsum() - counts, singles.present[:, :1]
     captures = np.maximum(np.add.reduceat(shaped, starts, dtype=np.float32), 1)
-    vectors = unit_parts(np.add.reduceat(singles.vectors, starts))
     seen = np.add.reduceat(singles.seen * shaped, starts) / captures
     covered = np.add.reduceat(singles.covered, starts) / captures[:, 0]
-    return Rows(
-        np.vstack([singles.vectors, vectors]), np.vstack([singles.seen, seen]), np.append(singles.covered, covered)
+    assert singles.plain is not None
+    vectors, plain = (
+        np.vstack([own, unit_parts(np.add.reduceat(own, starts))]) for own in (singles.vectors, singles.plain)
     )
+    return Rows(vectors, np.vstack([singles.seen, seen]), np.append(singles.covered, covered), plain)
 
 
 def _weights(usable: Array, covered: Array) -> Array:

@@ -27,6 +27,8 @@ class Region:
     """How many discriminants are kept of the symmetric and of the antisymmetric part."""
     weight: float
     """Within its cue."""
+    clear_of_glasses: bool = False
+    """Whether the band across the eyes is left out."""
 
     @property
     def key(self) -> str:
@@ -35,11 +37,12 @@ class Region:
 
 
 REGIONS = (
-    Region("shape", "whole face", 70, (-110, 50), (156, 100), 0.56),
-    Region("shape", "above the mouth", 70, (-48, 50), (110, 60), 0.2),
+    Region("shape", "whole face", 70, (-110, 50), (156, 100), 0.42),
+    Region("shape", "clear of glasses", 70, (-110, 50), (130, 80), 0.22, clear_of_glasses=True),
+    Region("shape", "above the mouth", 70, (-48, 50), (110, 60), 0.18),
     Region("shape", "nose", 26, (-50, 20), (50, 20), 0.08),
-    Region("shape", "eyes and brow", 70, (-14, 50), (70, 30), 0.07),
-    Region("shape", "cheeks and mouth", 70, (-110, -18), (80, 40), 0.09),
+    Region("shape", "eyes and brow", 70, (-14, 50), (70, 30), 0.06),
+    Region("shape", "cheeks and mouth", 70, (-110, -18), (80, 40), 0.04),
     Region("albedo", "whole face", 70, (-110, 50), (80, 60), 0.6),
     Region("albedo", "above the mouth", 70, (-48, 50), (60, 40), 0.4),
 )
@@ -55,7 +58,10 @@ PART_WEIGHTS = np.array([*(region.weight for region in REGIONS), 1], np.float32)
 def cells_of(region: Region) -> Array:
     """bool (cells down, cells across / 2)."""
     x, y, face = (resized(whole, BAND)[:, : BAND[0] // 2] for whole in (X_MM, Y_MM, mean_face().region))
-    return (face > 0.3) & (-x < region.half_width_mm) & (y > region.heights_mm[0]) & (y < region.heights_mm[1])
+    glasses = region.clear_of_glasses & (-x > 6) & (y > -24) & (y < 22)
+    return (
+        ~glasses & (face > 0.3) & (-x < region.half_width_mm) & (y > region.heights_mm[0]) & (y < region.heights_mm[1])
+    )
 
 
 def values_in(region: Region, band: Array) -> Array:
