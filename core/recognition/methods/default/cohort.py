@@ -96,9 +96,12 @@ class Cohort:
         assert probes.plain is not None and enrolled.plain is not None
         weights, centred = part_weights(probes, enrolled), part_cosines(probes.vectors, enrolled.vectors)
         # Two people who differ from the cohort in one way, as the only two who smile do, seem alike once its mean is
-        # taken off. So a cue counts for no more than its plain cosine exceeds the usual one.
+        # taken off. So shape and albedo count for no more than their plain cosines exceed the usual ones.
+        # The network is trained to ignore such things.
         excess = (part_cosines(probes.plain, enrolled.plain) - self._usual) / (1 - self._usual) * (centred != 0)
-        lower = (cue_sums(weights * (excess - centred)) < 0)[..., CUE_OF_PART]
+        lower = (cue_sums(weights * (excess - centred)) < 0)[..., CUE_OF_PART] & (
+            CUE_OF_PART < CUES.index("appearance")
+        )
         spreads = impostors()["spreads"][: len(CUES)] * self._spreads
         return weights * np.where(lower, excess, centred) / spreads[CUE_OF_PART]
 
