@@ -1,6 +1,8 @@
 """Remake docs/images from the demo, which shows generated people only. It needs a display:
 
 xvfb-run -s "-screen 0 1920x1080x24" python scripts/screenshots.py
+
+The pictures in the repository were taken with the networks installed.
 """
 
 import argparse
@@ -11,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtGui import QFont
-from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QTabWidget, QWidget
+from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLineEdit, QTabWidget, QWidget
 
 from trilume.app.window.preferences import Preferences
 from trilume.app.window.shell.application import application
@@ -71,10 +73,15 @@ def tour(window: MainWindow) -> Iterator[tuple[str, str]]:
     wait(lambda: window.toast.text)
 
     window.open_page("Identify")
-    subject.setCurrentText("Dalia")
-    press(pages["Identify"], "Identify")
-    wait(lambda: not pages["Identify"].attendant.busy)
+    for name in "Bo", "Farah", "Hana", "Chidi", "Dalia":
+        subject.setCurrentText(name)
+        press(pages["Identify"], "Identify")
+        wait(lambda: not pages["Identify"].attendant.busy)
     yield "identify", "dark"
+
+    window.open_page("Attendance")
+    wait(lambda: pages["Attendance"].here.table.rows)
+    yield "attendance", "light"
 
     window.open_page("Gallery")
     viewer = pages["Gallery"].panel.viewer
@@ -90,6 +97,14 @@ def tour(window: MainWindow) -> Iterator[tuple[str, str]]:
     wait(lambda: viewer.orbit.picture.settled)
     yield "scan", "dark"
 
+    window.open_page("Collect")
+    page = pages["Collect"]
+    next(line for line in page.findChildren(QLineEdit) if line.accessibleName() == "Name").setText("p01")
+    press(page, "They agree to their face being kept, not encrypted")
+    press(page, "Start")
+    wait(lambda: usable(page, "Evaluate it"))
+    yield "collect", "dark"
+
     window.open_page("Evaluate")
     press(pages["Evaluate"], "Evaluate")
     wait(pages["Evaluate"].results.isVisible)
@@ -102,7 +117,10 @@ def main() -> None:
     application()
     QApplication.setFont(QFont(parser.parse_args().font, 10))
     with TemporaryDirectory() as folder:
-        window = demo_window(Preferences(folder=Path(folder)))
+        preferences, study = Preferences(folder=Path(folder)), Path(folder, "study")
+        study.mkdir()
+        preferences.set("collect/folder", str(study))
+        window = demo_window(preferences)
         window.resize(1366, 768)
         window.show()
         try:
