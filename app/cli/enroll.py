@@ -16,7 +16,7 @@ from trilume.app.cli.gallery.shared import DAY
 from trilume.core import InputError, clean_name, clean_note
 
 if TYPE_CHECKING:
-    from trilume.app.cli.inputs import Reader
+    from trilume.app.cli.inputs import InputReader
     from trilume.core.workflows import Applicant, GuidedEnrolment, Importer, Receipt, Slot, Terms
 
 
@@ -46,7 +46,7 @@ def enroll(
     tree: Path | None,
     gallery_path: Path | None,
     photo: bool,
-    reader: Reader,
+    reader: InputReader,
     live: bool,
     poses: str | None,
     profile: str | None,

@@ -14,7 +14,7 @@ from trilume.app.cli import options, output
 from trilume.core.recognition import METHODS, Settings
 
 if TYPE_CHECKING:
-    from trilume.app.cli.inputs import Reader
+    from trilume.app.cli.inputs import InputReader
     from trilume.core.evaluation import Item, Report
 
 _CONFUSIONS_SHOWN, _KINDS_SHOWN = 5, 60
@@ -68,7 +68,7 @@ def evaluate(
     as_json: bool,
     gallery_path: Path | None,
     photo: bool,
-    reader: Reader,
+    reader: InputReader,
     settings: Settings,
 ) -> None:
     """Measure recognition on TREE/PERSON/CAPTURE, or with --photo on TREE/PERSON/IMAGE. No gallery is changed."""

@@ -19,7 +19,7 @@ from trilume.core.recognition import Decision, Settings, method_options
 from trilume.core.workflows import DecisionPool
 
 if TYPE_CHECKING:
-    from trilume.app.cli.inputs import Reader
+    from trilume.app.cli.inputs import InputReader
     from trilume.core.workflows import Identifier, Visit
 
 _STATUS = {"match": 0, "error": output.UNUSABLE}
@@ -67,7 +67,7 @@ def _recognise(
     inputs: Sequence[str],
     gallery_path: Path | None,
     photo: bool,
-    reader: Reader,
+    reader: InputReader,
     live: bool,
     watch: bool,
     actions: bool,
@@ -132,7 +132,7 @@ def _note_missing_networks(settings: Settings) -> None:
 
 
 def _from_files(
-    identifier: Identifier, pool: DecisionPool, reader: Reader, photo: bool, inputs: Sequence[str]
+    identifier: Identifier, pool: DecisionPool, reader: InputReader, photo: bool, inputs: Sequence[str]
 ) -> Generator[Visit]:
     with output.progress_bar("Recognising") as progress:
         for done, (decision, response) in enumerate(pool.answers(identifier, reader.quiet(photo), inputs), 1):

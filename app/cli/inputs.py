@@ -11,7 +11,7 @@ from trilume.core.captures import Capture, Photo, Source, read_camera, read_capt
 _RESPONSES = {"linear": "linear", "srgb": "sRGB", "measured": "the measured curve of their rig"}
 
 
-class Reader:
+class InputReader:
     """Reads inputs under one --camera, --lamps and --response, and says once which response it used. Thread-safe."""
 
     def __init__(self, camera: Path | None, lamps: Path | None, response: str | None) -> None:

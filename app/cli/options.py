@@ -15,7 +15,7 @@ from trilume.app.cli import output
 from trilume.core.recognition import BANDS, METHODS, Settings
 
 if TYPE_CHECKING:
-    from trilume.app.cli.inputs import Reader
+    from trilume.app.cli.inputs import InputReader
     from trilume.core.gallery import Gallery
     from trilume.core.recognition import Recogniser
 
@@ -56,13 +56,13 @@ def combined(*decorators: Callable[[Command], Command]) -> Callable[[Command], C
 
 
 def reader_options(command: Command) -> Command:
-    """Add --camera, --lamps and --response; the command receives them as `reader`, an `inputs.Reader`."""
+    """Add --camera, --lamps and --response; the command receives them as `reader`, an `inputs.InputReader`."""
 
     @wraps(command)
     def with_reader(*args: Any, camera: Path | None, lamps: Path | None, response: str | None, **rest: Any) -> Any:
-        from trilume.app.cli.inputs import Reader
+        from trilume.app.cli.inputs import InputReader
 
-        return command(*args, reader=Reader(camera, lamps, response), **rest)
+        return command(*args, reader=InputReader(camera, lamps, response), **rest)
 
     return camera_option(lamps_option(response_option(with_reader)))
 
@@ -109,7 +109,7 @@ def settings_options(command: Command) -> Command:
     return _SETTINGS(with_settings)
 
 
-def check_source(files: bool, live: bool, photo: bool, reader: Reader, profile: str | None) -> None:
+def check_source(files: bool, live: bool, photo: bool, reader: InputReader, profile: str | None) -> None:
     """Refuse options that belong to the rig with files, and the other way round."""
     if files == live:
         raise click.UsageError("Give inputs or --live, but not both." if live else "Give an INPUT, or --live.")
@@ -163,8 +163,11 @@ def open_gallery(path: Path | None, *, create: bool = False, read_only: bool = F
 def open_recogniser(gallery: Gallery) -> Recogniser:
     """A recogniser that is ready to search. After an upgrade that takes a while, so there is a progress bar."""
     from trilume.core.recognition import Recogniser
+    from trilume.core.workflows import refresh_with_notice
 
     recogniser = Recogniser(gallery)
     with output.progress_bar("Rebuilding templates", logged=True) as progress:
-        recogniser.refresh(progress)
+        notice = refresh_with_notice(recogniser, progress)
+    if notice:
+        output.warn(notice)
     return recogniser

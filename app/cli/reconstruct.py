@@ -13,7 +13,7 @@ from trilume.app.cli.options import PATH, Command, camera_option, reader_options
 from trilume.core import InputError, Progress
 
 if TYPE_CHECKING:
-    from trilume.app.cli.inputs import Reader
+    from trilume.app.cli.inputs import InputReader
     from trilume.core.reconstruction import Surface
 
 
@@ -41,7 +41,7 @@ def reconstruct(
     solid: bool,
     width: float | None,
     lights: Path | None,
-    reader: Reader,
+    reader: InputReader,
 ) -> None:
     """Normals, albedo, depth and a mesh from a capture."""
     from trilume.core.captures import read_mask

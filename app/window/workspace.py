@@ -18,6 +18,7 @@ from trilume.app.window.workers import Task, Work, Workers
 from trilume.core import Progress
 from trilume.core.gallery import Gallery
 from trilume.core.recognition import Recogniser
+from trilume.core.workflows import refresh_with_notice
 
 T = TypeVar("T")
 
@@ -73,7 +74,8 @@ class Workspace(QObject):
                 self.workers.post(lambda: relabel(f"{rebuilding}: {done:,} of {total:,} captures"))
                 progress(done, total)
 
-            recogniser.refresh(steps)
+            if notice := refresh_with_notice(recogniser, steps):
+                self.workers.post(lambda: self.tell(notice, "warning"))
 
         def relabel(words: str) -> None:
             task.label, self._rebuilding = words, True

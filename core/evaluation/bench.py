@@ -17,7 +17,7 @@ from trilume.core.evaluation.items import Item
 from trilume.core.evaluation.protocol import Protocol, Trial
 from trilume.core.evaluation.report import InputKind, Report, Result
 from trilume.core.evaluation.scoring import result_of
-from trilume.core.evaluation.searches import Enrolled, Examined, Search
+from trilume.core.evaluation.searches import Examined, Search, TrialGallery
 from trilume.core.faces.examination import examine
 from trilume.core.progress import Progress, silent
 from trilume.core.recognition.methods.published.images import frontal_image
@@ -40,7 +40,7 @@ class Bench:
     def __init__(self, items: Sequence[Item]) -> None:
         self.items = items
         self._kept: dict[Item, Examined | str] = {}
-        self._enrolments: dict[tuple[Item, ...], Enrolled] = {}
+        self._enrolments: dict[tuple[Item, ...], TrialGallery] = {}
         self._unreadable: dict[Item, str] = {}
         self._kinds: dict[Item, InputKind] = {}
         self._examine_ms: list[float] = []
@@ -85,7 +85,7 @@ class Bench:
             raise InputError(problems[-1])
         return self._report([self._result(t, ready[t], searches[t], portraits) for t in ran], ready, problems)
 
-    def enrolled(self, protocol: Protocol, progress: Progress = silent) -> Enrolled:
+    def enrolled(self, protocol: Protocol, progress: Progress = silent) -> TrialGallery:
         """The people that a protocol enrols."""
         items, done = protocol.split(self.items).enrolled, count(1)
         if items not in self._enrolments:
@@ -93,7 +93,7 @@ class Bench:
             usable = {item: kept for item in items if isinstance(kept := self._kept[item], Examined)}
             if not usable:
                 raise InputError(f"nobody could be enrolled; {self._problems(items, ())[-1]}")
-            self._enrolments[items] = Enrolled(usable)
+            self._enrolments[items] = TrialGallery(usable)
         return self._enrolments[items]
 
     def examined(self, item: Item) -> Examined | str:
@@ -118,7 +118,7 @@ class Bench:
             advance()
 
     def _searched(
-        self, trials_of: Mapping[Item, Sequence[Trial]], ready: Mapping[Trial, Enrolled]
+        self, trials_of: Mapping[Item, Sequence[Trial]], ready: Mapping[Trial, TrialGallery]
     ) -> Iterator[tuple[Item, dict[Trial, Search], Array | None]]:
         def searched(probe: Item) -> tuple[Item, dict[Trial, Search], Array | None]:
             examined, trials = self.examined(probe), [trial for trial in trials_of[probe] if trial in ready]
@@ -136,7 +136,7 @@ class Bench:
         return list(dict.fromkeys(lines + [self._unreadable[item] for item in probes if item in self._unreadable]))
 
     def _result(
-        self, trial: Trial, enrolled: Enrolled, searches: Sequence[Search], portraits: Mapping[Item, Array | None]
+        self, trial: Trial, enrolled: TrialGallery, searches: Sequence[Search], portraits: Mapping[Item, Array | None]
     ) -> Result:
         result = result_of(trial, enrolled.people, searches, enrolled.albedos)
         missed = [probe for probe in result.probes if probe.rank != 1]
@@ -146,7 +146,9 @@ class Bench:
         options = {} if trial.settings.method == "default" else options_of(enrolled.fitted(trial.settings).model)
         return replace(result, portraits=shown, method_options=options)
 
-    def _report(self, results: Sequence[Result], ready: Mapping[Trial, Enrolled], problems: Sequence[str]) -> Report:
+    def _report(
+        self, results: Sequence[Result], ready: Mapping[Trial, TrialGallery], problems: Sequence[str]
+    ) -> Report:
         trials = [result.trial for result in results]
         models = [ready[t].fitted(t.settings).model for t in trials if t.settings.method != "default"]
         first = ready[trials[0]].samples[0]

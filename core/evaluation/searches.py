@@ -109,7 +109,7 @@ class Group:
         return FirstChoice(self.people[first.person_id], first.score, decision.verdict == "match")
 
 
-class Enrolled:
+class TrialGallery:
     """Everyone together and, for the open-set figures, dealt in turn into two galleries.
 
     A stranger has to be absent from the gallery itself, not just struck from the candidates: the methods fit

@@ -14,7 +14,7 @@ from trilume.core.evaluation.figures.pictures import centred_stages, eigenfaces_
 from trilume.core.evaluation.items import Item
 from trilume.core.evaluation.protocol import Trial
 from trilume.core.evaluation.report import Eigenfaces
-from trilume.core.evaluation.searches import Enrolled, Examined
+from trilume.core.evaluation.searches import Examined, TrialGallery
 from trilume.core.faces.alignment.frontalise import Face
 from trilume.core.progress import Progress, silent
 from trilume.core.recognition.methods.default.explanation import Explanation
@@ -100,7 +100,7 @@ def _frames(examined: Examined) -> list[Array]:
     return [light_of(frame, source)[examined.face.pose.surround.within(frame.shape).slices] for frame in frames]
 
 
-def _candidates(enrolled: Enrolled, scores: Array, own: str) -> list[Scored]:
+def _candidates(enrolled: TrialGallery, scores: Array, own: str) -> list[Scored]:
     order = [(enrolled.people[at], float(scores[at])) for at in np.argsort(-scores) if not np.isnan(scores[at])]
     return [
         Scored(person, rank, score, enrolled.best_face(person))
@@ -109,7 +109,7 @@ def _candidates(enrolled: Enrolled, scores: Array, own: str) -> list[Scored]:
     ]
 
 
-def _explanations(enrolled: Enrolled, trial: Trial, probe: Examined, people: list[str]) -> dict[str, Explanation]:
+def _explanations(enrolled: TrialGallery, trial: Trial, probe: Examined, people: list[str]) -> dict[str, Explanation]:
     group = enrolled.everyone
     ids = {person: person_id for person_id, person in group.people.items()}
     found = {person: group.recogniser.explain(probe.examination, ids[person], trial.settings) for person in people}
@@ -117,7 +117,7 @@ def _explanations(enrolled: Enrolled, trial: Trial, probe: Examined, people: lis
 
 
 def _lines(
-    enrolled: Enrolled, trial: Trial, model: WaveletPca, probe: Examined, people: list[str]
+    enrolled: TrialGallery, trial: Trial, model: WaveletPca, probe: Examined, people: list[str]
 ) -> list[FeatureLine]:
     fitted, classifier, lines = enrolled.fitted(trial.settings), NearestFeatureLine(), []
     classifier.fit(model.points, np.searchsorted(fitted.people, fitted.person_ids))

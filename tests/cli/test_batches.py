@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
-from trilume.app.cli.inputs import Reader
+from trilume.app.cli.inputs import InputReader
 from trilume.core import Gallery, Recogniser, read_capture
 from trilume.core.workflows import DecisionPool, Identifier
 from trilume.core.workflows.desk import processes
@@ -63,7 +63,7 @@ def test_the_batch_goes_on_when_a_process_is_killed(enrolled, two_processes):
 )
 def test_out_of_memory_is_one_error_line(enrolled, run, monkeypatch, command, exhaust):
     monkeypatch.setattr(
-        Reader, "quiet", lambda *_: lambda path: exhaust() if path == Path("huge") else read_capture(path)
+        InputReader, "quiet", lambda *_: lambda path: exhaust() if path == Path("huge") else read_capture(path)
     )
     result = run(*command, "huge", "tree/Bo/left", "--json")
     assert ([answer["decision"] for answer in result.answers], result.exit_code) == (["error", "match"], 2)

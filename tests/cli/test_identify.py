@@ -3,10 +3,12 @@ from itertools import islice
 
 import pytest
 
+from trilume.core import render_capture
 from trilume.core.devices.profile import write_profile
 from trilume.core.devices.simulated.faults import ORDINARY
 from trilume.core.devices.simulated.rig import SimulatedRig
 from trilume.core.gallery.gallery import Gallery, default_path
+from trilume.core.gallery.records import NewSample
 from trilume.core.workflows import CheckIn
 
 
@@ -89,6 +91,17 @@ def test_rebuilding_templates_shows_progress_with_no_terminal(enrolled, run):
     first, second = (run("identify", "tree/Bo/left") for _ in range(2))
     assert ("Rebuilding templates: 0 of 2" in first.stderr, first.exit_code) == (True, 0)
     assert "Rebuilding" not in second.stderr
+
+
+def test_a_member_who_was_enrolled_in_a_mask_is_pointed_out_by_a_rebuild_and_by_a_check(enrolled, run):
+    masked = NewSample(render_capture(7, wearing=["mask"]), {}, b"")
+    with Gallery.open() as gallery:
+        gallery.add("Zorro", [masked])
+        gallery.add("Bo", [masked], person_id=gallery.named("Bo")[0].id)
+    first, second = (run("identify", "tree/Bo/left") for _ in range(2))
+    for result in first, run("gallery", "check"):
+        assert ("Zorro cannot be recognised" in result.stderr, "Bo," in result.stderr) == (True, False)
+    assert "Zorro" not in second.stderr
 
 
 def test_identify_makes_no_gallery(files, run):

@@ -95,7 +95,9 @@ def passphrase(keyring: bool, gallery_path: Path | None) -> None:
 @click.command()
 @gallery_option
 def check(gallery_path: Path | None) -> None:
-    """Read the whole gallery, and report any damage."""
+    """Read the whole gallery, and report any damage and anyone who cannot be recognised."""
+    from trilume.core.workflows import enrol_again_notice
+
     with open_gallery(gallery_path) as opened:
         with output.progress_bar("Checking") as progress:
             problems = opened.check(progress)
@@ -104,6 +106,8 @@ def check(gallery_path: Path | None) -> None:
         if problems:
             raise GalleryError(f"{opened.path}: is damaged; restore a backup")
         output.result(f"{opened.path} is whole: {counted_people(opened.count())}.")
+        if notice := enrol_again_notice(opened):
+            output.warn(notice)
 
 
 @click.command()

@@ -6,7 +6,7 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QStackedWidget
 
 from trilume.app.window.gallery import upkeep
-from trilume.app.window.gallery.people import People, PeopleGrid
+from trilume.app.window.gallery.people import PeopleGrid, PeopleModel
 from trilume.app.window.gallery.person_panel import PersonPanel
 from trilume.app.window.page import Page
 from trilume.app.window.widgets.controls import Line, button, card, column, counted, field, menu_button, panel, row
@@ -20,7 +20,7 @@ class GalleryPage(Page):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.people = People(workspace)
+        self.people = PeopleModel(workspace)
         self.grid, self.panel, self._count = PeopleGrid(self.people), PersonPanel(workspace), Line(role="muted")
         self._search = field("Search", "Search by name or member number")
         self._search.setClearButtonEnabled(True)

@@ -34,7 +34,7 @@ def _thumbnail(gallery: Gallery, person: Person) -> QImage:
         return QImage()
 
 
-class People(QAbstractListModel):
+class PeopleModel(QAbstractListModel):
     """Reads off the UI thread. During a quick scroll, the pages that flew past are skipped."""
 
     listed = Signal()
@@ -99,7 +99,7 @@ class People(QAbstractListModel):
 
 
 class _Tile(QStyledItemDelegate):
-    def __init__(self, grid: QListView, people: People) -> None:
+    def __init__(self, grid: QListView, people: PeopleModel) -> None:
         super().__init__(grid)
         self._grid, self._people = grid, people
 
@@ -141,7 +141,7 @@ class PeopleGrid(QListView):
     chosen = Signal(object)
     """The `Person` now selected."""
 
-    def __init__(self, people: People) -> None:
+    def __init__(self, people: PeopleModel) -> None:
         super().__init__()
         self._people, self._awaited = people, False
         self._last: tuple[str, int, int] = "", 0, 0

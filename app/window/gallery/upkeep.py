@@ -21,7 +21,7 @@ from trilume.core.gallery import (
     export_gallery,
     export_key,
 )
-from trilume.core.workflows import carried_actions, restore_settings, settings_to_carry
+from trilume.core.workflows import carried_actions, enrol_again_notice, restore_settings, settings_to_carry
 
 _PROBLEMS_SHOWN = 3
 
@@ -191,11 +191,19 @@ def ask_retention(parent: QWidget, workspace: Workspace) -> None:
 def check(workspace: Workspace) -> None:
     """Read the whole gallery, and say whether it is sound."""
 
-    def checked(problems: list[str]) -> None:
+    gallery = workspace.gallery
+
+    def work(progress: Progress) -> tuple[list[str], str | None]:
+        problems = gallery.check(progress)
+        return problems, None if problems else enrol_again_notice(gallery)
+
+    def checked(problems: list[str], notice: str | None) -> None:
         if problems:
             found = f"{counted(len(problems), 'problem')} found; restore a backup."
             workspace.tell("\n".join([found, *problems[:_PROBLEMS_SHOWN]]), "bad")
+        elif notice:
+            workspace.tell(f"The gallery is sound. {notice}", "warning")
         else:
             workspace.tell("The gallery is sound.")
 
-    workspace.workers.run(workspace.gallery.check, checked, label="Checking the gallery")
+    workspace.workers.run(work, lambda found: checked(*found), label="Checking the gallery")
