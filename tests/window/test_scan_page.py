@@ -216,6 +216,17 @@ def test_a_normal_map_opens_and_a_bad_file_leaves_it_on_view(operator, tmp_path)
     assert scanned(user) is maps
 
 
+def test_a_directx_normal_map_gives_the_same_bump(operator, tmp_path):
+    x, y = np.meshgrid(np.linspace(-2, 2, 121), np.linspace(2, -2, 121))
+    height = np.exp(-(x * x + y * y + x * y))
+    normals = np.dstack([(2 * x + y) * height, -(2 * y + x) * height, np.ones_like(x)])
+    normals /= np.linalg.norm(normals, axis=2, keepdims=True)
+    cv2.imwrite(str(tmp_path / "bump.png"), (32767.5 * (normals[..., ::-1] + 1)).astype(np.uint16))
+    user = opened(operator, tmp_path / "bump.png")
+    assert user.page.viewer.maps.relief == pytest.approx(30, rel=0.03)  # A height of 1, at 30 pixels to the unit.
+    user.sees("as in DirectX")
+
+
 def test_bare_frames_ask_for_their_lights(operator, ball, picks, tmp_path):
     picks.append((ball / "lights.lp").rename(tmp_path / "lights.lp"))
     for path in ball.iterdir():

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 from configparser import ConfigParser
+from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import Qt, QTimer
@@ -26,8 +27,10 @@ from trilume.app.window.shell.demo import demo_window
 from trilume.app.window.shell.first_start import is_first_start
 from trilume.app.window.theme import DARK, LIGHT, theme
 from trilume.app.window.workers import Latest, Workers
+from trilume.core import render_capture
 from trilume.core.devices.profile import saved_profiles
 from trilume.core.gallery.gallery import Gallery, default_path
+from trilume.core.gallery.records import NewSample
 
 MARKUP = '<b>Zoë</b> &amp; <img src="x">'
 
@@ -256,6 +259,23 @@ def test_outdated_templates_are_rebuilt_as_the_window_opens(operator, rig, enrol
     user.start(lambda: user.window).go("Identify")
     assert "Updating the gallery: 0 of 2 captures" in said
     assert user.identify("Bo") == "Bo"
+
+
+def test_a_member_who_cannot_be_recognised_after_a_rebuild_is_pointed_out(operator, enrol):
+    enrol("Ada")
+    with Gallery.open() as gallery:
+        gallery.add("Zorro", [NewSample(render_capture(7, wearing=["mask"]), {}, b"")])
+    operator.start().sees("Zorro cannot be recognised")
+
+
+def test_an_unfinished_rig_names_the_step_that_is_left_and_leads_to_it(operator, rig):
+    user = operator.start()
+    user.go("Identify")
+    user.until(lambda: user.workspace.rig.ready)
+    user.workspace.rig.recalibrate(replace(user.workspace.rig.profile, unknowns=("strengths",)))
+    user.sees("Still to do before it can capture: test scan.")
+    user.click("Finish calibrating")
+    assert user.window.pages["Calibrate"].trial.isVisible()
 
 
 def test_a_page_is_built_only_when_it_is_opened(operator):

@@ -68,6 +68,10 @@ class CalibratePage(Page):
     def enter(self) -> None:
         self._follow_profile()
         self._current.enter()
+        rig = self.workspace.rig
+        if rig.state == "live" and rig.profile and rig.profile.missing and self._current.done(rig.profile):
+            due = {"delay": self.timing, "lights": self.lights, "test scan": self.trial}[rig.profile.missing[0]]
+            self._tabs.setCurrentWidget(due)
 
     def leave(self) -> None:
         self._show_scan(None)

@@ -74,5 +74,6 @@ class LiveView(QFrame):
             advice = "Choose a camera and lamps first. A laptop's own camera and screen will do."
             say("No rig is set up yet", advice, self._workspace.link("Set up a rig", "Calibrate"))
         else:
-            advice = "It needs its timing and its lights measured before it can capture."
+            steps = ["timing" if step == "delay" else step for step in (rig.profile.missing if rig.profile else ())]
+            advice = f"Still to do before it can capture: {', '.join(steps)}."
             say("The rig is not calibrated yet", advice, self._workspace.link("Finish calibrating", "Calibrate"))
