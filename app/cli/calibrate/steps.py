@@ -100,7 +100,11 @@ class Destination:
             output.note(f"Updated {self._path}")
             if after.unknowns:
                 output.warn("the rig cannot capture until a test scan has found the rest; run `trilume calibrate test`")
-            elif before.lights and after.lights is before.lights and (after.camera, after.response) != (before.camera, before.response):
+            elif (
+                before.lights
+                and after.lights is before.lights
+                and (after.camera, after.response) != (before.camera, before.response)
+            ):
                 output.warn("the lights were measured before this; calibrate them again to gain from it")
         show(result, facts)
 

@@ -41,7 +41,8 @@ class CameraStep(Step):
         self._finish.hide()
         instructions = (
             "Optional: this removes the lens's distortion. Without it, the next step asks for one distance.\n\n"
-            "Print the board, keep it flat, and press Start. Hold it still in one pose after another, as the picture asks."
+            "Print the board, keep it flat, and press Start. "
+            "Hold it still in one pose after another, as the picture asks."
         )
         buttons = row((self._start, 1), (self._finish, 1), button("Save a board to print…", self._save_board))
         self.lay_out(instructions, [self._board_form, buttons], "Next: lights")

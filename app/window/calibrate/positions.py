@@ -37,4 +37,6 @@ def ask_positions(parent: QWidget, profile: Profile, measured: Callable[[LightCa
         "In millimetres from the lens, as you stand behind the camera: to the right, up, and back towards you. "
         "Left, down and forward are negative."
     )
-    Question(parent, "Where are the lamps?", words, "Use these", answer, [*lamps, distance, *[moved] * bool(lights)]).open()
+    Question(
+        parent, "Where are the lamps?", words, "Use these", answer, [*lamps, distance, *[moved] * bool(lights)]
+    ).open()
