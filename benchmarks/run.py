@@ -22,7 +22,7 @@ BENCHMARKS = [
     "window",
 ]
 # Too long for every run.
-ON_REQUEST = ["strangers"]
+ON_REQUEST = ["accuracy", "strangers"]
 _COLUMNS = "{:<58} {:>13} {:>13} {:>7} {:>8} {:>16}  {:<5}  {}"
 
 
