@@ -116,7 +116,7 @@ def command_for(task: str, options: list[str]) -> list[str]:
         return [str(PROGRAMS / "trilume"), task, *options]
     command = [str(PYTHON), *(["-m", "pytest"] if task == "test" else ["benchmarks/run.py"]), *options]
     if sys.platform == "linux" and shutil.which("xvfb-run"):
-        # Qt's offscreen platform has no OpenGL, and windows on the real screen would take the keyboard.
+        # Some tests read the screen's own pixels, and windows on the real screen would take the keyboard.
         screen = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1920x1080x24"]
         return [*screen, "env", "QT_QPA_PLATFORM=xcb", *command]
     return command

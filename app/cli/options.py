@@ -71,7 +71,7 @@ _SETTINGS = combined(
     click.option(
         "--cues",
         type=click.Choice(["all", "shape", "photo"]),
-        help="shape leaves albedo out; photo gives the wavelet PCA methods a plain picture in place of depth.",
+        help="shape matches by shape alone; photo gives the wavelet PCA methods a plain picture in place of depth.",
     ),
     click.option(
         "--false-accept-rate",

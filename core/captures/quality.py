@@ -8,16 +8,25 @@ from trilume.core.arrays import Array, Box, quantile
 from trilume.core.captures.capture import Capture
 
 _SAMPLES_ACROSS = 28
-_DEAD = 0.04
-"""Of the strongest lamp's light."""
-_UNANSWERED = 0.06
-_DAYLIGHT = 0.25
-"""Both are the lamps' light as a share of the room's."""
-_FEWEST_LEVELS = 12
-_DARK = 0.004
-_CLIPPED = 0.4
-_MOVED = 0.05
-"""Of the face's width. Beyond it the head has also turned, which registration cannot undo."""
+
+
+@dataclass(frozen=True)
+class CaptureLimits:
+    """Tuned on the simulated rig's faults, so that no capture of `desk`, `lobby` or `yale` is refused for them."""
+
+    dead: float = 0.04
+    """Of the strongest lamp's light."""
+    unanswered: float = 0.06
+    daylight: float = 0.25
+    """Both are the lamps' light as a share of the room's."""
+    fewest_levels: int = 12
+    dark: float = 0.004
+    clipped: float = 0.4
+    moved: float = 0.05
+    """Of the face's width. Beyond it registration loses track."""
+
+
+LIMITS = CaptureLimits()
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +50,7 @@ def inner(box: Box, shape: tuple[int, ...]) -> Box:
 def answers_lamps(capture: Capture, box: Box) -> bool:
     """Whether the lamps make any real difference in `box`; a screen shines by itself and they make none."""
     levels = _levels(capture, box)
-    return bool(levels.added.max() > _UNANSWERED * levels.room)
+    return bool(levels.added.max() > LIMITS.unanswered * levels.room)
 
 
 def fault_in(capture: Capture, box: Box) -> str | None:
@@ -49,20 +58,20 @@ def fault_in(capture: Capture, box: Box) -> str | None:
     levels = _levels(capture, box)
     if levels.repeated:
         return "The camera sent the same picture twice. Unplug it and plug it in again."
-    if levels.clipped > _CLIPPED:
+    if levels.clipped > LIMITS.clipped:
         return "The picture is too bright. Move back a little, or dim the lamps."
-    if levels.added.max() < _DAYLIGHT * levels.room:
+    if levels.added.max() < LIMITS.daylight * levels.room:
         return "There is too much daylight. Draw the curtains, dim the room, or come closer to the lamps."
-    if levels.added.max() < _DARK or levels.steps < _FEWEST_LEVELS:
+    if levels.added.max() < LIMITS.dark or levels.steps < LIMITS.fewest_levels:
         return "The picture is too dark. Come closer, or use brighter lamps."
-    if levels.added.min() < _DEAD * levels.added.max():
+    if levels.added.min() < LIMITS.dead * levels.added.max():
         return dead_lamp(int(levels.added.argmin()))
     return None
 
 
 def motion_fault(moved_px: float, face_width_px: float) -> str | None:
     """Why a face that moved this far between frames has to be taken again, or None."""
-    return "You moved. Hold still until the lamps are dark." if moved_px > _MOVED * face_width_px else None
+    return "You moved. Hold still until the lamps are dark." if moved_px > LIMITS.moved * face_width_px else None
 
 
 def dead_lamp(lamp: int) -> str:

@@ -7,9 +7,17 @@ from typing import Literal, NamedTuple
 Verdict = Literal["match", "unknown", "denied", "spoof", "retake", "error"]
 """`denied` is for a member who is recognised, but suspended or past their end date."""
 
-# Of two people who pass, the first is named only if they lead by this much, and the second is no farther past the
-# threshold than luck may bring a stranger.
-_LEAST_LEAD, _MOST_LUCK = 0.04, 0.08
+
+@dataclass(frozen=True)
+class TieLimits:
+    """Of two people who pass, when the first may be named all the same. Chosen, not fitted."""
+
+    least_lead: float = 0.04
+    most_luck: float = 0.08
+    """The second is no farther past the threshold than this, as luck may bring a stranger."""
+
+
+TIES = TieLimits()
 
 
 class Match(NamedTuple):
@@ -62,7 +70,7 @@ def decide(
     choice of a method that ranks but cannot say "nobody".
     """
     passed = passing(matches, threshold)
-    if len(passed) > 1 and passed[1].score > min(passed[0].score - _LEAST_LEAD, threshold + _MOST_LUCK):
+    if len(passed) > 1 and passed[1].score > min(passed[0].score - TIES.least_lead, threshold + TIES.most_luck):
         return "unknown", "Two enrolled people fit this face equally well."
     named = passed and passed[0] is matches[0] and (allowed is None or passed[0].person_id in allowed)
     return "match" if named else "unknown", None

@@ -65,17 +65,33 @@ def objections(examined: Sequence[Examination], person: Person | None, snapshot:
     """For each sample, why it seems not to show this person, or whom the others show. Order plays no part."""
     # Sound samples first: a poor one may join a group, but does not say who the person is or link two groups.
     usable = [i for i, sample in enumerate(examined) if sample.face and not sample.covered]
-    usable.sort(key=lambda i: (bool(examined[i].verdict), fingerprint(examined[i].source) if len(usable) > 1 else b""))
+    usable.sort(key=lambda i: fingerprint(examined[i].source) if len(usable) > 1 else b"")
+    usable.sort(key=lambda i: (bool(examined[i].verdict), not examined[i].live))
     offered, groups = _Offered(examined, snapshot, usable), list[list[int]]()
+
+    def by_shape(group: list[int]) -> list[int]:
+        """Shape is compared where it can be, or a photo would vouch for a live look-alike."""
+        return [j for j in group if examined[j].live] or group
+
     for i in usable:
         # A sample belongs with any that it is like: a left profile joins a right one through the front view.
-        like = [~match.person_id for match in offered.alike(i, [~j for group in groups for j in group[:_LINKS]])]
-        joined = [group for group in groups if set(like[:1] if examined[i].verdict else like) & set(group)]
+        others = [~j for group in groups for j in (by_shape(group) if examined[i].live else group)[:_LINKS]]
+        like = [~match.person_id for match in offered.alike(i, others)]
+        weak = examined[i].verdict or (not examined[i].live and any(examined[j].live for j in usable))
+        joined = [group for group in groups if set(like[:1] if weak else like) & set(group)]
         groups = [group for group in groups if group not in joined] + [[*(j for group in joined for j in group), i]]
 
-    if person and snapshot.templates(person.id):
-        belong = {i for group in groups if any(offered.alike(i, [person.id]) for i in group) for i in group}
+    if person and (enrolled := snapshot.templates(person.id)):
+        shaped = any(one.signature for one in enrolled.values())
+        own = [g for g in groups if any(offered.alike(i, [person.id]) for i in (by_shape(g) if shaped else g))]
+        if not shaped:  # Photos cannot tell two live look-alikes apart, so at most one of them is taken.
+            live = [group for group in own if any(examined[i].live for i in group)]
+            own = [group for group in own if group not in live or _majority(live, examined)[0] >= set(group)]
+        belong = {i for group in own for i in group}
         objection = Objection(f"This face is unlike the one already enrolled as {person.name}.")
+    elif person:
+        belong = set()
+        objection = Objection(f"What is enrolled as {person.name} shows too little of a face to compare this one with.")
     else:
         belong, objection = _majority(groups, examined)
     return [objection if i in usable and i not in belong else None for i in range(len(examined))]

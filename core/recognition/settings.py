@@ -19,7 +19,7 @@ class Settings:
     method: str = "default"
     """One of `METHODS`, a name given to `register_method`, or `file.py:Name`, whose code a search will run."""
     cues: Literal["all", "shape", "photo"] = "all"
-    """`shape` leaves albedo out; `photo` gives the wavelet PCA methods a plain picture in place of depth."""
+    """`shape` matches by shape alone; `photo` gives the wavelet PCA methods a plain picture in place of depth."""
     false_accept_rate: float = 0.001
     """The share of searches for a stranger that may end in a name, whatever the size of the gallery."""
     candidates: int = 5

@@ -6,10 +6,11 @@ import numpy as np
 from trilume.core.arrays import Array
 from trilume.core.captures.capture import Capture
 from trilume.core.captures.shading import undistorted
-from trilume.core.filters import resized
+from trilume.core.filters import blurred, resized
 from trilume.core.reconstruction.lighting import light_vectors
 
 _MOST_FRAMES = 12
+_FAINT = 0.02
 _MOST_PIXELS = 3_000_000
 """Beyond it colour is found at a half, a third and so on of the size. Cameras record it no finer than at half."""
 
@@ -31,7 +32,9 @@ def colour_albedo(capture: Capture, normals: Array, albedo: Array) -> Array | No
         return resized(undistorted(pixels[None], capture.camera)[0], size)
 
     room = 0 if capture.ambient is None else response.light(small(capture.ambient))
-    tint, total = np.zeros(normals.shape, np.float32), np.full(grey.shape, 1e-14, np.float32)
+    # Where no lamp reaches there is only noise, so the colour fades to grey.
+    faint = (_FAINT * np.max(blurred(np.nan_to_num(grey[::4, ::4]), 2))) ** 2 + 1e-14
+    tint, total = np.zeros(normals.shape, np.float32), np.full(grey.shape, faint, np.float32)
     highest = np.argsort(-capture.lights.directions[:, 2], kind="stable")[: max(len(vectors) * 3 // 4, _MOST_FRAMES)]
     for j in highest[:: -(-len(highest) // _MOST_FRAMES)]:
         pixels = small(capture.frames[j])

@@ -20,10 +20,20 @@ from trilume.core.kernels import loops
 from trilume.core.reconstruction.integrability import square_curl
 
 _ZERO = np.float32(0)
-_STILL_PX = 0.25
-_COARSEST_SIDE = 40
-# Shifts along each light's own direction leave almost no curl; this share of the mean stiffness holds them near zero.
-_DAMPING = 0.02
+
+
+@dataclass(frozen=True)
+class RegistrationParameters:
+    """Tuned on `desk` and `lobby`."""
+
+    still_px: float = 0.25
+    """Less movement than this is not worth a resampling."""
+    coarsest_side: int = 40
+    damping: float = 0.02
+    """Shifts along a light's own direction leave almost no curl; this share of the mean stiffness holds them near 0."""
+
+
+PARAMETERS = RegistrationParameters()
 
 
 def registered(shading: Shading, mask: Array | None = None, height_px: Array | None = None) -> tuple[Shading, float]:
@@ -64,10 +74,10 @@ class Motion:
 
 def motion_between(shading: Shading, mask: Array | None = None, height_px: Array | None = None) -> Motion | None:
     """How the subject moved between the frames; None if it did not."""
-    if min(shading.shape) < _COARSEST_SIDE:
+    if min(shading.shape) < PARAMETERS.coarsest_side:
         return None
     levels = [list(shading.images)]
-    while min(levels[-1][0].shape) >= 2 * _COARSEST_SIDE:
+    while min(levels[-1][0].shape) >= 2 * PARAMETERS.coarsest_side:
         levels.append([cv2.pyrDown(image) for image in levels[-1]])
     solver = np.linalg.pinv(shading.lights.directions).astype(np.float32)
     amounts = np.zeros((len(shading.images), 2 if height_px is None else 5))
@@ -75,7 +85,7 @@ def motion_between(shading: Shading, mask: Array | None = None, height_px: Array
         motion = Motion(_modes(level[0].shape, height_px), 2 * amounts)
         motion = _refined([blurred(image, 1) for image in level], solver, mask, motion)
         amounts = motion.amounts
-    if np.linalg.norm(amounts, axis=1).max() < _STILL_PX:
+    if np.linalg.norm(amounts, axis=1).max() < PARAMETERS.still_px:
         return None
     # With many lights the curl says little about any one frame, but frames in line also fit one surface better.
     if len(amounts) > 3:
@@ -136,7 +146,7 @@ def _refined(images: list[Array], solver: Array, mask: Array | None, motion: Mot
         derivatives = (derivatives[:, 0] * right + derivatives[:, 1] * down).reshape(count * kinds, -1)
         weighted = derivatives * weight
         stiffness = centring @ (weighted @ derivatives.T) @ centring
-        hold = _DAMPING * stiffness.diagonal().reshape(count, kinds)[:, :2].sum() / (2 * count - 2) + 1e-9
+        hold = PARAMETERS.damping * stiffness.diagonal().reshape(count, kinds)[:, :2].sum() / (2 * count - 2) + 1e-9
         pull = centring @ (weighted @ curl.ravel()) + hold * motion.amounts.ravel()
         step = np.linalg.solve(stiffness + hold * np.eye(count * kinds), pull).reshape(count, kinds)
         motion = replace(motion, amounts=motion.amounts - 1.3 * step)

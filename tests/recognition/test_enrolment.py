@@ -8,6 +8,7 @@ from trilume.core import Gallery, Photo, Recogniser, examine, read_photo, render
 from trilume.core.devices import ORDINARY
 from trilume.core.recognition.methods.default.method import MOST_CAPTURES, varied
 from trilume.core.recognition.methods.default.template import template_of
+from trilume.core.recognition.templates import sample_of
 
 
 def poor(examined):
@@ -83,3 +84,19 @@ def test_photos_lit_from_opposite_sides_are_poor_samples_and_not_another_person(
     doubts = recogniser.review("Ada", photos)
     assert (len(photos), doubts.unlike) == (2, (False, False))
     assert recogniser.enroll("Ada", photos, accept_poor=True).person.samples == 2
+
+
+@pytest.mark.parametrize("known", [True, False], ids=["a member", "a newcomer"])
+def test_a_photo_does_not_vouch_for_a_live_look_alike(recogniser, seen, known):
+    ada = seen(1, take=1)
+    double = replace(ada, face=replace(seen(2).face, albedo=ada.face.albedo, pose=ada.face.pose))
+    batch = [double, Photo(ada.source.frames[0])]
+    if known:
+        recogniser.enroll("Ada", [seen(1)])
+    assert recogniser.review("Ada", batch if known else [*batch, seen(1), seen(1, 15)]).unlike[0]
+
+
+def test_nobody_joins_unasked_a_member_whose_samples_cannot_be_compared(recogniser, seen):
+    recogniser.gallery.add("Ada", [sample_of(examine(render_capture(1, wearing=["mask"])), None)])
+    assert "too little of a face" in recogniser.enroll("Ada", [seen(2)]).refusals[0]
+    assert recogniser.enroll("Ada", [seen(1)], accept_unlike=True).person.samples == 2

@@ -1,5 +1,7 @@
 """Find faces in an ordinary photo with YuNet, where the networks are installed."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
@@ -10,20 +12,28 @@ from trilume.core.faces.model.landmarks import landmarks_mm
 from trilume.core.faces.networks.sface import SIDE, aligned_crop, similarity_to_crop
 from trilume.core.faces.networks.yunet import Landmarks, landmarks_in
 
-# A portrait's face is found at the first size; the others are for a person farther off.
-_SIDES = 160, 320, 640
-_SURE_SCORE = 0.85
+
+@dataclass(frozen=True)
+class NetworkSearch:
+    """Tuned on the first 120 people of `portraits`."""
+
+    sides: tuple[int, ...] = 160, 320, 640
+    """A portrait's face is found at the first size; the others are for a person farther off."""
+    sure_score: float = 0.85
+
+
+SEARCH = NetworkSearch()
 _MIRRORED = [1, 0, 2, 4, 3]
 
 
 def faces_in(picture: Array) -> list[Landmarks]:
     """The faces in an 8-bit sRGB picture, the largest first, with its landmarks refined."""
     found: list[Landmarks] = []
-    for side in _SIDES:
+    for side in SEARCH.sides:
         found = max(found, landmarks_in(picture, side), key=_best_score)
-        if _best_score(found) >= _SURE_SCORE or side >= max(picture.shape[:2]):
+        if _best_score(found) >= SEARCH.sure_score or side >= max(picture.shape[:2]):
             break
-    found = [face for face in found if face.score >= min(_SURE_SCORE, _best_score(found))]
+    found = [face for face in found if face.score >= min(SEARCH.sure_score, _best_score(found))]
     found.sort(key=lambda face: -np.ptp(face.points_px, axis=0).sum())
     return [_refined(picture, found[0]), *found[1:]] if found else []
 

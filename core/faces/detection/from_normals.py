@@ -124,7 +124,7 @@ def _relief_at(image: Array, pose: Pose) -> Relief:
     halves = zip(np.array_split(seen.reshape(-1, 2), 2), np.array_split(expected.reshape(-1, 2), 2), strict=True)
     gains = np.array([own.T @ model / ((model * model).sum(0) + 1e-6) for own, model in halves])
     coverage = min((weight * inside).sum() / (weight.sum() + 1e-6) / 0.6, 1)
-    strength, height = gains.diagonal(0, 1, 2).min(1).max(), np.linalg.norm(gains.mean(0), axis=0).min()
+    strength, height = gains.diagonal(0, 1, 2).min(1).max(), np.linalg.norm(gains, axis=1).min(1).max()
     return Relief(pose, float(coverage * faceness(image, pose)), float(strength), float(height))
 
 

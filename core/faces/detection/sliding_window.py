@@ -20,9 +20,21 @@ _CELLS_ACROSS, _CELLS_DOWN, _CELLS_ABOVE_EYES = 13, 15, 4
 _PIVOT_BELOW_EYES_MM = 25
 _MARGIN = 2
 _APART = np.ones((3, 3), np.uint8)
-_SIZE_STEP = 1.2
-# The frame's shorter side spans between these lengths at the face: from a tight crop to a metre from a wide webcam.
-_NARROWEST_MM, _WIDEST_MM, _FEWEST_PIXELS_PER_MM = 95, 850, 0.4
+
+
+@dataclass(frozen=True)
+class FaceSizes:
+    """Chosen to reach from a tight crop to a face a metre from a wide webcam."""
+
+    step: float = 1.2
+    """From one size to the next: as far as supervised descent makes good."""
+    narrowest_mm: float = 95
+    widest_mm: float = 850
+    """The frame's shorter side spans between these lengths at the face."""
+    fewest_pixels_per_mm: float = 0.4
+
+
+SIZES = FaceSizes()
 
 Features = Callable[[Array, tuple[int, int]], Array]
 """Turns an image into (rows, columns, channels) features at a size given in cells."""
@@ -106,10 +118,10 @@ def scan(
     templates -= templates.mean((2, 3), keepdims=True)
     templates /= np.sqrt((templates**2).sum((1, 2, 3), keepdims=True))
     rows, columns = image.shape[:2]
-    scale = min(rows, columns) / _NARROWEST_MM
-    smallest = max(min(rows, columns) / _WIDEST_MM, _FEWEST_PIXELS_PER_MM * shrunk)
+    scale = min(rows, columns) / SIZES.narrowest_mm
+    smallest = max(min(rows, columns) / SIZES.widest_mm, SIZES.fewest_pixels_per_mm * shrunk)
     spots = []
-    for pixels_per_mm in (scale / _SIZE_STEP ** np.arange(math.log(scale / smallest, _SIZE_STEP)))[::-1].tolist():
+    for pixels_per_mm in (scale / SIZES.step ** np.arange(math.log(scale / smallest, SIZES.step)))[::-1].tolist():
         if pixels_per_mm < least_pixels_per_mm:
             continue
         size = round(columns / pixels_per_mm / CELL_MM), round(rows / pixels_per_mm / CELL_MM)

@@ -1,4 +1,4 @@
-"""The average of ten rendered heads: the start of the face model and of generated people."""
+"""The average of ten rendered heads: the shape that faces are laid on."""
 
 from dataclasses import dataclass
 from functools import cache

@@ -100,7 +100,7 @@ class Cohort:
         # The network is trained to ignore such things.
         excess = (part_cosines(probes.plain, enrolled.plain) - self._usual) / (1 - self._usual) * (centred != 0)
         lower = (cue_sums(weights * (excess - centred)) < 0)[..., CUE_OF_PART] & (
-            CUE_OF_PART < CUES.index("appearance")
+            CUES.index("appearance") > CUE_OF_PART
         )
         spreads = impostors()["spreads"][: len(CUES)] * self._spreads
         return weights * np.where(lower, excess, centred) / spreads[CUE_OF_PART]

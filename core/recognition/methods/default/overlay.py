@@ -17,9 +17,21 @@ from trilume.core.filters import blurred, resized
 from trilume.core.recognition.methods.default.marks import grain, weighted
 
 _HALF, _CELLS = (COLUMNS // 2, ROWS // 2), (COLUMNS // 4, ROWS // 4)
-# The finer and coarser blur in mm of the band that is fitted, and the spacing of the points.
-_ROUGH, _FINE = (2.2, 6.0, 4), (0.7, 1.8, 2)
-_ZOOMS, _REACH = (0.95, 1, 1.05), 5
+
+
+@dataclass(frozen=True)
+class OverlayParameters:
+    """Tuned on the yale photos."""
+
+    rough: tuple[float, float, int] = 2.2, 6.0, 4
+    fine: tuple[float, float, int] = 0.7, 1.8, 2
+    """For each fit: the finer and the coarser blur in mm of its band, and the spacing of its points."""
+    zooms: tuple[float, ...] = 0.95, 1, 1.05
+    reach: int = 5
+    """Of the search for a shift, in cells of two grid steps."""
+
+
+OVERLAY = OverlayParameters()
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +55,12 @@ def patch_of(light: Array, pose: Pose) -> Patch:
     """Prepare a linear grey picture."""
     around, pose = pose.surroundings(light, 1)
     log_image = logarithm(around)
-    return Patch(log_image, detail(log_image, *_ROUGH[:2])[..., None], detail(log_image, *_FINE[:2])[..., None], pose)
+    return Patch(
+        log_image,
+        detail(log_image, *OVERLAY.rough[:2])[..., None],
+        detail(log_image, *OVERLAY.fine[:2])[..., None],
+        pose,
+    )
 
 
 def overlay(patch: Patch, face: Face, pose: Pose, turn: bool = False) -> Overlay:
@@ -57,9 +74,9 @@ def overlay(patch: Patch, face: Face, pose: Pose, turn: bool = False) -> Overlay
         maps = detail(cv2.merge([relit, albedo]), fine / STEP_MM / 2, coarse / STEP_MM)
         return fitted(image, model_of(height, face.normals, maps, weight, stride), pose, steps=8, stiffness=1)
 
-    pose = refined(pose, patch.rough, *_ROUGH) if turn else pose
+    pose = refined(pose, patch.rough, *OVERLAY.rough) if turn else pose
     pattern = weighted(grain(resized(0.3 * relit + 0.7 * albedo, _HALF)), resized(weight, _HALF))
-    pose = refined(_slid(patch.log_image, pose, height, pattern), patch.fine, *_FINE)
+    pose = refined(_slid(patch.log_image, pose, height, pattern), patch.fine, *OVERLAY.fine)
 
     shared = cv2.erode(visibility(patch.log_image.shape, pose, height) * weight, np.ones((3, 3)))
     seen, expected = grain(on_grid(patch.log_image, pose, height)), grain(0.7 * relit + 0.3 * albedo)
@@ -73,12 +90,19 @@ def overlay(patch: Patch, face: Face, pose: Pose, turn: bool = False) -> Overlay
 def _slid(log_image: Array, pose: Pose, height_mm: Array, pattern: Array) -> Pose:
     """The best of all nearby shifts and sizes. Unlike a fit, a search is not led astray by the edge of a shadow."""
     tried = []
-    for zoom in _ZOOMS:
+    for zoom in OVERLAY.zooms:
         zoomed = replace(pose, position_mm=zoom * pose.position_mm)
         seen = grain(resized(on_grid(log_image, zoomed, height_mm), _HALF))
-        scores = cv2.matchTemplate(seen, pattern[_REACH:-_REACH, _REACH:-_REACH], cv2.TM_CCORR)
+        scores = cv2.matchTemplate(
+            seen, pattern[OVERLAY.reach : -OVERLAY.reach, OVERLAY.reach : -OVERLAY.reach], cv2.TM_CCORR
+        )
         _, score, _, (column, row) = cv2.minMaxLoc(scores)
-        tried.append((score, zoomed.position_mm + pose.rotation[:, :2] @ (column - _REACH, _REACH - row) * 2 * STEP_MM))
+        tried.append(
+            (
+                score,
+                zoomed.position_mm + pose.rotation[:, :2] @ (column - OVERLAY.reach, OVERLAY.reach - row) * 2 * STEP_MM,
+            )
+        )
     return replace(pose, position_mm=max(tried, key=lambda pair: pair[0])[1])
 
 
