@@ -33,13 +33,13 @@ def ball_scene(kind: BallKind, place: int = 0, diameter_mm: float | None = None)
     return scenes.Ball(kind, _BALL_CENTRES_MM[place % len(_BALL_CENTRES_MM)], diameter_mm or BALL_DIAMETER_MM)
 
 
-def board_scenes(board: Board) -> list[scenes.Board]:
+def board_scenes(board: Board) -> list[scenes.PrintedTarget]:
     """The board in poses that cover the frame."""
     square_px = 48 if board.charuco else 24
     pattern = np.pad(board.pattern(square_px), square_px, constant_values=255)
     span_mm = max(board.columns + 1, 1.4 * (board.rows + 1)) * board.square_mm
     return [
-        scenes.Board(
+        scenes.PrintedTarget(
             pattern,
             (board.columns + 3) * board.square_mm,
             Placement(yaw, pitch, roll, (x * span_mm, y * span_mm, -distance * span_mm)),

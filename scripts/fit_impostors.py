@@ -80,7 +80,7 @@ def picture_scores(data: Path) -> list[list[float]]:
 def main(strangers: Iterator[Sequence[FreshTemplate]], pictures: list[list[float]]) -> None:
     offsets, scores = zip(*map(stranger_scores, strangers), strict=True)
     spreads = np.array([own.std(0) for own in scores])
-    correlations = np.mean([np.corrcoef(own.T) for own in scores if own.std(0).all()], 0)
+    correlations = np.percentile([np.corrcoef(own.T) for own in scores if own.std(0).all()], 85, 0)
     print("offsets", np.round(offsets, 2), "spreads", spreads.round(3), "correlations", correlations.round(2), sep="\n")
     print("pictures", [(len(own), np.mean(own), np.std(own), np.max(own)) for own in pictures])
     # Most rigs are kinder than these figures; the groups are small, so the very widest is partly luck.

@@ -13,8 +13,8 @@ from scipy import ndimage
 from scipy.interpolate import LinearNDInterpolator
 
 from trilume.core.arrays import Array, unit
-from trilume.core.captures.files.camera_file import read_camera
 from trilume.core.captures.files.folder import read_capture
+from trilume.core.captures.rig_files.camera_file import read_camera
 from trilume.core.captures.shading import shading_of
 
 ORIGIN = (110, 130)

@@ -13,7 +13,7 @@ from trilume.calibration.camera.parameters import COVERAGE, INTRINSICS
 from trilume.calibration.report import QualityReport, listed
 from trilume.core.arrays import Array, degrees_between
 from trilume.core.captures.camera import Camera
-from trilume.core.captures.files.camera_file import fitted
+from trilume.core.captures.rig_files.camera_file import fitted
 from trilume.core.devices.profile import Profile
 from trilume.core.errors import CalibrationError, InputError
 

@@ -10,6 +10,8 @@ class LayoutParameters:
     good_spread: float = 0.15
     least_spread: float = 0.02
     """The directions' least singular value over their greatest. Three lamps 30 degrees off axis give 0.41."""
+    least_span: float = 0.12
+    """Derived: in radians, a little more than a usual ring of lamps spans when it is typed in centimetres."""
     steep_deg: float = 55
     unequal: float = 3
     distant: float = 0.25

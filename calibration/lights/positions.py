@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from trilume.calibration.lights.parameters import POSITION
+from trilume.calibration.lights.parameters import LAYOUT, POSITION
 from trilume.calibration.lights.result import LightCalibration, directions_from, judged, relative
 from trilume.core.arrays import Array, degrees_between
 from trilume.core.captures.lights import Lights
@@ -54,6 +54,8 @@ def calibrate_from_positions(positions_mm: Array, distance_mm: float, known: Lig
     if (positions_mm[:, 2] <= -distance_mm).any():
         raise CalibrationError(f"lamp {positions_mm[:, 2].argmin() + 1} would be behind the face; z is 0 at the lens")
     lights = Lights(directions_from(positions_mm, distance_mm), positions_mm=positions_mm)
+    if np.ptp(lights.directions, axis=0).max() < LAYOUT.least_span:
+        raise CalibrationError("the lamps would be only a few degrees apart; give their positions in millimetres")
     if known is not None:
         spot = subject_of(positions_mm, known.directions)
         if known.strengths is not None:

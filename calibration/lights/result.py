@@ -9,8 +9,8 @@ from trilume.calibration.lights.parameters import LAYOUT
 from trilume.calibration.report import QualityReport
 from trilume.core.arrays import Array, degrees_between, unit
 from trilume.core.captures.camera import Camera
-from trilume.core.captures.files.camera_file import fitted
 from trilume.core.captures.lights import Lights
+from trilume.core.captures.rig_files.camera_file import fitted
 from trilume.core.devices.profile import Profile, Unknown
 from trilume.core.errors import CalibrationError
 

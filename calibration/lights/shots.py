@@ -11,9 +11,9 @@ from trilume.calibration.lights.balls.sphere import Outline, circle_through
 from trilume.calibration.lights.result import lens_of
 from trilume.core.arrays import Array, Box
 from trilume.core.captures.camera import Camera
-from trilume.core.captures.files.camera_file import fitted
 from trilume.core.captures.files.images import read_alike, read_mask, response_of
 from trilume.core.captures.response import Response
+from trilume.core.captures.rig_files.camera_file import fitted
 from trilume.core.captures.shading import undistorted
 from trilume.core.devices.profile import Profile
 from trilume.core.errors import InputError

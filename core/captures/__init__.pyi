@@ -2,9 +2,6 @@ from .camera import Camera as Camera
 from .capture import Capture as Capture
 from .capture import Photo as Photo
 from .capture import Source as Source
-from .files.camera_file import fitted as fitted
-from .files.camera_file import read_camera as read_camera
-from .files.camera_file import write_camera as write_camera
 from .files.folder import check_vacant as check_vacant
 from .files.folder import read_capture as read_capture
 from .files.folder import save_capture as save_capture
@@ -16,9 +13,6 @@ from .files.images import read_mask as read_mask
 from .files.images import read_photo as read_photo
 from .files.images import response_of as response_of
 from .files.images import write_image as write_image
-from .files.lamps_file import read_lamps as read_lamps
-from .files.lp import write_lp as write_lp
-from .files.lp_companion import write_lp_companion as write_lp_companion
 from .files.reading import entries as entries
 from .files.tree import bare_captures as bare_captures
 from .files.tree import read_tree as read_tree
@@ -26,3 +20,9 @@ from .files.writing import new_folder as new_folder
 from .files.writing import write_atomically as write_atomically
 from .lights import Lights as Lights
 from .response import Response as Response
+from .rig_files.camera_file import fitted as fitted
+from .rig_files.camera_file import read_camera as read_camera
+from .rig_files.camera_file import write_camera as write_camera
+from .rig_files.lamps_file import read_lamps as read_lamps
+from .rig_files.lp import write_lp as write_lp
+from .rig_files.lp_companion import write_lp_companion as write_lp_companion

@@ -18,12 +18,12 @@ from trilume.core.captures.files.frame_paths import (
 )
 from trilume.core.captures.files.images import IMAGE_SUFFIXES, size_of
 from trilume.core.captures.files.limits import MAX_FRAMES
-from trilume.core.captures.files.lp import read_lp
-from trilume.core.captures.files.lp_companion import read_lp_companion
 from trilume.core.captures.files.reading import entries, natural_order
-from trilume.core.captures.files.rows import read_lines, read_table
 from trilume.core.captures.lights import Lights
 from trilume.core.captures.response import GREY_WEIGHTS, Response
+from trilume.core.captures.rig_files.lp import read_lp
+from trilume.core.captures.rig_files.lp_companion import read_lp_companion
+from trilume.core.captures.rig_files.rows import read_lines, read_table
 from trilume.core.errors import InputError
 
 _MASK = re.compile(r"(.*[._ -])?mask", re.IGNORECASE)

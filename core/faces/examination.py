@@ -15,7 +15,7 @@ from trilume.core.faces.alignment.frontalise import Face, frontalise, pictured_f
 from trilume.core.faces.alignment.portrait import landmarks_at, picture_of, portrait_of
 from trilume.core.faces.alignment.pose import Pose, lens_of
 from trilume.core.faces.alignment.supervised_descent import FINE, descended, relief_image, smoothed_for
-from trilume.core.faces.checks.framing import darkness_fault, framing_fault, nearest_of
+from trilume.core.faces.checks.framing import darkness_fault, framing_fault, is_mostly_inside, nearest_of
 from trilume.core.faces.checks.integrability import is_integrable
 from trilume.core.faces.checks.liveness import is_face, spoof_reason
 from trilume.core.faces.checks.occlusion import covering_fault
@@ -31,7 +31,10 @@ from trilume.core.reconstruction.registration import aligned, motion_between
 T = TypeVar("T")
 
 _NO_FACE = "No face was found. Look at the camera, from about an arm's length away, with nothing over your face."
-_NO_SURFACE = "The face's shape could not be measured. Hold still; if it happens again, calibrate the lights."
+_NO_SURFACE = (
+    "The face's shape could not be measured. Take off any mask and hold still; "
+    "if it happens again, calibrate the lights."
+)
 _NO_FACE_IN_PHOTO = "No face was found in the photo."
 _UNCLEAR_PHOTO = "The face is hard to make out. Use a sharp photo that shows all of it from the front."
 _NEEDS_MODELS = "Ordinary portraits need the optional networks: run `trilume models fetch`."
@@ -170,13 +173,13 @@ def _faceless(capture: Capture) -> Examination:
 
 def _photo(photo: Photo) -> Examination:
     light, networks = light_of(photo.pixels, photo), has_models()
-    if networks and (found := from_network.faces_in(picture_of(photo))):
-        camera = lens_of(photo.camera, light.shape)
-        poses = [from_network.pose_of(face.points_px, camera) for face in found]
+    found = from_network.faces_in(picture_of(photo)) if networks else []
+    poses = [from_network.pose_of(face.points_px, lens_of(photo.camera, light.shape)) for face in found]
+    if poses and is_mostly_inside(poses[0], light.shape):
         crowded, face = nearest_of(poses)[1], pictured_face(light, poses[0])
         faults = crowded, darkness_fault(photo, face.pose), framing_fault(face)
         return _judged(photo, face, *faults, landmarks_px=found[0].points_px, landmark_score=found[0].score)
-    # YuNet misses faces that are nearly all in shadow.
+    # YuNet misses, or makes too large, faces that are nearly all in shadow.
     detections, limits = from_intensity.detections_in(light, photo.camera), from_intensity.LIMITS
     hint = None if networks else _NEEDS_MODELS
     if not detections or detections[0].likeness < limits.faint:

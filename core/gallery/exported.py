@@ -12,13 +12,13 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, 
 
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.capture import Photo, Source
-from trilume.core.captures.files.calibration_record import calibration_from
 from trilume.core.captures.files.folder import read_capture
 from trilume.core.captures.files.images import read_photo
 from trilume.core.captures.files.reading import read_bytes, read_text
 from trilume.core.captures.files.source_files import CALIBRATION_FILE
 from trilume.core.captures.lights import Lights
 from trilume.core.captures.response import Response
+from trilume.core.captures.rig_files.calibration_record import calibration_from
 from trilume.core.errors import InputError
 from trilume.core.gallery.export import HISTORY_FILE, RECORD_FILE
 from trilume.core.gallery.records import Event, EventSource, Membership

@@ -103,7 +103,7 @@ def _majority(groups: list[list[int]], examined: Sequence[Examination]) -> tuple
 
     first, second, *_ = sorted([*groups, [], []], key=size, reverse=True)
     belong = set() if second and size(first) == size(second) else set(first)
-    clear = [group for group in groups if any(examined[i].live or template_of(examined[i]).is_well_lit for i in group)]
+    clear = [group for group in groups if any(examined[i].live or template_of(examined[i]).is_clear for i in group)]
     # Two photos that are lit from opposite sides have little in common, whoever they show.
     if len(clear) < 2 and not any(examined[i].live for group in groups for i in group):
         return belong, Objection("These photos are too unevenly lit to tell whether they show one person.", False)

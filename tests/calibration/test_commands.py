@@ -7,10 +7,10 @@ import pytest
 
 from trilume.calibration.props import ball_scene
 from trilume.core.arrays import degrees_between
-from trilume.core.captures.files.camera_file import read_camera, write_camera
 from trilume.core.captures.files.folder import read_capture
 from trilume.core.captures.files.images import read_image, write_image
-from trilume.core.captures.files.lp import read_lp, write_lp
+from trilume.core.captures.rig_files.camera_file import read_camera, write_camera
+from trilume.core.captures.rig_files.lp import read_lp, write_lp
 from trilume.core.devices.drivers import LAMP_DRIVERS
 from trilume.core.devices.profile import active_profile, find_profile, profile_path, save_profile
 from trilume.core.devices.simulated.captures import render_scene

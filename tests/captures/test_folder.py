@@ -11,11 +11,11 @@ from trilume.core.captures.camera import Camera
 from trilume.core.captures.capture import Capture
 from trilume.core.captures.files.folder import read_capture, save_capture
 from trilume.core.captures.files.images import write_image
-from trilume.core.captures.files.lp import write_lp
 from trilume.core.captures.files.tree import read_tree
 from trilume.core.captures.files.writing import replacing
 from trilume.core.captures.lights import Lights
 from trilume.core.captures.response import Response
+from trilume.core.captures.rig_files.lp import write_lp
 from trilume.core.errors import InputError
 
 *FRAMES, AMBIENT = np.random.default_rng(0).integers(0, 256, (4, 12, 16), np.uint8)

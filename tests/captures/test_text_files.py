@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from trilume.core.arrays import unit
 from trilume.core.captures.camera import Camera
-from trilume.core.captures.files.camera_file import fitted, read_camera, write_camera
-from trilume.core.captures.files.lamps_file import read_lamps
 from trilume.core.captures.files.limits import MAX_TEXT_BYTES
-from trilume.core.captures.files.lp import read_lp, write_lp
+from trilume.core.captures.rig_files.camera_file import fitted, read_camera, write_camera
+from trilume.core.captures.rig_files.lamps_file import read_lamps
+from trilume.core.captures.rig_files.lp import read_lp, write_lp
 from trilume.core.errors import InputError
 
 LP = "3\na.png 0.0 0.6 0.8\nb.png -0.6 0.0 0.8\nc.png 0.6 0.0 0.8\n"

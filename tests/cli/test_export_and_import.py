@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from trilume.core.captures import read_capture, save_capture
-from trilume.core.captures.files.calibration_record import calibration_record
+from trilume.core.captures.rig_files.calibration_record import calibration_record
 from trilume.core.evaluation.items import tree_items
 from trilume.core.gallery import Gallery, Membership, fingerprint
 

@@ -1,14 +1,28 @@
 """Observed rates, on people whom no model or threshold was fitted to."""
 
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pytest
 
-from trilume.core import Gallery, Recogniser, Response, Settings, examine, read_capture, read_photo, render_capture
+from trilume.core import (
+    Gallery,
+    Recogniser,
+    Response,
+    Settings,
+    examine,
+    read_camera,
+    read_capture,
+    read_photo,
+    render_capture,
+)
 from trilume.core.arrays import unit
 from trilume.core.devices import ORDINARY, Visitor, render_scene
 from trilume.core.devices.simulated.sheet import Placement
+from trilume.core.recognition.methods.default.fusion import Similarity, with_marks
+from trilume.core.recognition.methods.default.regions import LENGTHS
+from trilume.core.recognition.methods.default.template import template_of
 
 
 def named(decision):
@@ -93,3 +107,13 @@ def test_a_stranger_painted_as_a_member_is_not_named(data, models, recogniser):
         for one in strangers
     ]
     assert [named(recogniser.identify(probe)) for probe in (ada, *painted)] == ["Ada", *[None] * 5]
+
+
+def test_being_turned_the_same_way_is_no_likeness_of_marks(data):
+    rig = {"response": "linear", "camera": read_camera(data / "heads" / "camera.yml")}
+    people = second_half(data / "heads" / "captures")[:12]
+    turned = [template_of(examine(read_capture(person / "left30", **rig))) for person in people]
+    blank = Similarity(0, 0, np.zeros(len(LENGTHS) + 1), np.ones(4))
+    scores = [with_marks(blank, a, b).cues[-1] for a, b in combinations(turned, 2)]
+    assert abs(np.mean(scores)) < 0.7
+    assert max(scores) < 3

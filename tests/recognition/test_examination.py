@@ -149,3 +149,10 @@ def test_a_small_face_in_a_large_frame_is_found():
     frames, ambient = np.pad(capture.frames, margins, "edge"), np.pad(capture.ambient, margins[1:], "edge")
     box = examine(replace(capture, frames=frames, ambient=ambient, camera=None)).face.pose.box
     assert (box.left + box.width / 2, box.top + box.height / 2) == pytest.approx((475, 278), abs=10)
+
+
+@pytest.mark.parametrize("seed", range(24, 32))
+def test_a_live_face_in_a_mask_is_asked_to_take_it_off(seed):
+    examined = examine(at_desk(Visitor(seed, wearing=("mask",))))
+    assert examined.verdict == "retake"
+    assert "mask" in examined.reason or "nothing over your face" in examined.reason

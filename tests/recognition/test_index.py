@@ -12,7 +12,7 @@ from trilume.core.recognition import index, templates
 from trilume.core.recognition.methods.default.method import DefaultMethod
 
 RECORDED_KIND = "key/2-8a77a294"
-RECORDED_KEY = [0.227, -0.061, -0.285, 0.104, 0.115, -0.078, -0.034, 0.089, 0.057, 0.097, 0.056, 0.017]
+RECORDED_KEY = [0.132, -0.077, -0.133, 0.107, 0.113, -0.091, -0.046, 0.099, 0.073, 0.104, 0.071, 0.025]
 
 
 def named(decision):

@@ -6,11 +6,11 @@ import pytest
 
 from trilume.core.arrays import degrees_between, unit
 from trilume.core.captures.capture import Capture
-from trilume.core.captures.files.camera_file import read_camera
 from trilume.core.captures.files.folder import read_capture
 from trilume.core.captures.files.images import read_image, read_mask
 from trilume.core.captures.lights import Lights
 from trilume.core.captures.response import Response
+from trilume.core.captures.rig_files.camera_file import read_camera
 from trilume.core.captures.shading import shading_of
 from trilume.core.devices.simulated.captures import render_scene, true_surface
 from trilume.core.devices.simulated.faults import Faults

@@ -10,17 +10,17 @@ import numpy as np
 from trilume.core.arrays import Array, degrees_between
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.capture import Capture
-from trilume.core.captures.files.calibration_record import calibration_from
-from trilume.core.captures.files.camera_file import fitted
 from trilume.core.captures.files.frame_paths import find_ambient, is_lp
 from trilume.core.captures.files.images import read_mask, read_stack, response_of
-from trilume.core.captures.files.lp import write_lp
 from trilume.core.captures.files.reading import entries, read_text
 from trilume.core.captures.files.source_files import CALIBRATION_FILE, files_of, frame_names
 from trilume.core.captures.files.writing import write_atomically
 from trilume.core.captures.layouts import listing_of
 from trilume.core.captures.lights import Lights
 from trilume.core.captures.response import Response
+from trilume.core.captures.rig_files.calibration_record import calibration_from
+from trilume.core.captures.rig_files.camera_file import fitted
+from trilume.core.captures.rig_files.lp import write_lp
 from trilume.core.errors import InputError
 
 # The directions' least singular value over their greatest: below this, noise is amplified a hundredfold.

@@ -15,13 +15,13 @@ from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 from trilume.core.arrays import Array
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.capture import Photo
-from trilume.core.captures.files.camera_file import fitted
 from trilume.core.captures.files.colour_tags import printed_colours, tagged_response
 from trilume.core.captures.files.jpeg import jpeg_pixels
 from trilume.core.captures.files.limits import MAX_CAPTURE_PIXELS, MAX_IMAGE_BYTES, MAX_PIXELS
 from trilume.core.captures.files.reading import read_bytes
 from trilume.core.captures.files.writing import write_atomically
 from trilume.core.captures.response import Response
+from trilume.core.captures.rig_files.camera_file import fitted
 from trilume.core.errors import InputError
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".pgm", ".ppm", ".pnm", ".bmp", ".webp")

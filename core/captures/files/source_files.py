@@ -7,8 +7,8 @@ import numpy as np
 
 from trilume.core.arrays import Array
 from trilume.core.captures.capture import Capture, Photo, Source
-from trilume.core.captures.files.calibration_record import calibration_from, calibration_record
 from trilume.core.captures.files.images import encoded
+from trilume.core.captures.rig_files.calibration_record import calibration_from, calibration_record
 
 CALIBRATION_FILE = "trilume.json"
 PHOTO_FILE = "photo.png"

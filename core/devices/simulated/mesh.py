@@ -32,7 +32,7 @@ class Material(IntEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Mesh:
+class PaintedMesh:
     """Arrays are float32, but for the uint32 triangles, which run anticlockwise as seen from outside."""
 
     points_mm: Array
@@ -58,7 +58,7 @@ class Mesh:
     oversampling: int = 1
     """Samples across a pixel, for targets whose edges are measured."""
 
-    def placed(self, placement: Placement) -> "Mesh":
+    def placed(self, placement: Placement) -> "PaintedMesh":
         """The mesh turned about its origin, which is then moved to the placement's position."""
         rotation = placement.rotation
         points = transformed(self.points_mm, np.c_[rotation, placement.position_mm])
@@ -82,7 +82,7 @@ def coat(colour: ArrayLike, gloss: float = 0, translucency: float = 0, material:
     return paint
 
 
-def grid_mesh(points_mm: Array, paint: Array, **properties: Any) -> Mesh:
+def grid_mesh(points_mm: Array, paint: Array, **properties: Any) -> PaintedMesh:
     """A mesh through (rows, columns, 3) points, with the paint stretched over it.
 
     Seen from outside, rows run down and columns to the right.
@@ -91,10 +91,10 @@ def grid_mesh(points_mm: Array, paint: Array, **properties: Any) -> Mesh:
     points = np.ascontiguousarray(points_mm, np.float32).reshape(-1, 3)
     texels = shares * np.array([paint.shape[1] - 1, paint.shape[0] - 1], np.float32)
     openness = np.ones(len(points), np.float32)
-    return Mesh(points, vertex_normals(points, triangles), triangles, texels, paint, openness, **properties)
+    return PaintedMesh(points, vertex_normals(points, triangles), triangles, texels, paint, openness, **properties)
 
 
-def joined(meshes: list[Mesh]) -> Mesh:
+def joined(meshes: list[PaintedMesh]) -> PaintedMesh:
     """Meshes that share their paint, as one."""
     starts = np.cumsum([0] + [len(mesh.points_mm) for mesh in meshes[:-1]]).tolist()
     return replace(

@@ -8,7 +8,7 @@ import numpy as np
 
 from trilume.core.arrays import Array, Box, unit
 from trilume.core.captures.camera import Camera
-from trilume.core.devices.simulated.mesh import Mesh, transformed
+from trilume.core.devices.simulated.mesh import PaintedMesh, transformed
 from trilume.core.devices.simulated.raster import SHADOW_TEXEL_MM, interpolate, reflect, shade, unshadowed
 from trilume.core.devices.simulated.sheet import DISTANCE_MM
 from trilume.core.filters import blurred, resized
@@ -59,7 +59,7 @@ class Drawing:
     depth_mm: Array
 
 
-def draw(meshes: Sequence[Mesh], camera: Camera, size: tuple[int, int], over: Drawing | None = None) -> Drawing:
+def draw(meshes: Sequence[PaintedMesh], camera: Camera, size: tuple[int, int], over: Drawing | None = None) -> Drawing:
     """Project meshes through the camera, with its radial distortion. What is behind the drawing `over` stays out."""
     projections = [_projected(mesh.points_mm, camera) for mesh in meshes]
     if over:
@@ -84,14 +84,14 @@ def draw(meshes: Sequence[Mesh], camera: Camera, size: tuple[int, int], over: Dr
 
 
 def render(
-    meshes: Sequence[Mesh], camera: Camera, size: tuple[int, int], lamps: Sequence[Lamp], room: Room = PLAIN_ROOM
+    meshes: Sequence[PaintedMesh], camera: Camera, size: tuple[int, int], lamps: Sequence[Lamp], room: Room = PLAIN_ROOM
 ) -> Array:
     """Linear RGB layers (rows, columns, 3) to be added up: what glows, the room's light, then each lamp's."""
     return render_labelled(meshes, camera, size, lamps, room)[0]
 
 
 def render_labelled(
-    meshes: Sequence[Mesh], camera: Camera, size: tuple[int, int], lamps: Sequence[Lamp], room: Room = PLAIN_ROOM
+    meshes: Sequence[PaintedMesh], camera: Camera, size: tuple[int, int], lamps: Sequence[Lamp], room: Room = PLAIN_ROOM
 ) -> tuple[Array, Array]:
     """The layers of `render`, and the `Material` that each pixel shows."""
     layers, materials = _wall(camera, size, lamps, room), np.zeros(size[::-1], np.uint8)
@@ -139,7 +139,9 @@ def _daylit(surface: Array, room: Room) -> Array:
     return cv2.merge([albedo * light for albedo in surface[ALBEDO]])
 
 
-def _lamplit(drawing: Drawing, meshes: Sequence[Mesh], lamps: Sequence[Lamp], pixels_per_mm: float) -> list[Array]:
+def _lamplit(
+    drawing: Drawing, meshes: Sequence[PaintedMesh], lamps: Sequence[Lamp], pixels_per_mm: float
+) -> list[Array]:
     shape, surface = drawing.depth_mm.shape, drawing.surface.reshape(13, -1)
     skin = drawing.surface[TRANSLUCENCY]
     scatter_px = _SCATTER_MM * pixels_per_mm
@@ -195,7 +197,7 @@ def _beam(points: Array, lamp: Lamp) -> Array:
     return (np.maximum(unit(points - lamp.position_mm) @ axis, 0) ** lamp.beam).astype(np.float32)
 
 
-def _shadow_map(meshes: Sequence[Mesh], lamp: Lamp) -> tuple[Array, Array]:
+def _shadow_map(meshes: Sequence[PaintedMesh], lamp: Lamp) -> tuple[Array, Array]:
     """The way into a lamp's depth map, and the map. Its rays are taken as parallel over something a head's size."""
     centre = meshes[0].points_mm[::50].mean(0)
     x, y, z = towards = unit(lamp.position_mm - centre)

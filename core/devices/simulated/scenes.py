@@ -8,7 +8,7 @@ import numpy as np
 
 from trilume.core.arrays import Array
 from trilume.core.captures.camera import Camera
-from trilume.core.devices.simulated.mesh import Mesh, coat, grid_mesh
+from trilume.core.devices.simulated.mesh import PaintedMesh, coat, grid_mesh
 from trilume.core.devices.simulated.people.expressions import EXPRESSIONS
 from trilume.core.devices.simulated.people.person import COVERINGS, figure_of, posed
 from trilume.core.devices.simulated.renderer import render
@@ -25,7 +25,7 @@ _SYLLABLES_HZ = 1.3
 class Scene(Protocol):
     """Something that does not change; a rig is shown a new one instead."""
 
-    def meshes(self) -> list[Mesh]:
+    def meshes(self) -> list[PaintedMesh]:
         """Its surfaces, in the camera's axes."""
 
 
@@ -33,7 +33,7 @@ class Scene(Protocol):
 class Empty:
     """The wall alone."""
 
-    def meshes(self) -> list[Mesh]:
+    def meshes(self) -> list[PaintedMesh]:
         return []
 
 
@@ -63,7 +63,7 @@ class Visitor:
             if unknown := [name for name in given if name not in known]:
                 raise InputError(f"a generated person has no {unknown[0]!r}; choose from {', '.join(known)}")
 
-    def meshes(self) -> list[Mesh]:
+    def meshes(self) -> list[PaintedMesh]:
         return posed(figure_of(self.seed, self.expression, self.strength, self.wearing, self.variant), self.placement)
 
 
@@ -90,7 +90,7 @@ class Print:
     placement: Placement = field(default_factory=Placement)
     bend_radius_mm: float | None = None
 
-    def meshes(self) -> list[Mesh]:
+    def meshes(self) -> list[PaintedMesh]:
         paint = coat(_INK / 2 + _PAPER * _portrait(self.seed), 0.01)
         points = _flat(paint, _PORTRAIT_MM[0])
         if radius := self.bend_radius_mm:
@@ -106,41 +106,45 @@ class Screen:
     seed: int
     placement: Placement = field(default_factory=Placement)
 
-    def meshes(self) -> list[Mesh]:
+    def meshes(self) -> list[PaintedMesh]:
         paint = coat(0.8 * _portrait(self.seed))
         return [grid_mesh(_flat(paint, _PORTRAIT_MM[0]), paint, glows=True).placed(self.placement)]
 
 
 @dataclass(frozen=True, eq=False)
-class Board:
+class PrintedTarget:
     """A flat printed target, with the origin in its middle. `pattern` is uint8 grey, about a pixel to the mm."""
 
     pattern: Array
     width_mm: float
     placement: Placement = field(default_factory=Placement)
 
-    def meshes(self) -> list[Mesh]:
+    def meshes(self) -> list[PaintedMesh]:
         albedo = _INK + (_PAPER - _INK) / 255 * self.pattern.astype(np.float32)
         paint = coat(albedo[..., None])
         return [grid_mesh(_flat(paint, self.width_mm), paint, oversampling=2).placed(self.placement)]
 
 
-def checkerboard(placement: Placement, corners: tuple[int, int] = (9, 6), square_mm: float = 25) -> Board:
+def checkerboard(placement: Placement, corners: tuple[int, int] = (9, 6), square_mm: float = 25) -> PrintedTarget:
     """A board with this many inner corners across and down, inside a margin of one square."""
     squares = np.pad(np.indices((corners[1] + 1, corners[0] + 1)).sum(0) % 2, 1, constant_values=1)
-    return Board(np.kron(squares, np.full((24, 24), 255)).astype(np.uint8), squares.shape[1] * square_mm, placement)
+    return PrintedTarget(
+        np.kron(squares, np.full((24, 24), 255)).astype(np.uint8), squares.shape[1] * square_mm, placement
+    )
 
 
-def charuco(placement: Placement, board: cv2.aruco.CharucoBoard) -> Board:
+def charuco(placement: Placement, board: cv2.aruco.CharucoBoard) -> PrintedTarget:
     """A ChArUco board whose lengths are in mm, inside a margin of one square."""
     columns, rows = board.getChessboardSize()
     pattern = np.pad(board.generateImage((48 * columns, 48 * rows)), 48, constant_values=255)
-    return Board(pattern, (columns + 2) * board.getSquareLength(), placement)
+    return PrintedTarget(pattern, (columns + 2) * board.getSquareLength(), placement)
 
 
-def card(distance_mm: float = DISTANCE_MM) -> Board:
+def card(distance_mm: float = DISTANCE_MM) -> PrintedTarget:
     """A plain white card that fills the frame."""
-    return Board(np.full((96, 96), 255, np.uint8), 1.4 * distance_mm, Placement(position_mm=(0, 0, -distance_mm)))
+    return PrintedTarget(
+        np.full((96, 96), 255, np.uint8), 1.4 * distance_mm, Placement(position_mm=(0, 0, -distance_mm))
+    )
 
 
 @dataclass(frozen=True)
@@ -151,7 +155,7 @@ class Ball:
     centre_mm: tuple[float, float, float] = (0, 0, -DISTANCE_MM)
     diameter_mm: float = 100
 
-    def meshes(self) -> list[Mesh]:
+    def meshes(self) -> list[PaintedMesh]:
         down, around = np.meshgrid(np.linspace(0, np.pi, 181), np.linspace(-np.pi, np.pi, 361), indexing="ij")
         normals = np.dstack([np.sin(down) * np.sin(around), np.cos(down), np.sin(down) * np.cos(around)])
         # The chrome's faint matte part stands for the lit room that a mirror would show.

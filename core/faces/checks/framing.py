@@ -50,6 +50,12 @@ def are_apart(a: Pose, b: Pose) -> bool:
     return bool(np.linalg.norm(gap) * min(a.distance_mm, b.distance_mm) > LIMITS.apart_mm)
 
 
+def is_mostly_inside(pose: Pose, shape: tuple[int, ...]) -> bool:
+    """Whether a picture of `shape` holds at least half of the face."""
+    whole, inside = pose.box, pose.box.within(shape)
+    return 2 * inside.width * inside.height >= whole.width * whole.height
+
+
 def framing_fault(face: Face) -> str | None:
     """What a person should change about where they are, or None."""
     if max(abs(face.pose.yaw_deg), abs(face.pose.pitch_deg)) > LIMITS.farthest_turn_deg:

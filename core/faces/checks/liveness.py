@@ -19,6 +19,7 @@ class LivenessLimits:
     least_faceness: float = 0.55
     least_strength: float = 0.25
     flat_height: float = 0.2
+    flat_roundness: float = 0.2
 
 
 LIMITS = LivenessLimits()
@@ -33,6 +34,6 @@ def spoof_reason(capture: Capture, box: Box, relief: Relief) -> str | None:
     """Why what looks like a face in `box` is only a picture of one, or None if that cannot be said."""
     if not answers_lamps(capture, box):
         return "The face does not answer the lamps, like a picture on a screen."
-    if relief.height < LIMITS.flat_height:
+    if relief.height < LIMITS.flat_height and relief.roundness < LIMITS.flat_roundness:
         return "The face is flat, like a printed photo."
     return None

@@ -32,7 +32,7 @@ _STRIDE = 3
 
 
 @dataclass(frozen=True)
-class Search:
+class ReliefSearch:
     """Tuned on half of `lobby` and of `york`."""
 
     upright: tuple[tuple[int, int], ...] = (-25, 0), (0, 0), (25, 0)
@@ -53,7 +53,7 @@ class Search:
     """Once a face is sure, only spots with this share of the best one's score are looked at."""
 
 
-SEARCH = Search()
+SEARCH = ReliefSearch()
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,8 @@ class Relief:
     """How much of the mean face's relief is there, across or down, whichever is less: near 1 for a face."""
     height: float
     """The same for relief of any shape: near 0 for a print, but not for a face under lamps that are mixed up."""
+    roundness: float
+    """The same for the broad curve of the whole head, which a face mask leaves and a bent print has one way only."""
 
 
 def reliefs_in(capture: Capture, hints: Callable[[], Iterable[Pose]] = tuple) -> list[Relief]:
@@ -119,13 +121,20 @@ def _relief_at(image: Array, pose: Pose) -> Relief:
     expected = cv2.transform(normals, pose.rotation[:2])
     weight = region * np.clip(2.5 * (cv2.transform(normals, unit(pose.lens_mm)[None]) - 0.25), 0, 1)
     inside = ((pixels >= 0) & (pixels <= np.array(image.shape[1::-1]) - 1)).all(-1)
+    roundness = _roundness(seen, expected, weight * inside)
     seen, expected = ((slopes - blurred(slopes, 2)) * (weight * inside)[..., None] for slopes in (seen, expected))
     # Glasses can spoil the upper half, and a mask the lower.
     halves = zip(np.array_split(seen.reshape(-1, 2), 2), np.array_split(expected.reshape(-1, 2), 2), strict=True)
     gains = np.array([own.T @ model / ((model * model).sum(0) + 1e-6) for own, model in halves])
     coverage = min((weight * inside).sum() / (weight.sum() + 1e-6) / 0.6, 1)
     strength, height = gains.diagonal(0, 1, 2).min(1).max(), np.linalg.norm(gains, axis=1).min(1).max()
-    return Relief(pose, float(coverage * faceness(image, pose)), float(strength), float(height))
+    return Relief(pose, float(coverage * faceness(image, pose)), float(strength), float(height), roundness)
+
+
+def _roundness(seen: Array, expected: Array, weight: Array) -> float:
+    weights = weight.reshape(-1, 1) / (weight.sum() + 1e-6)
+    own, model = (cells.reshape(-1, 2) - (cells.reshape(-1, 2) * weights).sum(0) for cells in (seen, expected))
+    return float(((own * model * weights).sum(0) / ((model * model * weights).sum(0) + 1e-6)).min())
 
 
 @cache

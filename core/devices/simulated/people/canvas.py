@@ -79,7 +79,7 @@ def at_vertices(picture: Array) -> Array:
 
 
 def slopes_of(relief_mm: Array) -> Array:
-    """What `Mesh.slopes` holds for a map of heights."""
+    """What `PaintedMesh.slopes` holds for a map of heights."""
     return cv2.merge([cv2.Sobel(relief_mm, -1, *order, ksize=1, scale=0.5) for order in ((1, 0), (0, 1))])
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from trilume.core.arrays import Array
-from trilume.core.devices.simulated.mesh import Material, Mesh, coat, grid_mesh, joined
+from trilume.core.devices.simulated.mesh import Material, PaintedMesh, coat, grid_mesh, joined
 from trilume.core.devices.simulated.people.canvas import bell, noise, ramp, slopes_of
 from trilume.core.devices.simulated.people.drape import draped, wire
 from trilume.core.devices.simulated.people.skin import skin_colour
@@ -25,7 +25,7 @@ _SURGICAL_COLOURS = np.array([(0.3, 0.52, 0.68), (0.75, 0.75, 0.75), (0.3, 0.58,
 _MASK_CENTRE_MM = np.array([0, -45, -75], np.float32)
 
 
-def glasses(rng: np.random.Generator, skin_mm: Array, eye_x_mm: float, dark: bool) -> list[Mesh]:
+def glasses(rng: np.random.Generator, skin_mm: Array, eye_x_mm: float, dark: bool) -> list[PaintedMesh]:
     """A frame and its lenses: round to square, wire to thick plastic, with full rims, half rims or none."""
     width, height = rng.uniform(23, 28) + 2 * dark, rng.uniform(13, 22) + 4 * dark
     squareness, droop, wrap = rng.uniform(2, 4.5), rng.uniform(-0.12, 0.2), rng.uniform(0.0006, 0.0022)
@@ -64,7 +64,7 @@ def glasses(rng: np.random.Generator, skin_mm: Array, eye_x_mm: float, dark: boo
     ]
 
 
-def mask(rng: np.random.Generator, skin_mm: Array) -> list[Mesh]:
+def mask(rng: np.random.Generator, skin_mm: Array) -> list[PaintedMesh]:
     """A pleated surgical mask, or a cloth one that is plain, patterned or the colour of someone's skin."""
     across, down = np.linspace(-1, 1, 41), np.linspace(0, 1, 45)[:, None]
     top = rng.uniform(13, 22) - rng.uniform(2, 7) * (1 - bell(across, 0.22)) - rng.uniform(0, 5) * across**2
@@ -96,7 +96,7 @@ def mask(rng: np.random.Generator, skin_mm: Array) -> list[Mesh]:
     return [cloth, _pair(loops, coat((0.7, 0.7, 0.7) if surgical else colour[0, 0], 0, 0, Material.MASK))]
 
 
-def _pair(grids: list[Array], paint: Array, **properties: float) -> Mesh:
+def _pair(grids: list[Array], paint: Array, **properties: float) -> PaintedMesh:
     """Grids on the image's right, with their mirror images."""
     right, mirror = joined([grid_mesh(grid, paint, **properties) for grid in grids]), np.array([-1, 1, 1], np.float32)
     left = replace(

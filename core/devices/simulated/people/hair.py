@@ -3,7 +3,7 @@
 import numpy as np
 
 from trilume.core.arrays import Array
-from trilume.core.devices.simulated.mesh import Material, Mesh, coat, grid_mesh
+from trilume.core.devices.simulated.mesh import Material, PaintedMesh, coat, grid_mesh
 from trilume.core.devices.simulated.people.canvas import SHAPE, Patch, at_vertices, between, noise, ramp, slopes_of
 from trilume.core.devices.simulated.people.drape import draped
 
@@ -21,7 +21,9 @@ def hair_colour(rng: np.random.Generator, tone: float) -> Array:
     return colour + (rng.uniform(0.08, 0.42) - colour) * 0.85 * (rng.uniform() < 0.1)
 
 
-def grow_hair(rng: np.random.Generator, canvas: Array, relief_mm: Array, skin_mm: Array, colour: Array) -> list[Mesh]:
+def grow_hair(
+    rng: np.random.Generator, canvas: Array, relief_mm: Array, skin_mm: Array, colour: Array
+) -> list[PaintedMesh]:
     """Paint the scalp and thicken it, in place. Hair that hangs free is returned."""
     style = rng.choice(["bald", "cropped", "short", "full", "long"], p=[0.07, 0.13, 0.35, 0.15, 0.3])
     if style == "bald":
@@ -46,7 +48,7 @@ def grow_hair(rng: np.random.Generator, canvas: Array, relief_mm: Array, skin_mm
     return [_long_hair(rng, skin_mm, colour)] if style == "long" else []
 
 
-def fringe(rng: np.random.Generator, skin_mm: Array, colour: Array) -> Mesh:
+def fringe(rng: np.random.Generator, skin_mm: Array, colour: Array) -> PaintedMesh:
     """Hair that hangs over the forehead, to above the brows or into the eyes, straight or swept aside."""
     across, down = np.linspace(-1, 1, 72), np.linspace(0, 1, 14)[:, None]
     ends = rng.uniform(-4, 17) + rng.normal(0, 7) * across - rng.uniform(0, 12) * across**2
@@ -84,7 +86,7 @@ def _paint_hair(patch: Patch, canvas: Array, cover: Array, strands: Array, colou
     patch.paint(canvas, cover * cover * (0.3 + 0.25 * strands), [*colour * 0.4, 0])
 
 
-def _long_hair(rng: np.random.Generator, skin_mm: Array, colour: Array) -> Mesh:
+def _long_hair(rng: np.random.Generator, skin_mm: Array, colour: Array) -> PaintedMesh:
     """A crescent round the back of the head: its outside, and then its inside back again."""
     half_width = float(abs(skin_mm[skin_mm[:, 1] > 25, 0]).max())
     y = np.linspace(70, -rng.uniform(70, 210), 16)[:, None]
@@ -99,7 +101,7 @@ def _long_hair(rng: np.random.Generator, skin_mm: Array, colour: Array) -> Mesh:
     return _hanging(rng, points, colour, Material.HAIR)
 
 
-def _hanging(rng: np.random.Generator, points_mm: Array, colour: Array, material: Material) -> Mesh:
+def _hanging(rng: np.random.Generator, points_mm: Array, colour: Array, material: Material) -> PaintedMesh:
     strands = noise(rng, (48, 240), 0.7, 12)
     paint = coat((1 + 0.22 * strands[..., None]).clip(0.3) * colour.astype(np.float32), _GLOSS, 0, material)
     return grid_mesh(points_mm, paint, slopes=slopes_of(0.25 * strands), casts_shadows=True)

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 import numpy as np
 
 from trilume.core.arrays import Array
-from trilume.core.devices.simulated.mesh import Material, Mesh, coat
+from trilume.core.devices.simulated.mesh import Material, PaintedMesh, coat
 from trilume.core.devices.simulated.people import canvas, coverings, hair, skin
 from trilume.core.devices.simulated.people.canvas import SHAPE, Patch, noise, ramp
 from trilume.core.devices.simulated.people.expressions import EXPRESSIONS, crease, move_weights
@@ -33,7 +33,7 @@ class Identity:
     relief_mm: Array
     eye: Array
     hair_colour: Array
-    loose_hair: list[Mesh]
+    loose_hair: list[PaintedMesh]
     shininess: float
     sheen: float
 
@@ -65,7 +65,7 @@ def identity_of(seed: int) -> Identity:
 
 
 @lru_cache(maxsize=4)
-def figure_of(seed: int, expression: str, strength: float, wearing: tuple[str, ...], variant: int) -> list[Mesh]:
+def figure_of(seed: int, expression: str, strength: float, wearing: tuple[str, ...], variant: int) -> list[PaintedMesh]:
     """A person who faces the camera, with the origin between the eyes. The skin comes first, and then the eyes."""
     identity, model = identity_of(seed), head_model()
     rng = np.random.default_rng([seed, variant, EXPRESSIONS.index(expression)])
@@ -104,7 +104,7 @@ def figure_of(seed: int, expression: str, strength: float, wearing: tuple[str, .
     return meshes
 
 
-def posed(figure: list[Mesh], placement: Placement) -> list[Mesh]:
+def posed(figure: list[PaintedMesh], placement: Placement) -> list[PaintedMesh]:
     """The figure in the camera's axes. The shoulders turn less than the head, and the eyes stay near the lens."""
     rotation, eyes_mm = placement.rotation, eyes_position(placement)
     head = replace(placement, position_mm=tuple(eyes_mm))
@@ -124,12 +124,14 @@ def eyes_position(placement: Placement) -> Array:
     return placement.position_mm - placement.rotation @ PIVOT_MM
 
 
-def _part(number: int, points_mm: Array, texels: Array, paint: Array) -> Mesh:
+def _part(number: int, points_mm: Array, texels: Array, paint: Array) -> PaintedMesh:
     part = head_model().parts[number]
-    return Mesh(points_mm, vertex_normals(points_mm, part.triangles), part.triangles, texels, paint, part.openness)
+    return PaintedMesh(
+        points_mm, vertex_normals(points_mm, part.triangles), part.triangles, texels, paint, part.openness
+    )
 
 
-def _in_mouth(number: int, points_mm: Array, colour: tuple[float, float, float], gloss: float) -> Mesh:
+def _in_mouth(number: int, points_mm: Array, colour: tuple[float, float, float], gloss: float) -> PaintedMesh:
     texels = np.zeros((len(points_mm), 2), np.float32)
     mesh = _part(number, points_mm, texels, coat(colour, gloss, 0, Material.FACE))
     return replace(mesh, openness=0.55 * ramp(head_model().parts[number].mean_mm[:, 2], -25, 15), shininess=120)

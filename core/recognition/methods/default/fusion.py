@@ -25,6 +25,8 @@ class FusionParameters:
 
     weights: tuple[float, ...] = 1, 0.35, 0.8, 0.55
     """Of `ALL_CUES`."""
+    tail: float = 1.08
+    """Look-alikes by shape are commoner than a normal curve has it, as if it were this much wider; from `heads`."""
     veto: float = 1.8
     """A live face whose shape is less alike than this is not that person, whatever it looks like."""
     vetoed_at_most: float = 3.8
@@ -33,6 +35,10 @@ class FusionParameters:
     covered: tuple[float, float] = 0.07, 0.18
     """As the share covered on both faces rises through this range, all but shape ceases to count: the covering would be
     the likeness."""
+    turned_alike: float = 0.045
+    """What strangers' marks share when both are turned 30 degrees the same way, and so shaded alike; from `heads`."""
+    pooled_spread: float = 0.12
+    """The mean of many samples has no noise, so strangers' scores against it spread this much more; from `heads`."""
     luck: float = 0.6
     """The best of n samples is marked down by this times the root of log n."""
     close_looks: int = 3
@@ -79,7 +85,7 @@ class Similarity:
         if shape < FUSION.veto:
             # In order among themselves, but all short of what a name needs.
             return FUSION.vetoed_at_most * math.tanh(total / FUSION.vetoed_at_most)
-        return max(total, shape - FUSION.shape_alone)
+        return max(total, shape / FUSION.tail - FUSION.shape_alone)
 
 
 def similarities(probe: Template, people: People, cohort: Cohort, without: frozenset[str]) -> list[Similarity]:
@@ -92,6 +98,7 @@ def similarities(probe: Template, people: People, cohort: Cohort, without: froze
     counts = np.array([len(samples) for samples in people.values()])
     starts, rows = counts.cumsum() - counts, _with_means(singles, counts)
     parts = np.pad(cohort.standardised(own, rows)[0], ((0, 0), (0, 1)))
+    parts[len(singles.seen) :] /= (1 + FUSION.pooled_spread * (1 - 1 / counts))[:, None]
     common = cue_sums(rows.present & own.present) > 0
     weights = _weights(np.column_stack([common, common[:, 0]]) * wanted, np.minimum(rows.covered, own.covered))
     totals = (parts * weights[:, [*CUE_OF_PART, -1]]).sum(1)
@@ -119,9 +126,10 @@ def similarities(probe: Template, people: People, cohort: Cohort, without: froze
 
 def with_marks(similarity: Similarity, probe: Template, enrolled: Template) -> Similarity:
     """With the marks compared too."""
-    if (theirs := enrolled.marks) is None or probe.marks is None:
+    if (theirs := enrolled.marks) is None or probe.marks is None or not (probe.signature and enrolled.signature):
         return similarity
-    z = shared_marks(probe.marks, theirs) / impostors()["spreads"][-1]
+    alike = max(probe.signature.yaw_deg * enrolled.signature.yaw_deg, 0) / 30**2
+    z = (shared_marks(probe.marks, theirs) - FUSION.turned_alike * alike) / impostors()["spreads"][-1]
     return replace(similarity, parts=np.append(similarity.parts[:-1], z))
 
 
@@ -142,4 +150,4 @@ def _weights(usable: Array, covered: Array) -> Array:
     weights = usable * np.array(FUSION.weights)
     weights[:, 1:] *= np.where(usable[:, 0], np.interp(covered, FUSION.covered, (1, 0)), 1)[:, None]
     spread = np.sqrt(np.einsum("ri,ij,rj->r", weights, impostors()["correlations"], weights))
-    return weights / (spread[:, None] + 1e-9)
+    return weights / (np.where(usable[:, 0], FUSION.tail, 1) * spread + 1e-9)[:, None]

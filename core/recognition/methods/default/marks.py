@@ -17,12 +17,11 @@ from trilume.core.faces.model.relighting import detail, logarithm
 from trilume.core.filters import blurred
 from trilume.core.kernels import loops
 
-FINEST = 0.0, 0.8
 _CELL, _REACH, _CHANNELS = 8, 3, 2
 _SPAN = 2 * _REACH + 1
 
 
-def grain(log_image: Array, band: tuple[float, float] = FINEST) -> Array:
+def grain(log_image: Array, band: tuple[float, float] = (0, 0.8)) -> Array:
     """(rows, columns, 2): the gradient of a picture's band between two blurs in pixels, at even contrast."""
     finest = detail(log_image, *band)
     x, y = cv2.Sobel(finest, -1, 1, 0), cv2.Sobel(finest, -1, 0, 1)
@@ -36,10 +35,14 @@ def weighted(maps: Array, weight: Array) -> Array:
     return maps * cv2.merge([weight, weight])
 
 
-def marks_of(face: Face, band: tuple[float, float] = (0.5, 1.5)) -> Array:
-    """The grain of the albedo, where skin was seen. The default band, tuned on `york`, outlasts an expression."""
-    seen = np.minimum(2 * face.confidence, 1)
-    return weighted(grain(logarithm(face.albedo), band), seen * uncovered(face) if face.measured else seen)
+def marks_of(face: Face) -> Array:
+    """The grain of a capture's albedo, in a band that outlasts an expression (tuned on `york`).
+
+    It is kept only where skin was seen on both sides, or two faces that are turned alike would overlap more than
+    either does with the other's mirror image.
+    """
+    seen = np.minimum(2 * face.confidence, 1) * uncovered(face)
+    return weighted(grain(logarithm(face.albedo), (0.5, 1.5)), np.minimum(seen, seen[:, ::-1]))
 
 
 def shared_marks(probe: Array, enrolled: Array) -> float:

@@ -35,7 +35,7 @@ OVERLAY = OverlayParameters()
 
 
 @dataclass(frozen=True, eq=False)
-class Patch:
+class FacePatch:
     """A face's surroundings in a picture, at one pixel per mm, and a pose to start from."""
 
     log_image: Array
@@ -51,11 +51,11 @@ class Overlay(NamedTuple):
     marks: Array
 
 
-def patch_of(light: Array, pose: Pose) -> Patch:
+def patch_of(light: Array, pose: Pose) -> FacePatch:
     """Prepare a linear grey picture."""
     around, pose = pose.surroundings(light, 1)
     log_image = logarithm(around)
-    return Patch(
+    return FacePatch(
         log_image,
         detail(log_image, *OVERLAY.rough[:2])[..., None],
         detail(log_image, *OVERLAY.fine[:2])[..., None],
@@ -63,7 +63,7 @@ def patch_of(light: Array, pose: Pose) -> Patch:
     )
 
 
-def overlay(patch: Patch, face: Face, pose: Pose, turn: bool = False) -> Overlay:
+def overlay(patch: FacePatch, face: Face, pose: Pose, turn: bool = False) -> Overlay:
     """From a pose that is nearly right or, with `turn`, one whose rotation may be well out."""
     height, weight, albedo = -face.depth_mm, np.minimum(3 * face.confidence, 1), logarithm(face.albedo)
     light = _light_in(patch.log_image, pose)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from trilume.core.faces.alignment.frontalise import Face
 from trilume.core.recognition.methods.default.fusion import People
-from trilume.core.recognition.methods.default.overlay import Patch
+from trilume.core.recognition.methods.default.overlay import FacePatch
 from trilume.core.recognition.methods.default.picture import ProbePicture
 from trilume.core.recognition.methods.default.prior import impostors
 from trilume.core.recognition.methods.default.template import Template
@@ -42,7 +42,7 @@ def overlaid(picture: ProbePicture, people: People, at_least: int) -> list[Overl
     chance = cache(lambda sample: picture.chance(faces[sample]))
     centre, spread = impostors()["picture"].tolist()
 
-    def compare(person: int, sample: int, patch: Patch | None) -> None:
+    def compare(person: int, sample: int, patch: FacePatch | None) -> None:
         one = Overlaid((picture.resemblance(faces[sample], patch) - centre) / spread, person, sample)
         best[person] = max(one, best.get(person, one))
 

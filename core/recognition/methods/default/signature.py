@@ -10,6 +10,8 @@ from trilume.core.recognition.methods.default.prior import discriminants
 from trilume.core.recognition.methods.default.regions import LENGTHS, REGIONS, STARTS, values_in
 
 KEY_LENGTH = int(LENGTHS[0])
+# In root mean squares. Sharing a few striking features should not make two faces alike; tuned on `heads`.
+_SOFT_CLIP = 1.5
 
 
 class Signature(NamedTuple):
@@ -20,6 +22,7 @@ class Signature(NamedTuple):
     seen: Array
     """`Features.seen`, flat."""
     covered: float
+    yaw_deg: float = 0
 
     @property
     def key(self) -> Array:
@@ -28,24 +31,25 @@ class Signature(NamedTuple):
 
     def flat(self) -> Array:
         """All of it, end to end."""
-        return np.concatenate([self.regions, self.seen, [self.covered]])
+        return np.concatenate([self.regions, self.seen, [self.covered, self.yaw_deg]])
 
     @staticmethod
     def from_flat(values: Array) -> "Signature":
         """The reverse of `flat`."""
-        return Signature(values[: STARTS[-1]], values[STARTS[-1] : -1], float(values[-1]))
+        return Signature(values[: STARTS[-1]], values[STARTS[-1] : -2], *values[-2:].tolist())
 
 
 NO_SIGNATURE = Signature(np.zeros(STARTS[-1], np.float32), np.ones(BAND[0] * BAND[1] // 2, np.float32), 0)
 """That of a photo."""
 
 
-def signature_of(features: Features) -> Signature:
+def signature_of(features: Features, yaw_deg: float) -> Signature:
     """Each region's discriminants, at length one."""
     fitted, parts = discriminants(), []
     band = features.band - fitted["mean"]
     for region in REGIONS:
         halves, lda = values_in(region, band), fitted[region.key]
         symmetric = region.lengths[0]
-        parts.append(unit(np.concatenate([lda[:symmetric] @ halves[0], lda[symmetric:] @ halves[1]])))
-    return Signature(np.concatenate(parts), features.seen.ravel(), features.covered)
+        values = unit(np.concatenate([lda[:symmetric] @ halves[0], lda[symmetric:] @ halves[1]]))
+        parts.append(unit(np.tanh(values * (len(values) ** 0.5 / _SOFT_CLIP))))
+    return Signature(np.concatenate(parts), features.seen.ravel(), features.covered, yaw_deg)

@@ -21,7 +21,8 @@ from trilume.core.recognition.methods.default.picture import ProbePicture, albed
 from trilume.core.recognition.methods.default.prior import discriminants
 from trilume.core.recognition.methods.default.signature import NO_SIGNATURE, Signature, signature_of
 
-_WELL_LIT = 0.9
+# Tuned on the yale photos: YuNet's score, and the brightest quarter of the face over the darkest.
+_CLEAR_SCORE, _EVEN_LIGHT = 0.9, 2.2
 _NO_EMBEDDING = np.zeros(EMBEDDING_LENGTH, np.float32)
 
 
@@ -69,13 +70,20 @@ class FreshTemplate(Template):
         return self._face
 
     @property
+    def is_clear(self) -> bool:
+        """Whether YuNet is so sure of a photo's face that its embedding can be trusted."""
+        return self._examined.landmark_score > _CLEAR_SCORE
+
+    @cached_attribute
     def is_well_lit(self) -> bool:
-        """Whether YuNet is so sure of a photo's face that the embedding alone ranks people well."""
-        return self._examined.landmark_score > _WELL_LIT
+        """Whether it is also lit so evenly that the embedding alone ranks people well."""
+        middle, (rows, columns) = self._face.albedo[24:96, 20:-20], (36, 32)
+        quarters = [middle[r : r + rows, c : c + columns].mean() for r in (0, rows) for c in (0, columns)]
+        return self.is_clear and max(quarters) < _EVEN_LIGHT * min(quarters)
 
     @cached_attribute
     def signature(self) -> Signature | None:
-        return signature_of(features_of(self._face)) if self._face.measured else None
+        return signature_of(features_of(self._face), self._face.pose.yaw_deg) if self._face.measured else None
 
     @cached_attribute
     def embedding(self) -> Array | None:

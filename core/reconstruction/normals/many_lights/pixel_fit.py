@@ -58,7 +58,7 @@ class Pixels(NamedTuple):
     distance: Array
 
 
-class Fitted(NamedTuple):
+class PixelFit(NamedTuple):
     """For each of some `Pixels`."""
 
     scaled: Array
@@ -73,7 +73,7 @@ class Fitted(NamedTuple):
     """(lights, pixels), 0 to 1."""
 
 
-def fit_pixels(pixels: Pixels, lamps: Array) -> Fitted:
+def fit_pixels(pixels: Pixels, lamps: Array) -> PixelFit:
     """By reweighted Gauss-Newton, for a `lighting.lamp_table`."""
     p, (count, size) = PARAMETERS, pixels.values.shape
     misfits = np.geomspace(p.first_misfit, p.misfit, p.rounds * 5 // 8 + 1)
@@ -83,7 +83,7 @@ def fit_pixels(pixels: Pixels, lamps: Array) -> Fitted:
     out, frames = np.empty((5, size), np.float32), np.empty((2, count, size), np.float32)
     work = np.zeros((_SYSTEM + _UNKNOWNS * _WIDTH) * _RUN, np.float32)
     _fit(pixels, lamps, misfits, terms, stiffness, work, work.reshape(-1, _RUN), out, frames)
-    return Fitted(out[:3], np.sqrt(out[3]), np.sqrt(out[4]), frames[0], frames[1])
+    return PixelFit(out[:3], np.sqrt(out[3]), np.sqrt(out[4]), frames[0], frames[1])
 
 
 @loops

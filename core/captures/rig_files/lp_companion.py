@@ -9,10 +9,10 @@ import numpy as np
 from trilume.core.arrays import Array, degrees_between
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.capture import Capture
-from trilume.core.captures.files.calibration_record import calibration_from, calibration_record
 from trilume.core.captures.files.reading import read_text
 from trilume.core.captures.files.writing import write_atomically
 from trilume.core.captures.lights import Lights
+from trilume.core.captures.rig_files.calibration_record import calibration_from, calibration_record
 from trilume.core.errors import InputError
 
 _SAME_DEG = 0.05

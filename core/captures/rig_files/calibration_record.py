@@ -7,9 +7,9 @@ import numpy as np
 from trilume.core.arrays import Array
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.capture import Capture, Source
-from trilume.core.captures.files.camera_file import checked_camera
 from trilume.core.captures.lights import Lights
 from trilume.core.captures.response import Response
+from trilume.core.captures.rig_files.camera_file import checked_camera
 
 VERSION = 1
 _LIGHT_FIELDS = ("directions", "strengths", "positions_mm", "flat_field", "tints")

@@ -7,8 +7,8 @@ import numpy as np
 
 from trilume.core.arrays import Array, unit
 from trilume.core.captures.files.limits import MAX_FRAMES
-from trilume.core.captures.files.rows import read_lines, row_of, values_of
 from trilume.core.captures.files.writing import write_atomically
+from trilume.core.captures.rig_files.rows import read_lines, row_of, values_of
 from trilume.core.errors import InputError
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from trilume.core.arrays import Array, Box
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.files.reading import read_text
-from trilume.core.captures.files.rows import read_table
 from trilume.core.captures.files.writing import write_atomically
+from trilume.core.captures.rig_files.rows import read_table
 from trilume.core.errors import InputError
 
 _DISTORTION_LENGTHS = (4, 5, 8, 12, 14)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from trilume.core.arrays import Array
-from trilume.core.captures.files.rows import read_table
+from trilume.core.captures.rig_files.rows import read_table
 from trilume.core.errors import InputError
 
 # No three lamps this close to the lens give a usable capture, so such numbers are in another unit.

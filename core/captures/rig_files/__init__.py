@@ -1,0 +1,1 @@
+"""The files that describe a rig: its camera, its lights and where its lamps are."""
