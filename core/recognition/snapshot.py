@@ -15,7 +15,7 @@ from trilume.core.gallery.gallery import Gallery
 from trilume.core.gallery.records import Revision
 from trilume.core.recognition.methods.default.cohort import Cohort
 from trilume.core.recognition.methods.default.marks import marks_of
-from trilume.core.recognition.methods.default.method import spread_over, typical, varied
+from trilume.core.recognition.methods.default.method import cohort_of, varied
 from trilume.core.recognition.methods.default.picture import PICTURE_KEY_LENGTH, picture_key
 from trilume.core.recognition.methods.default.signature import KEY_LENGTH, Signature
 from trilume.core.recognition.methods.default.template import FreshTemplate, Template
@@ -170,7 +170,7 @@ class Snapshot:
         ids = zip(*(own[: usable.count : step].tolist() for own in (usable.person_ids, usable.sample_ids)), strict=True)
         for person, sample in ids:
             people.setdefault(person, {})[sample] = self.reader.template(sample)
-        return Cohort([typical(people[person]) for person in spread_over(list(people))])
+        return cohort_of(people)
 
     def _all_of(self, person_id: int) -> dict[int, Template]:
         usable = self.keys["picture key"]

@@ -37,6 +37,8 @@ class CohortParameters:
     """The prior's spread counts as that among so many."""
     least_spread: float = 0.85
     """Of the prior's."""
+    favour: float = 8
+    """A region counts by this power of how well both faces show it: what covers a part also spoils its surroundings."""
 
 
 COHORT = CohortParameters()
@@ -74,7 +76,7 @@ class Cohort:
 
     def __init__(self, templates: Sequence[Template]) -> None:
         rows, offsets = Rows.of(templates), impostors()["offsets"][CUE_OF_PART]
-        counts = rows.present.sum(0)
+        self.people, counts = len(templates), rows.present.sum(0)
         prior_counts = (1 - offsets) / offsets
         self._mean = rows.vectors.sum(0) / np.repeat(counts + prior_counts, LENGTHS).astype(np.float32)
         self._usual = part_sums(self._mean**2) + offsets * prior_counts / (counts + prior_counts)
@@ -115,7 +117,7 @@ def part_weights(probes: Rows, enrolled: Rows) -> Array:
     """(probes, enrolled, parts): each part's share of its cue, less where the faces show little in common."""
     a, b = probes.seen**2, enrolled.seen**2
     shared = np.dstack([a * cells @ b.T for cells in _cell_shares()])
-    weights = PART_WEIGHTS[:-1] * shared + 1e-6
+    weights = PART_WEIGHTS[:-1] * (shared / (shared.max(-1, keepdims=True) + 1e-6)) ** COHORT.favour + 1e-6
     weights /= (weights @ _CUE_SUMS[:-1])[..., CUE_OF_PART[:-1]]
     # Two faces that show the same small part agree by chance as much more as that part is smaller.
     crowding = shared[..., 0] / (np.outer(a @ _cell_shares()[0], b @ _cell_shares()[0]) + 1e-6)

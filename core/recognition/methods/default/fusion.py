@@ -30,8 +30,10 @@ class FusionParameters:
     veto: float = 1.8
     """A live face whose shape is less alike than this is not that person, whatever it looks like."""
     vetoed_at_most: float = 3.8
-    shape_alone: float = 0.15
-    """Make-up, glasses or poor light can spoil all the other cues, so shape less this counts if it beats the sum."""
+    shape_alone: tuple[float, float] = 0.05, 0.7
+    """Glasses or make-up can spoil all the other cues, so shape less this counts if it beats the sum: with one person
+    enrolled, and with `crowd` or more, among whom a stranger may well have a double in shape."""
+    crowd: int = 20
     covered: tuple[float, float] = 0.07, 0.18
     """As the share covered on both faces rises through this range, all but shape ceases to count: the covering would be
     the likeness."""
@@ -60,6 +62,8 @@ class Similarity:
     """The standardised score of each part of the vector, and then of the marks."""
     weights: Array
     """What each of `ALL_CUES` counts for; scaled so that their sum is standard for strangers."""
+    handicap: float = FUSION.shape_alone[1]
+    """What is taken off shape for it to count alone."""
 
     @cached_attribute
     def cues(self) -> Array:
@@ -85,7 +89,7 @@ class Similarity:
         if shape < FUSION.veto:
             # In order among themselves, but all short of what a name needs.
             return FUSION.vetoed_at_most * math.tanh(total / FUSION.vetoed_at_most)
-        return max(total, shape / FUSION.tail - FUSION.shape_alone)
+        return max(total, shape / FUSION.tail - self.handicap)
 
 
 def similarities(probe: Template, people: People, cohort: Cohort, without: frozenset[str]) -> list[Similarity]:
@@ -105,7 +109,7 @@ def similarities(probe: Template, people: People, cohort: Cohort, without: froze
     # Where shape can be compared it has to be, or a photo among someone's captures would get round the veto.
     totals[~weights.any(1)], shaped = -np.inf, weights[:, 0] > 0
 
-    found = []
+    found, handicap = [], float(np.interp(cohort.people, (1, FUSION.crowd), FUSION.shape_alone))
     for pooled, (start, (person, samples)) in enumerate(
         zip(starts.tolist(), people.items(), strict=True), len(singles.seen)
     ):
@@ -115,7 +119,7 @@ def similarities(probe: Template, people: People, cohort: Cohort, without: froze
         if weights[pooled].any():
             row, single = start + best, "pooling" in without or totals[start + best] - luck > totals[pooled]
             scaled = parts[row] * (1 - luck / max(totals[row], 2 * luck, 1e-6)) if single else parts[pooled]
-            found.append(Similarity(person, list(samples)[best], scaled, weights[row if single else pooled]))
+            found.append(Similarity(person, list(samples)[best], scaled, weights[row if single else pooled], handicap))
     found.sort(key=lambda one: -one.z)
     least = found[0].z - FUSION.reach if found else 0
     for i, one in enumerate(found[: FUSION.close_looks]):

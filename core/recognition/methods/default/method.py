@@ -111,24 +111,20 @@ class InMemory:
         self.people: dict[int, dict[int, Template]] = {}
         for sample, (person, template) in enumerate(zip(person_ids, templates, strict=True)):
             self.people.setdefault(person, {})[sample] = template
-        self.cohort = Cohort([typical(self.people[person]) for person in spread_over(list(self.people))])
+        self.cohort = cohort_of(self.people)
 
     def templates(self, person_id: int) -> Mapping[int, Template]:
         return varied(self.people[person_id])
 
 
-def spread_over(people: Sequence[int]) -> list[int]:
-    """A cohort: everyone or, of many, some from each time of enrolment."""
-    return (
-        [people[i * len(people) // COHORT.people] for i in range(COHORT.people)]
-        if len(people) > COHORT.people
-        else list(people)
-    )
-
-
-def typical(samples: Mapping[int, Template]) -> Template:
-    """The sample that stands for a person in a cohort: their first capture, or else their first photo."""
-    return next((one for one in samples.values() if one.signature), next(iter(samples.values())))
+def cohort_of(people: People) -> Cohort:
+    """Everyone or, of many, some from each time of enrolment; by their captures, taking the poses in turn."""
+    ids, count, chosen = list(people), min(len(people), COHORT.people), []
+    for i in range(count):
+        samples = list(people[ids[i * len(ids) // count]].values())
+        samples = samples[i % len(samples) :] + samples[: i % len(samples)]
+        chosen.append(next((one for one in samples if one.signature), samples[0]))
+    return Cohort(chosen)
 
 
 def varied(samples: Mapping[int, Template]) -> Mapping[int, Template]:
