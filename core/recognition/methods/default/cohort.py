@@ -37,6 +37,8 @@ class CohortParameters:
     """The prior's spread counts as that among so many."""
     least_spread: float = 0.85
     """Of the prior's."""
+    large: float = 0.15
+    """The weight of a region that can stand alone."""
     favour: float = 8
     """A region counts by this power of how well both faces show it: what covers a part also spoils its surroundings."""
 
@@ -117,7 +119,9 @@ def part_weights(probes: Rows, enrolled: Rows) -> Array:
     """(probes, enrolled, parts): each part's share of its cue, less where the faces show little in common."""
     a, b = probes.seen**2, enrolled.seen**2
     shared = np.dstack([a * cells @ b.T for cells in _cell_shares()])
-    weights = PART_WEIGHTS[:-1] * (shared / (shared.max(-1, keepdims=True) + 1e-6)) ** COHORT.favour + 1e-6
+    # Against the best of the large regions: a small one must not take over, for it agrees by chance more often.
+    best = shared[..., PART_WEIGHTS[:-1] > COHORT.large].max(-1, keepdims=True) + 1e-6
+    weights = PART_WEIGHTS[:-1] * np.minimum(shared / best, 1) ** COHORT.favour + 1e-6
     weights /= (weights @ _CUE_SUMS[:-1])[..., CUE_OF_PART[:-1]]
     # Two faces that show the same small part agree by chance as much more as that part is smaller.
     crowding = shared[..., 0] / (np.outer(a @ _cell_shares()[0], b @ _cell_shares()[0]) + 1e-6)
