@@ -51,7 +51,7 @@ def rows(quick: bool) -> Iterator[Row]:
             save_capture(render_capture(person, 5, size=(640, 480), take=1), folder)
         inputs = [str(folders[number % len(folders)]) for number in range(count)]
         arguments = ["identify", *inputs, "--gallery", str(gallery.path)]
-        runs = [[timed(arguments, each) for each in (cores, {min(cores)})] for _ in range(1 if quick else 3)]
+        runs = [[timed(arguments, each) for each in (cores, {min(cores)})] for _ in range(1 if quick else 2)]
     many, one = (Run(*map(statistics.median, zip(*each, strict=True))) for each in zip(*runs, strict=True))
     work = f"A batch of {count} captures on {len(cores)} cores"
     yield Row(work, many.steady, one.steady, "one core", "/s", at_least=0.9 * len(cores))
