@@ -1,6 +1,7 @@
 """Which of the samples offered for a person may be enrolled."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -41,7 +42,8 @@ class _Offered:
         self._examined, self._snapshot = examined, snapshot
         # With nobody enrolled, one of these faces is all that shows what the rig adds to each of them.
         first = [template_of(examined[i]) for i in usable[:1]]
-        self.cohort = snapshot.cohort if snapshot.people else Cohort(first)
+        self.cohort = copy(snapshot.cohort) if snapshot.people else Cohort(first)
+        self.cohort.people = 1  # One face against one: there is no crowd to hold a double.
 
     def templates(self, person_id: int) -> Mapping[int, Template]:
         if person_id >= 0:

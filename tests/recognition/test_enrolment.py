@@ -4,7 +4,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from trilume.core import Gallery, Photo, Recogniser, examine, read_photo, render_capture
+from trilume.core import Gallery, Photo, Recogniser, examine, read_camera, read_capture, read_photo, render_capture
 from trilume.core.devices import ORDINARY
 from trilume.core.recognition.methods.default.method import MOST_CAPTURES, varied
 from trilume.core.recognition.methods.default.template import template_of
@@ -100,3 +100,10 @@ def test_nobody_joins_unasked_a_member_whose_samples_cannot_be_compared(recognis
     recogniser.gallery.add("Ada", [sample_of(examine(render_capture(1, wearing=["mask"])), None)])
     assert "too little of a face" in recogniser.enroll("Ada", [seen(2)]).refusals[0]
     assert recogniser.enroll("Ada", [seen(1)], accept_unlike=True).person.samples == 2
+
+
+def test_views_turned_opposite_ways_belong_together_in_a_full_gallery(recogniser, data):
+    rig = {"response": "linear", "camera": read_camera(data / "heads" / "camera.yml")}
+    for number in range(20, 35):
+        views = [data / "heads" / "captures" / f"p{number:03}" / view for view in ("left30", "right30", "up")]
+        assert recogniser.enroll(str(number), [read_capture(view, **rig) for view in views]).refusals == (None,) * 3

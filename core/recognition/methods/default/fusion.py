@@ -39,6 +39,8 @@ class FusionParameters:
     the likeness."""
     turned_alike: float = 0.045
     """What strangers' marks share when both are turned 30 degrees the same way, and so shaded alike; from `heads`."""
+    least_marks: float = -1.5
+    """Faces that are turned opposite ways are more like each other's mirror image, which says nothing against them."""
     pooled_spread: float = 0.12
     """The mean of many samples has no noise, so strangers' scores against it spread this much more; from `heads`."""
     luck: float = 0.6
@@ -134,7 +136,7 @@ def with_marks(similarity: Similarity, probe: Template, enrolled: Template) -> S
         return similarity
     alike = max(probe.signature.yaw_deg * enrolled.signature.yaw_deg, 0) / 30**2
     z = (shared_marks(probe.marks, theirs) - FUSION.turned_alike * alike) / impostors()["spreads"][-1]
-    return replace(similarity, parts=np.append(similarity.parts[:-1], z))
+    return replace(similarity, parts=np.append(similarity.parts[:-1], max(z, FUSION.least_marks)))
 
 
 def _with_means(singles: Rows, counts: Array) -> Rows:
