@@ -1,12 +1,12 @@
 """From a capture or a normal map to a surface, for any object."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from trilume.core.arrays import Array
+from trilume.core.caching import cached_attribute
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.capture import Capture
 from trilume.core.errors import InputError
@@ -51,7 +51,7 @@ class Surface:
         inside = np.isfinite(self.depth)
         return float((self.confidence[inside] < DOUBTFUL).mean()) if inside.any() else 0.0
 
-    @cached_property
+    @cached_attribute
     def body(self) -> Array:
         """Where the surface is, less stray points and small floating pieces."""
         return body_of(self.depth, self.confidence >= DOUBTFUL, self.camera, self.pixel_size)

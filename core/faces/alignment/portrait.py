@@ -32,23 +32,18 @@ def portrait_of(source: Source, landmarks_px: Array) -> Array:
         return aligned_crop(source.pixels, landmarks_px)
     frames = source.frames if isinstance(source, Capture) else source.pixels[None]
     places = np.broadcast_to(landmarks_px, (len(frames), 5, 2))
-    crops = [_light(aligned_crop(*pair), source.response) for pair in zip(frames, places, strict=True)]
+    crops = [source.response.light(aligned_crop(*pair)) for pair in zip(frames, places, strict=True)]
     total = sum((crop / (crop[_MIDDLE].mean() + 1e-4) for crop in crops), np.zeros_like(crops[0]))
     return srgb_of(total * (_SKIN_LEVEL / (quantile(total[_MIDDLE], 0.75) + 1e-4)))
 
 
 def picture_of(photo: Photo) -> Array:
     """A whole photo in 8-bit sRGB."""
-    return photo.pixels if _is_plain(photo) else srgb_of(_light(photo.pixels, photo.response))
+    return photo.pixels if _is_plain(photo) else srgb_of(photo.response.light(photo.pixels))
 
 
 def _is_plain(photo: Photo) -> bool:
     return photo.pixels.dtype == np.uint8 and photo.response == Response()
-
-
-def _light(pixels: Array, response: Response) -> Array:
-    """Linear, with the channels kept."""
-    return response.linearise(pixels.reshape(len(pixels), -1)).reshape(pixels.shape)
 
 
 def srgb_of(light: Array) -> Array:

@@ -20,7 +20,7 @@ TURNS = (-32, 0), (-15, 0), (0, 0), (15, 0), (32, 0), (0, -26), (0, 26)
 
 @dataclass(frozen=True)
 class PreviewLimits:
-    """Tuned on half of `portraits`, and on the boards, balls and objects of the other real sets."""
+    """Tuned on 60 of `portraits`, and on the boards, balls and objects of the other real sets."""
 
     sure: float = 0.55
     """The `faceness` of a face; no picture without one reached 0.5."""

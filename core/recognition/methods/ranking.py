@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from threading import Lock
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from trilume.core.arrays import Array
+from trilume.core.caching import cached_attribute
 from trilume.core.captures.capture import Source
 from trilume.core.errors import InputError
 from trilume.core.faces.alignment.frontalise import Face
@@ -54,7 +55,7 @@ class Fitted:
             method.fit(templates, np.unique(person_ids, return_inverse=True)[1])
         return cls(method, np.array(sample_ids), np.array(person_ids))
 
-    @cached_property
+    @cached_attribute
     def people(self) -> Array:
         """The person ids in the order of the labels."""
         return np.unique(self.person_ids)
@@ -137,7 +138,7 @@ class _Enrolled(Examination):
     def __init__(self, gallery: Gallery, sample_id: int, face: Face) -> None:
         vars(self).update(_gallery=gallery, _sample_id=sample_id, face=face)
 
-    @cached_property
+    @cached_attribute
     def source(self) -> Source:
         return self._gallery.source(self._sample_id)
 

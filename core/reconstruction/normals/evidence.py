@@ -1,13 +1,13 @@
 """How far each value of each frame can be trusted, judged from the frames themselves."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from trilume.core.arrays import Array, Box
+from trilume.core.caching import cached_attribute
 from trilume.core.captures.camera import Camera, ray_slopes
 from trilume.core.captures.shading import Shading
 from trilume.core.kernels import loops
@@ -116,7 +116,7 @@ class Evidence:
         x, y, distance, inside, gloss = planes.reshape(5, -1)
         return Grid(images.reshape(flat), weights.reshape(flat), x, y, distance, inside, gloss, self.lamps, shape[1])
 
-    @cached_property
+    @cached_attribute
     def _gloss_map(self) -> Array:
         assert self.gloss is not None
         return cv2.resize(self.gloss, self.mask.shape[::-1])

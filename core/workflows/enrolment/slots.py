@@ -1,8 +1,8 @@
 """The captures and photos of an enrolment that is not saved yet."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
+from trilume.core.caching import cached_attribute
 from trilume.core.errors import TrilumeError
 from trilume.core.faces.examination import Examination
 from trilume.core.workflows.enrolment.grading import Grade, grade_of
@@ -41,7 +41,7 @@ class Slot:
         """It holds a sample that would be enrolled."""
         return self.examination is not None and self.refusal is None
 
-    @cached_property
+    @cached_attribute
     def grade(self) -> Grade | None:
         """None without a face."""
         face = self.examination and self.examination.face
