@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from harness import Row, UnavailableError
+from harness import PASSPHRASE, Row, UnavailableError
 
 _TRILUME = "from trilume.app.cli.main import main; main()"
 _PEOPLE = 20
@@ -35,7 +35,7 @@ def timed(arguments: list[str], cores: set[int]) -> Run:
 
 
 def rows(quick: bool) -> Iterator[Row]:
-    from people import PASSPHRASE, scratch_gallery
+    from people import scratch_gallery
 
     from trilume.core import Recogniser, render_capture, save_capture
 

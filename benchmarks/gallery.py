@@ -9,7 +9,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from harness import Row, in_turn
+from harness import PASSPHRASE, Row, in_turn
 
 from trilume.core.captures.files.folder import read_capture, save_capture
 from trilume.core.devices.simulated.captures import render_capture
@@ -49,7 +49,7 @@ def rows(quick: bool) -> Iterator[Row]:
         times = in_turn(partial(read_capture, folder), lambda: [cv2.imdecode(file, -1) for file in files], repeats=50)
         yield Row("Read a 256x256 capture", *times, "OpenCV decoding its frames")
 
-        both = [stack.enter_context(Gallery.open(Path(scratch, name), "benchmark", create=True)) for name in "ab"]
+        both = [stack.enter_context(Gallery.open(Path(scratch, name), PASSPHRASE, create=True)) for name in "ab"]
         for gallery, people in zip(both, (many, 100), strict=True):
             fill(gallery, people, sample)
         times = in_turn(*(partial(list_page, gallery) for gallery in both), repeats=25)
@@ -57,7 +57,7 @@ def rows(quick: bool) -> Iterator[Row]:
         times = in_turn(*(partial(gallery.add, "Ada", [sample]) for gallery in both), repeats=25)
         yield Row(f"Store one more person among {many:,}", *times, "a gallery of 100", at_most=2)
         large = both[0]
-        yield Row("Open a gallery by passphrase", *in_turn(lambda: Gallery.open(large.path, "benchmark").close()))
+        yield Row("Open a gallery by passphrase", *in_turn(lambda: Gallery.open(large.path, PASSPHRASE).close()))
         yield Row(f"Load {many:,} templates of 1 KB", *in_turn(lambda: list(large.templates("coarse"))))
         yield Row("Record a decision", *in_turn(partial(large.record, Decision("unknown")), repeats=200))
         yield Row(f"Remove one person among {many:,}", *in_turn(lambda: large.remove(large.people(limit=1)[0].id)))

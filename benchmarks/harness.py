@@ -19,6 +19,8 @@ import psutil
 
 T = TypeVar("T")
 
+PASSPHRASE = "a benchmark"
+
 
 class UnavailableError(Exception):
     """A benchmark cannot run here; the message says what it needs."""

@@ -7,13 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from harness import PASSPHRASE
 
 from trilume.core.devices.simulated.captures import render_capture
 from trilume.core.faces.examination import Examination, examine
 from trilume.core.gallery.gallery import Gallery
 from trilume.core.recognition.methods.default.template import template_of
-
-PASSPHRASE = "benchmark"
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from harness import Row, apart, in_turn, peak_mb
+from harness import PASSPHRASE, Row, apart, in_turn, peak_mb
 
 # What the command's process imports; scipy.linalg comes with the first kernel that numba loads.
 LIBRARIES = "click, cv2, numba, numpy, PIL.Image, platformdirs, pywt, scipy.linalg, sqlcipher3, threadpoolctl"
@@ -46,7 +46,7 @@ def first_identify_s(program: str, capture: Path) -> float:
 
 def rows(quick: bool) -> Iterator[Row]:
     # Here, so that the process of `peak_of` holds none of it.
-    from people import PASSPHRASE, scratch_gallery, visit
+    from people import scratch_gallery, visit
 
     from trilume.core.captures.files.folder import save_capture
     from trilume.core.devices.simulated.captures import render_capture
