@@ -1,10 +1,13 @@
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
+from threading import Barrier, Thread
+from weakref import ref
 
+import cv2
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -12,7 +15,8 @@ from click.testing import CliRunner
 from trilume.app.cli.main import trilume
 from trilume.core import InputError, Photo, Recogniser, examine, fetch_models, has_models, read_photo
 from trilume.core.faces import missing_models, models_folder
-from trilume.core.faces.networks.files import NETWORK_FILES, SFACE
+from trilume.core.faces.networks.files import NETWORK_FILES, SFACE, YUNET
+from trilume.core.faces.networks.loading import NetworkPool
 
 
 @pytest.fixture
@@ -103,3 +107,26 @@ def test_a_small_face_in_a_large_photo_is_found_and_a_black_one_refused(models, 
 
 def test_without_the_networks_an_unclear_photo_says_what_is_missing():
     assert "trilume models fetch" in examine(Photo(np.full((200, 200), 90, np.uint8))).reason
+
+
+@pytest.mark.parametrize(("threads", "copies"), [(4, 1), (1, 4)])
+def test_only_as_many_copies_of_a_network_are_loaded_as_fill_the_cores(models, monkeypatch, threads, copies):
+    monkeypatch.setattr(cv2, "getNumberOfCPUs", lambda: 4)
+    loaded, together = [], Barrier(copies)
+    pool = NetworkPool(YUNET, lambda content: loaded.append(ref(network := content.copy())) or network)
+
+    def borrow(_):
+        with pool.lent():
+            together.wait(30)
+
+    before = cv2.getNumThreads()
+    try:
+        cv2.setNumThreads(threads)
+        with ThreadPoolExecutor(8) as workers:
+            list(workers.map(borrow, range(16)))
+        assert len(loaded) == copies
+        cv2.setNumThreads(4)
+        with pool.lent():
+            assert sum(network() is not None for network in loaded) == 1
+    finally:
+        cv2.setNumThreads(before)

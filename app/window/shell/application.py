@@ -1,6 +1,5 @@
 """Starts Qt and runs the window."""
 
-import gc
 import os
 import signal
 import sys
@@ -14,6 +13,7 @@ from PySide6.QtWidgets import QApplication
 
 from trilume.app.window.preferences import Preferences
 from trilume.app.window.shell.first_start import compile_kernels, is_first_start
+from trilume.app.window.shell.memory import settle, share_one_heap
 from trilume.app.window.theme import icon, theme
 from trilume.core import Progress, TrilumeError
 from trilume.core.devices import ENDING_SIGNALS
@@ -32,6 +32,7 @@ def application() -> QApplication:
     if not isinstance(running, QApplication):
         if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
             raise TrilumeError("the window needs a desktop, and there is no display; see `trilume --help` for commands")
+        share_one_heap()
         running = QApplication(["trilume"])
     running.setApplicationName("Trilume")
     running.setDesktopFileName("trilume")
@@ -83,10 +84,9 @@ def show(window: "MainWindow", *, first_start: bool = False) -> None:
 
     def load() -> None:
         workspace.prepare()
-        workspace.workers.run(rehearse, lambda _: gc.freeze(), lambda _: None)
+        workspace.workers.run(rehearse, lambda _: settle(), lambda _: None)
 
-    # The libraries' objects never die, and a full collection that walked them all would be a visible stall.
-    gc.freeze()
+    settle()
     if first_start:
         workspace.wait_for("Getting ready for this computer, which takes a minute once", compile_kernels).at_end(load)
     else:

@@ -25,6 +25,7 @@ def rehearse(progress: Progress = silent) -> None:
     rig.capture()
     progress(3, PARTS)
     examination = examine_live(rig)
+    simulation.webcam.close()
     progress(4, PARTS)
     with Gallery.in_memory() as gallery:
         recogniser = Recogniser(gallery)

@@ -69,17 +69,17 @@ class SimulatedWebcam:
         self.clock, self.faults = clock, faults
         self.lighting = np.zeros((1, lamps.count))
         """(rows, lamps): the share of the latest frame's exposure for which each lamp was on."""
-        self._layers, self._lamps = layers, lamps
+        self._layers: Callable[[], Array] | None = layers
+        self._lamps = lamps
         self._rng = np.random.default_rng(seed)
         self._sway_phases = self._rng.uniform(0, 2 * np.pi, 2)
         self._started, self._index = clock.now(), 0
         self._requests: deque[tuple[float, float | None]] = deque()
         self._stops, self._automatic = 0.0, True
         self._latest: Array | None = None
-        self._closed = False
 
     def read(self) -> Array:
-        if self._closed:
+        if (layers := self._layers) is None:
             raise DeviceError("the simulated camera is closed")
         faults, luck = self.faults, self._rng.uniform()
         newest = int((self.clock.now() - self._started) / FRAME_S + 1e-6)
@@ -88,7 +88,7 @@ class SimulatedWebcam:
         self.clock.sleep(self._started + arrival - self.clock.now())
         unplugged = faults.unplugged_at_s is not None and arrival >= faults.unplugged_at_s
         if self._latest is None or not (unplugged or luck > 1 - faults.stutter):
-            self._latest = self._exposed(self._started + arrival - faults.delay_frames * FRAME_S)
+            self._latest = self._exposed(layers(), self._started + arrival - faults.delay_frames * FRAME_S)
         return np.zeros_like(self._latest) if unplugged and faults.unplugged_shows == "black" else self._latest.copy()
 
     def request_exposure(self, stops: float | None) -> None:
@@ -96,11 +96,11 @@ class SimulatedWebcam:
             self._requests.append((self.clock.now() + self.faults.exposure_lag_frames * FRAME_S, stops))
 
     def close(self) -> None:
-        self._closed = True
+        self._layers = None  # Its rig refers back to it, and would keep its pictures until the next full collection.
 
-    def _exposed(self, end: float) -> Array:
+    def _exposed(self, layers: Array, end: float) -> Array:
         """The frame whose last row stops gathering light at `end`."""
-        faults, layers = self.faults, self._layers()
+        faults = self.faults
         while self._requests and self._requests[0][0] < end - FRAME_S / 2:
             stops = self._requests.popleft()[1]
             self._automatic = stops is None

@@ -58,6 +58,7 @@ class SimulatedRig:
             self.scene = Visitor(self.queue[int(turn) % len(self.queue)]) if seconds < _VISIT_S else Empty()
         scene, faults = moment_of(self.scene, self.clock.now() - self._started), self.faults
         if self._drawn is None or self._drawn[:2] != (scene, faults):
+            self._drawn = None  # Or the old layers and the new would be held at once.
             lamps = wired_lamps(self.lamps.count, faults)
             self._drawn = scene, faults, render(scene.meshes(), true_camera(self.size, faults), self.size, lamps)
         return self._drawn[2]

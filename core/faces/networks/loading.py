@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from threading import Condition
 from typing import Generic, TypeVar
 
 import cv2
@@ -14,19 +15,36 @@ N = TypeVar("N")
 
 
 class NetworkPool(Generic[N]):
-    """As many copies of a network as have been in use at once."""
+    """No more copies of a network than it takes to fill the cores, since one of SFace holds 65 MB.
+
+    That is one while OpenCV spreads each pass over all of them, and one for each core during a batch.
+    """
 
     def __init__(self, file: NetworkFile, load: Callable[[Array], N]) -> None:
         self._file, self._load, self._idle = file, load, list[N]()
+        self._lent, self._returned = 0, Condition()
 
     @contextmanager
     def lent(self) -> Iterator[N]:
-        """A copy that no other thread is using."""
+        """A copy that no other thread is using. It may have to be waited for."""
+        with self._returned:
+            self._returned.wait_for(lambda: self._lent < _useful_copies())
+            self._lent += 1
+            network = self._idle.pop() if self._idle else None
+            del self._idle[max(_useful_copies() - self._lent, 0) :]
         try:
-            network = self._idle.pop()
-        except IndexError:
-            # OpenCV 5 warns of its own default target as it loads.
-            cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
-            network = self._load(np.frombuffer(content_of(self._file), np.uint8))
-        yield network
-        self._idle.append(network)
+            if network is None:
+                # OpenCV 5 warns of its own default target as it loads.
+                cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
+                network = self._load(np.frombuffer(content_of(self._file), np.uint8))
+            yield network
+            with self._returned:
+                self._idle.append(network)
+        finally:
+            with self._returned:
+                self._lent -= 1
+                self._returned.notify_all()
+
+
+def _useful_copies() -> int:
+    return max(cv2.getNumberOfCPUs() // max(cv2.getNumThreads(), 1), 1)

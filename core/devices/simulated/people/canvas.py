@@ -15,6 +15,7 @@ _LEFT_MM, _TOP_MM = -160, 112
 _AXIS_MM, _RADIUS_MM = -77, 85
 _NOISE_TEXELS = 512
 SHAPE = 320, 321
+_TILE_TEXELS = _NOISE_TEXELS + max(SHAPE)
 
 
 class Patch:
@@ -60,7 +61,8 @@ def between(colours: Array, share: float) -> Array:
 def noise(rng: np.random.Generator, shape: tuple[int, ...], across: float, down: float | None = None) -> Array:
     """Smooth noise of unit spread, whose blotches are about this many texels in radius."""
     top, left = rng.integers(0, _NOISE_TEXELS, 2)
-    return _noise_tiles(across, down or across)[top : top + shape[0], left : left + shape[1]]
+    cells, spread = _noise_cells(across, down or across)
+    return _enlarged(cells)[top : top + shape[0], left : left + shape[1]] / spread
 
 
 @cache
@@ -84,13 +86,18 @@ def slopes_of(relief_mm: Array) -> Array:
 
 
 @cache
-def _noise_tiles(across: float, down: float) -> Array:
-    size = _NOISE_TEXELS + max(SHAPE)
+def _noise_cells(across: float, down: float) -> tuple[Array, np.float32]:
+    """Kept small, since the dozen kinds would hold 30 MB once enlarged; and the spread that they will then have."""
     cells = np.random.default_rng([int(10 * across), int(10 * down)]).standard_normal(
-        (int(size / max(down, 1)), int(size / max(across, 1))), np.float32
+        (int(_TILE_TEXELS / max(down, 1)), int(_TILE_TEXELS / max(across, 1))), np.float32
     )
-    tiles = cv2.resize(blurred(cells, min(across, 1)), (size, size), interpolation=cv2.INTER_CUBIC)
-    return tiles / tiles.std()
+    cells = blurred(cells, min(across, 1))
+    return cells, _enlarged(cells).std()
+
+
+def _enlarged(cells: Array) -> Array:
+    size = _TILE_TEXELS, _TILE_TEXELS
+    return cells if cells.shape == size else cv2.resize(cells, size, interpolation=cv2.INTER_CUBIC)
 
 
 @kernel

@@ -63,7 +63,7 @@ _CHEEKS, _BROW, _TEMPLES = Patch(56, -24, -96), Patch(62, 72, 4), Patch(72, 14, 
 
 def move_weights(rng: np.random.Generator, expression: str, strength: float) -> dict[str, float]:
     """How much of each of the model's moves one showing of an expression takes."""
-    names = list(head_model().moves_mm)
+    names = list(head_model().moves)
     kinds = sorted({name.split("_")[0] for name in names} - {"mouthClose"})
     amounts = {kind: max(rng.uniform(*span), 0) for kind, span in _RECIPES[expression].items()}
     if expression != "calm":

@@ -27,10 +27,10 @@ class HeadModel:
     """A bust that faces +z, with the origin midway between the middles of the eye openings."""
 
     mean_mm: Array
-    identity_mm: Array
-    """(100, vertices x 3), for standard normal weights."""
-    moves_mm: dict[str, Array]
-    """(vertices, 3) for each move of the face, at a weight of 1."""
+    identities: Array
+    """int16 (100, vertices, 3) in units of `STEP_MM`, for standard normal weights."""
+    moves: dict[str, Array]
+    """int16 (vertices, 3) in units of `STEP_MM` for each move of the face, at a weight of 1."""
     parts: tuple[Part, ...]
     """`SKIN`, `MOUTH`, `TEETH` and `EYES`."""
 
@@ -45,11 +45,11 @@ def head_model() -> HeadModel:
             vertices, corners = np.unique(triangles[part_of_triangle == part], return_inverse=True)
             parts.append(Part(vertices, corners.reshape(-1, 3).astype(np.uint32), mean[vertices], openness[vertices]))
         moves = dict(zip(stored["move_names"].tolist(), _unpacked(stored["moves"]), strict=True))
-        return HeadModel(mean, _unpacked(stored["identity"]).reshape(-1, mean.size), moves, tuple(parts))
+        return HeadModel(mean, _unpacked(stored["identity"]), moves, tuple(parts))
 
 
 def _unpacked(packed: Array) -> Array:
     """Modes are stored as steps from vertex to vertex: low bytes, then high bytes, with the sign in the lowest bit."""
     folded = packed[0] | packed[1].astype(np.int16) << 8
     steps = (folded >> 1) ^ -(folded & 1)
-    return np.ascontiguousarray(steps.cumsum(-1, np.int16).transpose(0, 2, 1), np.float32) * STEP_MM
+    return np.ascontiguousarray(steps.cumsum(-1, np.int16).transpose(0, 2, 1))

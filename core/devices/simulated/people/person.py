@@ -10,7 +10,7 @@ from trilume.core.devices.simulated.mesh import Material, PaintedMesh, coat
 from trilume.core.devices.simulated.people import canvas, coverings, hair, skin
 from trilume.core.devices.simulated.people.canvas import SHAPE, Patch, noise, ramp
 from trilume.core.devices.simulated.people.expressions import EXPRESSIONS, crease, move_weights
-from trilume.core.devices.simulated.people.model import EYES, MOUTH, SKIN, TEETH, head_model
+from trilume.core.devices.simulated.people.model import EYES, MOUTH, SKIN, STEP_MM, TEETH, head_model
 from trilume.core.devices.simulated.raster import vertex_normals
 from trilume.core.devices.simulated.sheet import Placement
 
@@ -38,13 +38,13 @@ class Identity:
     sheen: float
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=4)
 def identity_of(seed: int) -> Identity:
     """One seed is always the same person."""
     rng, model = np.random.default_rng(seed), head_model()
     tone = rng.uniform()
-    weights = rng.standard_normal(len(model.identity_mm), np.float32).clip(-2.8, 2.8)
-    points = model.mean_mm + (weights @ model.identity_mm).reshape(-1, 3)
+    weights = rng.standard_normal(len(model.identities), np.float32).clip(-2.8, 2.8)
+    points = model.mean_mm + np.einsum("i,ijk->jk", weights * STEP_MM, model.identities)
     points *= np.exp(rng.normal(0, 0.015))
     vertices = model.parts[SKIN].vertices
     surface = points[vertices]
@@ -64,7 +64,7 @@ def identity_of(seed: int) -> Identity:
     )
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=2)
 def figure_of(seed: int, expression: str, strength: float, wearing: tuple[str, ...], variant: int) -> list[PaintedMesh]:
     """A person who faces the camera, with the origin between the eyes. The skin comes first, and then the eyes."""
     identity, model = identity_of(seed), head_model()
@@ -72,7 +72,7 @@ def figure_of(seed: int, expression: str, strength: float, wearing: tuple[str, .
     weights = move_weights(rng, expression, strength)
     points = identity.points_mm.copy()
     for name, weight in weights.items():
-        points += np.float32(weight) * model.moves_mm[name]
+        points += np.float32(weight * STEP_MM) * model.moves[name]
     surface, paint, relief = points[model.parts[SKIN].vertices], identity.paint, identity.relief_mm.copy()
     crease(np.random.default_rng([seed, 1]), relief, weights)
 
