@@ -20,6 +20,8 @@ _CONTROLS = r"\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff"
 _REORDERING = r"\u202a-\u202e\u2066-\u2069"
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)", re.IGNORECASE)
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?([eE][+-]?\d+)?")
+# Where the list separator is a semicolon or a tab, a spreadsheet starts a new cell after those too.
+_FORMULA = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[ \"]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 
 
 def normal_name(name: str) -> str:
@@ -48,6 +50,8 @@ def clean_note(note: str) -> str:
 
 def terminal_text(text: str) -> str:
     """`text` on one line, with escapes spelt out in place of whatever would steer a terminal."""
+    if text.isprintable():
+        return text
     return re.sub(f"[{_CONTROLS}{_REORDERING}]", lambda found: ascii(found[0])[1:-1], text)
 
 
@@ -60,15 +64,19 @@ def file_name(text: str) -> str:
 
 def csv_cell(value: object) -> str:
     """`value` as a cell that a spreadsheet shows and does not run. Numbers stay numbers."""
-    text = "" if value is None else str(value)
-    if not isinstance(value, str) or _NUMBER.fullmatch(text):
-        return text
-    # Where the list separator is a semicolon or a tab, a spreadsheet starts a new cell after those too.
-    return re.sub(r"(?:^|(?<=[;\t\r\n]))(?=[ \"]*[=+\-@\uff1d\uff0b\uff0d\uff20])", "'", text)
+    if not isinstance(value, str):
+        return "" if value is None else str(value)
+    # The first test is the quick one, and settles nearly every cell of a long table.
+    if (value[:1].isalnum() and value.isprintable() and ";" not in value) or _NUMBER.fullmatch(value):
+        return value
+    return _FORMULA.sub("'", value)
 
 
 def write_csv(path: Path | str, rows: Iterable[Iterable[object]]) -> None:
     """Write `rows`, with the byte-order mark without which Excel garbles names that are not ASCII."""
-    text = io.StringIO()
-    csv.writer(text).writerows(map(csv_cell, row) for row in rows)
-    write_atomically(path, text.getvalue().encode("utf-8-sig", errors="backslashreplace"))
+    content = io.BytesIO()
+    with io.TextIOWrapper(content, "utf-8", "backslashreplace", newline="") as text:
+        text.write("\ufeff")
+        csv.writer(text).writerows(map(csv_cell, row) for row in rows)
+        text.flush()
+        write_atomically(path, content.getvalue())

@@ -5,7 +5,7 @@ import random
 import re
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -51,6 +51,8 @@ def export_gallery(
     With `pseudonyms` it holds frames and calibration alone, under numbers given at random. Returns who is in which
     folder, and a line for each sample that was too damaged to read. If it is stopped, nothing is left.
     """
+    from trilume.core.batch import in_parallel
+
     root, people = Path(folder), gallery.people()
     if not people:
         raise InputError("nobody is enrolled, so there is nothing to export")
@@ -60,26 +62,47 @@ def export_gallery(
         random.SystemRandom().shuffle(people)
     written: dict[str, Person] = {}
     poses: dict[str, str] = {}
-    damaged, made = [], not root.exists()
-    try:
+    damaged, made = list[str](), not root.exists()
+
+    def planned() -> Iterator[tuple[Person, Path, dict[str, Sample]]]:
         for number, person in enumerate(people, 1):
             alias = f"p{number:0{max(len(str(len(people))), 3)}}"
             target = new_folder(root, alias if pseudonyms else file_name(person.name))
-            written[target.name], samples, whole = person, gallery.samples(person.id), {}
-            for sample, name in zip(samples, _names(samples, poses if pseudonyms else None), strict=True):
-                try:
-                    _write_sample(gallery, sample, target, name)
-                    whole[name] = sample
-                except GalleryError:
-                    damaged.append(f"sample {sample.id} of {person.name} cannot be read, and is left out")
-            if not pseudonyms:
-                _write_record(gallery, person, whole, target)
-            progress(number, len(people))
+            written[target.name], samples = person, gallery.samples(person.id)
+            yield person, target, dict(zip(_names(samples, poses if pseudonyms else None), samples, strict=True))
+
+    def write(plan: tuple[Person, Path, dict[str, Sample]]) -> list[str]:
+        return _write_member(gallery, *plan, with_record=not pseudonyms)
+
+    # Workers could not read the frames while this thread holds the gallery.
+    each_of = map if gallery.in_transaction else in_parallel
+    try:
+        results = (lost for lost in each_of(write, planned()))
+        with closing(results):  # Which waits for the workers, before what they wrote is taken away.
+            for done, lost in enumerate(results, 1):
+                damaged += lost
+                progress(done, len(people))
     except BaseException:
         for each in [root] if made else [root / name for name in written]:
             shutil.rmtree(each, ignore_errors=True)
         raise
     return written, damaged
+
+
+def _write_member(
+    gallery: Gallery, person: Person, target: Path, samples: dict[str, Sample], with_record: bool
+) -> list[str]:
+    """Gives a line for each sample that is too damaged to read."""
+    whole, damaged = {}, []
+    for name, sample in samples.items():
+        try:
+            _write_sample(gallery, sample, target, name)
+            whole[name] = sample
+        except GalleryError:
+            damaged.append(f"sample {sample.id} of {person.name} cannot be read, and is left out")
+    if with_record:
+        _write_record(gallery, person, whole, target)
+    return damaged
 
 
 def _names(samples: Sequence[Sample], aliases: dict[str, str] | None) -> list[str]:

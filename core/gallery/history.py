@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from threading import Timer
 from typing import Any
@@ -12,10 +13,17 @@ from trilume.core.errors import GalleryError, InputError
 from trilume.core.gallery.records import Event, EventSource, LoggedDecision
 from trilume.core.gallery.storage.database import Database
 from trilume.core.gallery.storage.schema import rewrite
+from trilume.core.progress import Progress, silent
 
 MAX_RETENTION_DAYS = 36_500
 _DAY_SECONDS = 86_400
 _WRITE_AFTER_SECONDS = 1.0
+_EVENTS_A_READ = 500
+_EVENTS = (
+    "SELECT time, history.id, kind, person_id, name, score, live, reason, source "
+    "FROM history LEFT JOIN people ON people.id = person_id"
+)
+_NEWEST_FIRST = "ORDER BY time DESC, history.id DESC"
 
 # Time, kind, person id, score, live, reason and source.
 _Row = tuple[float, str, int | None, float | None, bool | None, str | None, str | None]
@@ -67,12 +75,21 @@ class History:
         self.flush()
         whose = "" if person_id is None else f"AND person_id = {int(person_id)}"
         rows = self.database.rows(
-            "SELECT time, kind, person_id, name, score, live, reason, source FROM history "
-            f"LEFT JOIN people ON people.id = person_id WHERE time > ? {whose} "
-            "ORDER BY time DESC, history.id DESC LIMIT ? OFFSET ?",
+            f"{_EVENTS} WHERE time > ? {whose} {_NEWEST_FIRST} LIMIT ? OFFSET ?",
             *(self._oldest_kept(time.time()), -1 if limit is None else limit, offset),
         )
         return list(map(_event, rows))
+
+    def events(self, progress: Progress = silent) -> Iterator[Event]:
+        """The whole `history`, a little at a time, so that a year of it neither fills memory nor holds the lock."""
+        self.flush()
+        oldest, done, last = self._oldest_kept(time.time()), 0, (math.inf, 0)
+        total = self.database.value("SELECT count(*) FROM history WHERE time > ?", oldest)
+        query = f"{_EVENTS} WHERE time > ?1 AND time <= ?2 AND (time < ?2 OR history.id < ?3) {_NEWEST_FIRST} LIMIT ?4"
+        while rows := self.database.rows(query, oldest, *last, _EVENTS_A_READ):
+            yield from map(_event, rows)
+            done, last = done + len(rows), rows[-1][:2]
+            progress(min(done, total), total)
 
     def retention_days(self) -> int:
         """How long the history is kept, and with it the attendance."""
@@ -128,7 +145,7 @@ class History:
 
 
 def _event(row: Any) -> Event:
-    at, kind, who, name, score, live, reason, source = row
+    at, _, kind, who, name, score, live, reason, source = row
     return Event(
         datetime.fromtimestamp(at, UTC), kind, who, name, score, None if live is None else bool(live), reason, source
     )

@@ -8,6 +8,7 @@ from trilume.core.errors import InputError
 from trilume.core.gallery.gallery import Gallery
 from trilume.core.gallery.records import Event, Person, Presence
 from trilume.core.gallery.storage.keys import is_gallery
+from trilume.core.progress import Progress, silent
 from trilume.core.text import write_csv
 
 
@@ -16,9 +17,9 @@ def local_time(time: datetime) -> str:
     return time.astimezone().isoformat(timespec="seconds")
 
 
-def export_history(gallery: Gallery, path: Path | str) -> None:
+def export_history(gallery: Gallery, path: Path | str, progress: Progress = silent) -> None:
     """Write the history as CSV, the newest event first."""
-    _write_table(gallery, path, history_rows(gallery.history()))
+    _write_table(gallery, path, history_rows(gallery.events(progress)))
 
 
 def export_attendance(gallery: Gallery, presences: Iterable[Presence], path: Path | str) -> None:

@@ -3,12 +3,12 @@
 import threading
 import time
 from dataclasses import replace
-from datetime import date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
-from trilume.core.errors import InputError
-from trilume.core.gallery import Gallery, Membership, export_attendance
+from trilume.core.errors import CancelledError, InputError
+from trilume.core.gallery import Event, Gallery, Membership, export_attendance, export_history
 
 
 @pytest.fixture
@@ -66,6 +66,22 @@ def test_a_check_in_that_would_be_wrong_or_lost_is_refused(gallery, clock):
             gallery.check_in(person_id, at)
     gallery.check_in(1, datetime(2026, 5, 31, 23, 59))
     assert [each.day for each in gallery.attendance()] == [date(2026, 5, 31)]
+
+
+def test_the_history_read_in_parts_has_every_event_once_even_where_times_are_equal(gallery, tmp_path):
+    ada, now = gallery.named("Ada")[0], datetime.now(UTC)
+    past = [Event(now - timedelta(minutes=n // 700), "match", None, None, n, True, None, "rig") for n in range(1500)]
+    gallery.set_past(ada.id, ada.enrolled, past)
+    steps = []
+    assert list(gallery.events(lambda *step: steps.append(step))) == gallery.history()
+    assert steps[-1] == (1501, 1501)
+
+    def cancel(*_):
+        raise CancelledError("cancelled")
+
+    with pytest.raises(CancelledError):
+        export_history(gallery, tmp_path / "out" / "history.csv", cancel)
+    assert not (tmp_path / "out").exists()
 
 
 def test_a_member_number_is_text_and_one_persons_alone(gallery):

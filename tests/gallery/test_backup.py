@@ -3,6 +3,7 @@
 import csv
 import json
 import sys
+import threading
 from dataclasses import replace
 from pathlib import Path
 from zipfile import ZipFile
@@ -18,7 +19,7 @@ from trilume.core.captures.files.images import read_photo
 from trilume.core.captures.files.tree import read_tree
 from trilume.core.errors import CancelledError, GalleryError
 from trilume.core.gallery.backup import back_up, change_passphrase, restore
-from trilume.core.gallery.export import export_person
+from trilume.core.gallery.export import export_gallery, export_person
 from trilume.core.gallery.gallery import Gallery, WrongPassphraseError
 
 
@@ -129,6 +130,20 @@ def test_an_export_holds_everything_about_one_person_and_reads_as_a_tree(gallery
     rows = csv.DictReader((folder / "history.csv").read_text("utf-8-sig").splitlines())
     assert [(row["event"], row["person"]) for row in rows] == [("match", "'=../x"), ("enrolled", "'=../x")]
     assert export_person(gallery, person.id, tmp_path / "out") != folder
+
+
+def test_an_export_of_everyone_that_is_cancelled_leaves_nothing_though_workers_were_writing(gallery, sample, tmp_path):
+    for number in range(20):
+        gallery.add(f"Person {number}", [sample(number, side=256)])
+
+    def cancel(*_):
+        raise CancelledError("cancelled")
+
+    threads = set(threading.enumerate())
+    with pytest.raises(CancelledError):
+        export_gallery(gallery, tmp_path / "tree", progress=cancel)
+    assert set(threading.enumerate()) <= threads
+    assert not (tmp_path / "tree").exists()
 
 
 def test_an_export_that_fails_leaves_no_frames_behind(gallery, tmp_path):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from datetime import date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -17,9 +16,6 @@ from trilume.app.cli.gallery.shared import (
     person_called,
 )
 from trilume.app.cli.options import PATH, gallery_option, json_option, open_gallery
-
-if TYPE_CHECKING:
-    pass
 
 
 @click.command()
@@ -117,7 +113,8 @@ def history(limit: int, file: Path | None, overwrite: bool, as_json: bool, galle
         check_vacant(file, overwrite)
     with open_gallery(gallery_path) as opened:
         if file:
-            export_history(opened, file)
+            with output.progress_bar("Exporting") as progress:
+                export_history(opened, file, progress)
             return
         events = opened.history(limit=limit)
     for event in events:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -17,10 +16,6 @@ from trilume.app.cli.gallery.shared import (
 )
 from trilume.app.cli.options import PATH, ask_passphrase, gallery_option, interactive, open_gallery
 from trilume.core import GalleryError, InputError
-
-if TYPE_CHECKING:
-    pass
-
 
 _BACKUP_VARIABLES = ("TRILUME_BACKUP_PASSPHRASE", "TRILUME_PASSPHRASE")
 

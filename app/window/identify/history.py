@@ -1,5 +1,7 @@
 """The gallery's log of decisions and changes."""
 
+from functools import partial
+
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
@@ -47,7 +49,7 @@ class HistoryTab(QWidget):
     def _export(self) -> None:
         if path := file_to_save(self, "Export the history", "history.csv", "CSV (*.csv)"):
             gallery = self._workspace.gallery
-            self._workspace.do("Exporting the history", lambda _: export_history(gallery, path), f"Saved {path}")
+            self._workspace.do("Exporting the history", partial(export_history, gallery, path), f"Saved {path}")
 
 
 def _cells(event: Event) -> list[str]:
