@@ -56,6 +56,8 @@ class Workspace(QObject):
         self.actions = ActionsLink(self.rig, self.workers)
         self.loading = ""
         """What identifying has to wait for, if anything."""
+        self.loaded_percent: int | None = None
+        """How far that is, if known."""
         self._rebuilding = False
         self.in_desk_mode = False
         """Visitors are at the screen, so no page may be opened."""
@@ -67,19 +69,19 @@ class Workspace(QObject):
 
     def prepare(self) -> None:
         """Load the index now, where its progress shows: after an upgrade that means rebuilding every template."""
-        recogniser, rebuilding = self.recogniser, "Updating the gallery"
+        recogniser = self.recogniser
 
         def work(progress: Progress) -> None:
             def steps(done: int, total: int) -> None:
-                self.workers.post(lambda: relabel(f"{rebuilding}: {done:,} of {total:,} captures"))
+                self.workers.post(lambda: relabel(done, total))
                 progress(done, total)
 
             if notice := refresh_with_notice(recogniser, steps):
                 self.workers.post(lambda: self.tell(notice, "warning"))
 
-        def relabel(words: str) -> None:
-            task.label, self._rebuilding = words, True
-            self._set_loading(words)
+        def relabel(done: int, total: int) -> None:
+            task.label, self._rebuilding = f"Updating the gallery: {done:,} of {total:,} captures", True
+            self._set_loading(task.label, 100 * done // total)
 
         task = self.wait_for("Loading the gallery", work)
         task.done = lambda _: setattr(self, "_rebuilding", False)
@@ -100,6 +102,23 @@ class Workspace(QObject):
     def after_loading(self, call: Callable[[], object]) -> None:
         """Have `call()` made once the window is open and has nothing to wait for."""
         QTimer.singleShot(_POLL_MS, self, lambda: self.after_loading(call) if self.loading else call())
+
+    def when_searchable(self, call: Callable[[], object]) -> None:
+        """Put off a `call` that searches the gallery, or it would take over a rebuild unseen, and for good."""
+        if self.paused:
+            self.prepare()
+        if self.loading:
+            self.after_loading(call)
+        else:
+            call()
+
+    def check_number(self, number: str | None, person_id: int | None = None) -> None:
+        """Refuse a taken member number while its form is still open, so that a slip loses nothing that was typed.
+
+        Not during long work such as a backup, which the UI thread would have to wait for. Saving checks it again.
+        """
+        if not any(task.label for task in self.workers.tasks):
+            self.gallery.check_number(number, person_id)
 
     def tell(self, text: str, tone: Tone = "good", action: Action | None = None) -> None:
         """Show a message over whichever page is in front."""
@@ -141,6 +160,6 @@ class Workspace(QObject):
         self.gallery.close()
         self.preferences.save()
 
-    def _set_loading(self, words: str) -> None:
-        self.loading = words
+    def _set_loading(self, words: str, percent: int | None = None) -> None:
+        self.loading, self.loaded_percent = words, percent
         self.loading_changed.emit()

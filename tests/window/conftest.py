@@ -119,6 +119,7 @@ class Operator:
 
     def go(self, page):
         QTest.mouseClick(self.window.sidebar.buttons[page], LEFT)
+        self.until(lambda: self.window.sidebar.buttons[self.window.current].isChecked())
         return self.page
 
     def tab(self, text):

@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import trimesh
 from PySide6.QtCore import QDir, Qt
@@ -125,6 +127,27 @@ def test_a_backup_brings_back_a_deleted_person_and_the_rig(operator, rig, enrol,
 def test_the_file_dialog_shows_backups_under_their_old_name_and_the_manuals():
     shown = BACKUP_FILES.split(";;")[0].partition("(")[2].rstrip(")")
     assert QDir.match(shown, "people.backup") and QDir.match(shown, "trilume-backup.db")
+
+
+def test_saving_a_membership_does_not_make_the_window_wait_for_a_backup(operator, enrol):
+    enrol("Ada")
+    user, held, finish = operator.start(), threading.Event(), threading.Event()
+    user.go("Gallery")
+    user.menu("Edit", "Membership…")
+    user.type("Member number", "7")
+
+    def copy(_):
+        with user.workspace.gallery.reading():
+            held.set()
+            return finish.wait(30)
+
+    ended_by_us = []
+    user.workspace.workers.run(copy, ended_by_us.append, label="Backing up")
+    user.until(held.is_set)
+    user.click("Save")
+    finish.set()
+    user.sees("Member 7")
+    assert ended_by_us == [True]
 
 
 def test_a_membership_is_edited_and_everyone_is_exported_under_pseudonyms(operator, enrol, picks, tmp_path):

@@ -21,13 +21,15 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from trilume.app.window.identify.desk_lock import DeskLock
+from trilume.app.window.rig.simulation import CAST
 from trilume.app.window.shell import desktop_entry
 from trilume.app.window.shell.application import own_window, show
 from trilume.app.window.shell.demo import demo_window
 from trilume.app.window.shell.first_start import is_first_start
 from trilume.app.window.theme import DARK, LIGHT, theme
 from trilume.app.window.workers import Latest, Workers
-from trilume.core import render_capture
+from trilume.core import render_capture, save_capture
 from trilume.core.devices.profile import saved_profiles
 from trilume.core.gallery.gallery import Gallery, default_path
 from trilume.core.gallery.records import NewSample
@@ -247,6 +249,60 @@ def test_rebuilding_templates_shows_progress_can_be_paused_and_leaves_the_rest_u
     finish.set()
     user.click("Go on")
     assert user.identify("Ada") == "Ada"
+
+
+def test_what_needs_a_search_waits_for_the_rebuild_and_never_takes_it_over(operator, rig, enrol, monkeypatch, tmp_path):
+    enrol("Ada")
+    save_capture(render_capture(CAST["Ada"], take=1), tmp_path / "ada")
+    save_capture(render_capture(CAST["Bo"]), tmp_path / "bo")
+    user, finish, searches = operator.start(), threading.Event(), []
+    recogniser = user.workspace.recogniser
+
+    def slow(progress):
+        while not finish.wait(0.01):
+            progress(750, 3000)
+
+    def noted(search):
+        return lambda *given, **named: searches.append(finish.is_set()) or search(*given, **named)
+
+    monkeypatch.setattr(recogniser, "refresh", slow)
+    for name in "review", "identify":
+        monkeypatch.setattr(recogniser, name, noted(getattr(recogniser, name)))
+    user.workspace.prepare()
+    user.go("Enrol")
+    user.type("Name", "Bo")
+    user.click("They agree to their face being stored")
+    user.drop(tmp_path / "bo")
+    user.sees("750 of 3,000 captures. Enrolling has to wait")
+    user.click("Cancel")
+    user.sees("is paused. Enrolling has to wait")
+    page = user.go("Identify")
+    user.drop(tmp_path / "ada")
+    user.sees("750 of 3,000 captures. The other pages")
+    finish.set()
+    user.until(lambda: page.verdict.headline.text() == "Ada")
+    user.go("Enrol")
+    user.click("Enrol")
+    user.sees("Bo is enrolled")
+    assert all(searches)
+
+
+def test_the_desk_shows_how_far_a_rebuild_is_and_then_serves_whoever_waited(operator, rig, enrol, monkeypatch):
+    enrol("Ada")
+    user, finish = operator.start(), threading.Event()
+
+    def slow(progress):
+        while not finish.wait(0.01):
+            progress(750, 3000)
+
+    monkeypatch.setattr(user.workspace.recogniser, "refresh", slow)
+    user.workspace.prepare()
+    user.go("Identify").open_desk(DeskLock.chosen(user.workspace.gallery, "a passphrase"))
+    user.sees("One moment, please (25%)")
+    user.pass_frames(60)
+    assert [event.kind for event in user.workspace.gallery.history()] == ["enrolled"]
+    finish.set()
+    user.sees("Ada")
 
 
 def test_outdated_templates_are_rebuilt_as_the_window_opens(operator, rig, enrol):

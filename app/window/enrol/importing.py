@@ -47,9 +47,10 @@ def ask_tree(parent: QWidget, workspace: Workspace) -> None:
         if not agreed.isChecked():
             raise InputError("ask whether they agree, and tick the box")
         words = clean_note(note.text())
-        _import_tree(
-            parent, workspace, tree, layout.currentData(), f"{_AGREED}: {words}" if words else _AGREED, poor.isChecked()
-        )
+        terms = layout.currentData(), f"{_AGREED}: {words}" if words else _AGREED, poor.isChecked()
+        if workspace.loading:
+            workspace.tell("The import begins once the gallery is ready.", "info")
+        workspace.when_searchable(lambda: _import_tree(parent, workspace, tree, *terms))
 
     words = (
         "Each folder's name becomes a person's name. An export comes back as it was: with its names, consent notes, "

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QFileDialog
 
@@ -93,6 +94,8 @@ class EnrolPage(Page):
         self._plan.currentIndexChanged.connect(self._replan)
         self._strip.dismissed.connect(self._dismiss)
         workspace.rig.changed.connect(self._follow_rig)
+        # Queued, so as to miss the moment between one wait and the next.
+        workspace.loading_changed.connect(self._review, Qt.ConnectionType.QueuedConnection)
         workspace.captures_wanted.connect(self._add_to)
         self._replan()
 
@@ -197,7 +200,7 @@ class EnrolPage(Page):
 
         self._reviewed = False
         self._reviews.drop()
-        if slots:
+        if slots and not self.workspace.loading:
             self._reviews.load(
                 lambda _: recogniser.review(name, probes, person_id=person_id, namesake=namesake), reviewed
             )
@@ -235,6 +238,9 @@ class EnrolPage(Page):
             self.advice.say("\n".join(lines), "warning")
         elif not known:
             self.advice.say(missing)
+        elif good and self.workspace.loading:
+            go_on = ("Go on", self.workspace.prepare) if self.workspace.paused else None
+            self.advice.say(f"{self.workspace.loading}. Enrolling has to wait for that.", "info", go_on)
         elif good:
             doubts = [f"{slot.title}: {slot.grade.advice}" for slot in good if slot.grade and slot.grade.advice][:3]
             if not any(slot.examination and slot.examination.live for slot in good):

@@ -41,7 +41,7 @@ def ask_membership(parent: QWidget, workspace: Workspace, person: Person) -> Non
 
     def answer() -> None:
         wanted = Membership(number.text(), suspended.isChecked(), _day(ends.text().strip()))
-        gallery.check_number(wanted.number, person.id)  # Here, so that a slip loses nothing that was typed.
+        workspace.check_number(wanted.number, person.id)
         workspace.change(lambda _: gallery.set_membership(person.id, wanted), "The membership is saved.")
 
     words = "Someone who is suspended, or past their last day, is still recognised but is not let in."

@@ -74,6 +74,9 @@ class Attendant(QObject):
 
     def judge(self, capture: Capture | Path) -> None:
         """Identify a saved capture. That is logged as a file, and sets nothing off."""
+        self._workspace.when_searchable(lambda: self._judge(capture))
+
+    def _judge(self, capture: Capture | Path) -> None:
         identifier, read = self._identifier(), self._workspace.reading.capture
 
         def work(_: object) -> Answer:

@@ -128,7 +128,8 @@ class Desk(QWidget):
         if not self._in_service:
             self._fade.stop()
             starting = workspace.loading or workspace.rig.state == "connecting"
-            self.verdict.wait("One moment, please" if starting else "Out of order", self._settings.advice)
+            how_far = "" if workspace.loaded_percent is None else f" ({workspace.loaded_percent}%)"
+            self.verdict.wait(f"One moment, please{how_far}" if starting else "Out of order", self._settings.advice)
         elif not was_in_service:
             self._invite()
 

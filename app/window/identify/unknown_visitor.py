@@ -35,7 +35,7 @@ def ask_to_enrol(parent: QWidget, workspace: Workspace, probe: Examination) -> N
             raise InputError(f"{name} is enrolled already; choose someone else of that name, or use Add to a member")
         if not details.agreed.isChecked():
             raise InputError("ask whether they agree, and tick the box")
-        workspace.gallery.check_number(Membership(terms.number).number)
+        workspace.check_number(Membership(terms.number).number)
         _store(workspace, name, probe, terms)
 
     words = "The capture that was just taken is stored. More poses can be added from the Gallery page."

@@ -42,7 +42,7 @@ class MainWindow(QMainWindow):
         QGuiApplication.styleHints().colorSchemeChanged.connect(self.sidebar.apply_theme)
         workspace.told.connect(self.toast.say)
         workspace.gallery_away.connect(self._stack.setDisabled)
-        workspace.page_wanted.connect(self.open_page)
+        workspace.page_wanted.connect(self._turn_to)
         workspace.captures_wanted.connect(self._pass_to_enrol)
         workspace.rig.prompted.connect(self._prompt)
         if not self.restoreGeometry(workspace.preferences.get("geometry", QByteArray())):
@@ -101,6 +101,10 @@ class MainWindow(QMainWindow):
             workspace.rig.open(profile)
         last = workspace.preferences.get("page", "Calibrate")
         self.open_page(last if last in self.pages else "Calibrate")
+
+    def _turn_to(self, name: str) -> None:
+        self.sidebar.mark(name)
+        self.pages.once_imported(name, lambda: self.open_page(name))
 
     def _pass_to_enrol(self, person: object) -> None:
         """A page that is not built yet has missed the signal."""

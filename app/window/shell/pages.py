@@ -1,11 +1,13 @@
 """The window's pages. Each is imported and built when it is first wanted, so that the window opens at once."""
 
-from collections.abc import Iterator, Mapping
+import sys
+from collections.abc import Callable, Iterator, Mapping
 from pkgutil import resolve_name
 
 from PySide6.QtWidgets import QStackedWidget
 
 from trilume.app.window.page import Page
+from trilume.app.window.workers import Latest
 from trilume.app.window.workspace import Workspace
 
 # In the order of the job. A page's icon is assets/icons/NAME.svg, in lower case.
@@ -27,6 +29,15 @@ class Pages(Mapping[str, Page]):
     def __init__(self, workspace: Workspace, stack: QStackedWidget) -> None:
         self._workspace, self._stack = workspace, stack
         self.built: dict[str, Page] = {}
+        self._imports = Latest(workspace.workers)
+
+    def once_imported(self, name: str, call: Callable[[], object]) -> None:
+        """Import a page off the UI thread if need be, and then have `call()` made, unless another is wanted first."""
+        self._imports.drop()
+        if PAGES[name].partition(":")[0] in sys.modules:
+            call()
+        else:
+            self._imports.load(lambda _: resolve_name(PAGES[name]), lambda _: call())
 
     def __getitem__(self, name: str) -> Page:
         if name not in self.built:
