@@ -19,6 +19,7 @@ BENCHMARKS = [
     "integration",
     "megapixels",
     "gallery",
+    "features",
     "window",
 ]
 # Too long for every run.
