@@ -94,10 +94,10 @@ def render_labelled(
     meshes: Sequence[PaintedMesh], camera: Camera, size: tuple[int, int], lamps: Sequence[Lamp], room: Room = PLAIN_ROOM
 ) -> tuple[Array, Array]:
     """The layers of `render`, and the `Material` that each pixel shows."""
-    layers, materials = _wall(camera, size, lamps, room), np.zeros(size[::-1], np.uint8)
+    materials = np.zeros(size[::-1], np.uint8)
     solids, lenses = [mesh for mesh in meshes if not mesh.transparent], [mesh for mesh in meshes if mesh.transparent]
     if not solids or not (drawing := draw(solids, camera, size)).depth_mm.size:
-        return layers, materials
+        return _wall(camera, size, lamps, room), materials
     box, surface, fine = drawing.box, drawing.surface, solids[0].oversampling
     materials[box.slices] = surface[MATERIAL, ::fine, ::fine]
     wall = (surface[MATERIAL] == 0).astype(np.float32)
@@ -108,6 +108,8 @@ def render_labelled(
         images = dict(enumerate([_daylit(surface, room), *_lamplit(drawing, solids, lamps, pixels_per_mm)], 1))
     if lenses:
         _glaze(images, materials[box.slices], draw(lenses, camera, size, drawing), lamps)
+    del drawing, surface  # They are as large as the layers, and need not be held beside them.
+    layers = _wall(camera, size, lamps, room)
 
     def to_pixels(image: Array) -> Array:
         return blurred(image if fine == 1 else resized(image, (box.width, box.height)), _LENS_BLUR_PX)
