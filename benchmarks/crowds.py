@@ -20,7 +20,7 @@ from trilume.core.recognition.methods.default.regions import LENGTHS, unit_parts
 from trilume.core.recognition.methods.default.signature import KEY_LENGTH
 from trilume.core.recognition.methods.default.template import template_of
 from trilume.core.recognition.recogniser import Recogniser
-from trilume.core.recognition.templates import EMBEDDING, kind, packed, sample_of
+from trilume.core.recognition.templates import EMBEDDING, kind, packed, packed_key, sample_of
 
 MEMBERS = 21
 
@@ -33,7 +33,7 @@ def fill(gallery: Gallery, people: int, model: Examination) -> None:
     signature = template_of(model).signature
     with gallery.transaction():
         for _ in range(people - gallery.count()):
-            made = {kind(name): packed(unit(rng.random(length) - 0.5)) for name, length in lengths.items()}
+            made = {kind(name): packed_key(unit(rng.random(length) - 0.5)) for name, length in lengths.items()}
             regions = unit_parts(rng.random(LENGTHS.sum()) - 0.5)[: len(signature.regions)]
             made[kind("signature")] = packed(signature._replace(regions=regions).flat())
             gallery.add(rng.bytes(6).hex(), [replace(sample, templates=blank | made, thumbnail=b"")])

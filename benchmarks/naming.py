@@ -19,7 +19,7 @@ from trilume.core.arrays import Array, unit
 from trilume.core.faces import models_folder
 from trilume.core.faces.networks.files import SFACE, YUNET
 from trilume.core.faces.networks.sface import EMBEDDING_LENGTH, aligned_crop
-from trilume.core.recognition.templates import EMBEDDING, kind, packed, sample_of
+from trilume.core.recognition.templates import EMBEDDING, kind, packed_key, sample_of
 
 Describer = Callable[[Array], object]
 
@@ -102,7 +102,7 @@ def photo_row(quick: bool) -> Row:
         for person in people[::2]:
             gallery.add(person.name, [sample := sample_of(examine(read_photo(person / "1.jpg")), None)])
         while gallery.count() < (20 if quick else 1000):
-            made = {kind(EMBEDDING): packed(unit(rng.normal(size=EMBEDDING_LENGTH)))}
+            made = {kind(EMBEDDING): packed_key(unit(rng.normal(size=EMBEDDING_LENGTH)))}
             gallery.add(str(gallery.count()), [replace(sample, templates=sample.templates | made)])
         recogniser, photos = Recogniser(gallery), [(person / "2.jpg",) * 2 for person in people]
         times = beside(lambda path: recogniser.identify(read_photo(path)), opencv_describer(), photos)

@@ -1,12 +1,13 @@
 """The templates of each sample: a cache of what recognition makes from the frames."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from trilume.core.gallery.storage import schema
 from trilume.core.gallery.storage.database import Database
 
-_TEMPLATES_A_READ = 256
+_TEMPLATES_A_READ = 512
 
 
 class Templates:
@@ -20,12 +21,18 @@ class Templates:
 
     def templates(self, kind: str, after: int = 0) -> Iterator[tuple[int, int, bytes]]:
         """(sample id, person id, template) in rising order of sample id, from the first above `after`."""
-        # A few at a time, so that no lock is held while the caller works.
-        query = "SELECT sample_id, person_id, data, crc FROM {} WHERE sample_id > ? ORDER BY sample_id LIMIT ?"
-        while rows := self._of_kind(kind, query, int(after), _TEMPLATES_A_READ):
-            for sample_id, person_id, data, crc in rows:
-                yield sample_id, person_id, self.database.verified(data, crc)
-            after = rows[-1][0]
+        for batch in self.template_batches(kind, after):
+            yield from zip(*batch, strict=True)
+
+    def template_batches(
+        self, kind: str, after: int = 0, until: float = math.inf
+    ) -> Iterator[tuple[Sequence[int], Sequence[int], Sequence[bytes]]]:
+        """The same as columns, up to the sample `until`; a few at a time, so that no lock is held meanwhile."""
+        query = "SELECT sample_id, person_id, data, crc FROM {} WHERE sample_id BETWEEN ? + 1 AND ? ORDER BY 1 LIMIT ?"
+        while rows := self._of_kind(kind, query, int(after), until, _TEMPLATES_A_READ):
+            sample_ids, person_ids, templates, checksums = zip(*rows, strict=True)
+            yield sample_ids, person_ids, list(map(self.database.verified, templates, checksums))
+            after = sample_ids[-1]
 
     def template(self, kind: str, sample_id: int) -> bytes | None:
         """None where the sample has none of this kind."""

@@ -10,7 +10,8 @@ from trilume.core.faces.networks.files import has_models
 from trilume.core.gallery.gallery import Gallery
 from trilume.core.gallery.records import Revision
 from trilume.core.progress import Progress, silent
-from trilume.core.recognition.snapshot import Keys, Reader, Snapshot
+from trilume.core.recognition.keys import Keys
+from trilume.core.recognition.snapshot import Reader, Snapshot
 from trilume.core.recognition.templates import EMBEDDING, is_current, kind, templates_of
 
 _SAMPLES_A_TRANSACTION = 32
@@ -54,25 +55,27 @@ class Index:
         if before and self._is_current(before):
             return before
         appearance = has_models()
-        names = ["key", "picture key", *[EMBEDDING][:appearance]]
+        names = ["key", EMBEDDING] if appearance else ["key"]
         if before is None:
             self.gallery.keep_templates(filter(is_current, self.gallery.kinds()))
         elif before.reader.appearance != appearance:
             before = None
+        tried = 0
         while True:
-            # One that was enrolled by a program without the networks, or by an older one, lacks templates too.
-            after = before.keys["key"].last_sample if before else 0
-            if lacking := sorted({sample for name in names[::2] for sample in self.gallery.lacking(kind(name), after)}):
-                self._make(lacking, templates_of, progress)
             with self.gallery.reading():
-                if any(self.gallery.lacking(kind(name), max([after, *lacking])) for name in names[::2]):
-                    continue
-                revision = self.gallery.revision()
-                if before and before.revision.removals != revision.removals:
-                    before = None
-                keys = {n: (before.keys[n] if before else Keys.none(n)).extended(self.gallery, shared) for n in names}
-                reader = before.reader if before and shared else Reader(self.gallery, appearance)
-                return Snapshot(revision, self.gallery.count(), keys, reader)
+                # One that was enrolled by a program without the networks, or by an older one, lacks templates too.
+                after = max(before.keys["key"].last_sample if before else 0, tried)
+                lacking = sorted({sample for name in names for sample in self.gallery.lacking(kind(name), after)})
+                if not lacking:
+                    revision = self.gallery.revision()
+                    if before and before.revision.removals != revision.removals:
+                        before = None
+                    known = before.keys if before else {name: Keys.none(name) for name in names}
+                    keys = {name: own.extended(self.gallery, shared) for name, own in known.items()}
+                    reader = before.reader if before and shared else Reader(self.gallery, appearance)
+                    return Snapshot(revision, self.gallery.count(), keys, reader)
+            self._make(lacking, templates_of, progress)
+            tried = lacking[-1]
 
     def _make(
         self, samples: Sequence[int], make: Callable[[Examination], dict[str, bytes]], progress: Progress

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from trilume.core.arrays import Array
+from trilume.core.arrays import Array, unit
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.capture import Capture
 from trilume.core.captures.cropping import cropped, with_distortion
@@ -21,7 +21,7 @@ from trilume.core.recognition.methods.default.picture import picture_key
 from trilume.core.recognition.methods.default.template import template_of
 from trilume.core.reconstruction.export.pictures import albedo_picture, relief
 
-METHOD_VERSION = 2
+METHOD_VERSION = 3
 """Raise this with any change to how a face is found, measured or described; galleries then rebuild their templates."""
 _PORTRAIT_LIGHT = (-0.3, 0.35, 0.89)
 # What is stored beyond the face: the hair, ears and chin, and room for a later version to find the face again.
@@ -30,6 +30,9 @@ CORE = ("key", "picture key", "signature", "face")
 """What every sample has. A template is empty where it does not apply."""
 EMBEDDING = "embedding"
 """What a sample has once it has been examined with the networks installed."""
+KEY_STEPS = 256
+"""A search takes as long as the keys take to come from memory, so they are bytes, this many to a unit. A cosine is then
+off by 0.001, where those of strangers spread by 0.06."""
 
 
 def kind(name: str) -> str:
@@ -52,16 +55,26 @@ def unpacked(template: bytes) -> Array:
     return np.frombuffer(template, "<f2").astype(np.float32)
 
 
+def packed_key(key: Array) -> bytes:
+    """A unit vector that is searched for."""
+    return np.rint(KEY_STEPS * key).clip(-127, 127).astype(np.int8).tobytes()
+
+
+def unpacked_key(template: bytes) -> Array:
+    """The float32 unit vector."""
+    return unit(np.frombuffer(template, np.int8).astype(np.float32))
+
+
 def templates_of(examined: Examination) -> dict[str, bytes]:
     """The default method's templates by kind."""
     made = dict.fromkeys([*CORE, EMBEDDING] if has_models() else CORE, b"")
     if face := examined.face:
         template = template_of(examined)
-        made |= {"picture key": packed(picture_key(face)), "face": _packed_face(face)}
+        made |= {"picture key": packed_key(picture_key(face)), "face": _packed_face(face)}
         if signature := template.signature:
-            made |= {"key": packed(signature.key), "signature": packed(signature.flat())}
+            made |= {"key": packed_key(signature.key), "signature": packed(signature.flat())}
         if template.embedding is not None:
-            made[EMBEDDING] = packed(template.embedding)
+            made[EMBEDDING] = packed_key(template.embedding)
         # 0.1.0 enrolled faces in masks, and such a sample would lend its name to everyone in one.
         if examined.covered:
             made |= {name: b"" for name in made if name != "face"}

@@ -1,17 +1,21 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from threading import Barrier
 
 import cv2
 import numpy as np
 import pytest
 
-from trilume.core import CancelledError, Gallery, Recogniser, examine, in_parallel, render_capture
+from trilume.core import CancelledError, Gallery, Photo, Recogniser, examine, in_parallel, render_capture
+from trilume.core.arrays import unit
 from trilume.core.caching import cached_attribute
 from trilume.core.recognition import index, templates
+from trilume.core.recognition.keys import Keys
 from trilume.core.recognition.methods.default.method import DefaultMethod
+from trilume.core.recognition.methods.default.signature import KEY_LENGTH
 
-RECORDED_KIND = "key/2-8a77a294"
+RECORDED_KIND = "key/3-8a77a294"
 RECORDED_KEY = [0.132, -0.077, -0.133, 0.107, 0.113, -0.091, -0.046, 0.099, 0.073, 0.104, 0.071, 0.025]
 
 
@@ -86,9 +90,37 @@ def test_a_rebuild_that_is_stopped_goes_on_where_it_was(recogniser, seen, monkey
 def test_templates_do_not_change_without_their_version():
     """If this fails, raise METHOD_VERSION, and record the new kind and numbers here."""
     made = templates.templates_of(examine(render_capture(1, 10)))
-    key = templates.unpacked(made[templates.kind("key")])
+    key = templates.unpacked_key(made[templates.kind("key")])
     assert templates.kind("key") == RECORDED_KIND
     np.testing.assert_allclose(key[:12], RECORDED_KEY, atol=0.006)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_keys_that_are_read_in_steps_find_whom_exact_cosines_find(seed, seen, monkeypatch):
+    monkeypatch.setattr("trilume.core.gallery.templates._TEMPLATES_A_READ", 7)
+    rng, model, keys = np.random.default_rng(seed), templates.sample_of(seen(1), None), Keys.none("key")
+    model = replace(model, source=Photo(np.zeros((2, 2), np.uint8)))
+    vectors, has_key = unit(rng.normal(size=(90, KEY_LENGTH))), rng.random(90) < 0.8
+    with Gallery.in_memory() as gallery:
+        for number, (vector, has) in enumerate(zip(vectors, has_key, strict=True)):
+            key = templates.packed_key(vector) if has else b""
+            gallery.add(str(number), [replace(model, templates={templates.kind("key"): key})])
+            if rng.random() < 0.1 or number == 89:
+                keys = keys.extended(gallery, shared=True)
+        assert Keys.none("key").extended(gallery, False, until=40).count == has_key[:40].sum()
+    assert (keys.count, keys.without) == (has_key.sum(), 90 - has_key.sum())
+    for number in np.flatnonzero(has_key):
+        assert keys.nearest(unit(vectors[number] + 2 * unit(rng.normal(size=KEY_LENGTH))), 3)[0] == number + 1
+        assert templates.unpacked_key(templates.packed_key(vectors[number])) @ vectors[number] > 0.9995
+
+
+def test_a_photo_finds_people_enrolled_before_and_after_the_first_photo_was_met(recogniser):
+    captures = [render_capture(seed) for seed in (1, 2, 3)]
+    for number, capture in enumerate(captures):
+        recogniser.enroll(str(number), [capture])
+        for earlier in range(number + 1) if number else ():
+            photo = Photo(captures[earlier].frames[0], capture.camera, capture.response)
+            assert recogniser.rank(photo)[0].person == str(earlier)
 
 
 def test_overlapping_batches_give_opencv_its_threads_back():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import RLock
 from typing import Any
@@ -155,11 +155,10 @@ class Database:
 
     def _check_in_place(self) -> None:
         # The old file stays open and readable, but what was written to it would be lost.
-        if (
-            self.path
-            and self._identity
-            and not (self.path.exists() and os.path.samestat(self.path.stat(), self._identity))
-        ):
+        if self.path and self._identity:
+            with suppress(FileNotFoundError, NotADirectoryError):
+                if os.path.samestat(self.path.stat(), self._identity):
+                    return
             raise GalleryError(f"{self.path}: was moved or replaced while it was open; open it again")
 
 
