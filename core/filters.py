@@ -13,5 +13,7 @@ def blurred(image: Array, sigma: float) -> Array:
 
 def resized(image: Array, size: tuple[int, int]) -> Array:
     """`image` at `size` (width, height). Averaging is slow, so it is kept for where interpolation would alias."""
+    if image.shape[1::-1] == (4 * size[0], 4 * size[1]):  # OpenCV halves twice in a seventh of the time.
+        image = resized(image, (2 * size[0], 2 * size[1]))
     averaged = size[0] < 0.75 * image.shape[1]
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA if averaged else cv2.INTER_LINEAR)

@@ -1,6 +1,6 @@
 """The geometry of a camera."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -24,12 +24,16 @@ class Camera:
         """The camera that sees only `box`, resampled to `size` (width, height)."""
         sx, sy = size[0] / box.width, size[1] / box.height
         change = np.array([[sx, 0, (0.5 - box.left) * sx - 0.5], [0, sy, (0.5 - box.top) * sy - 0.5], [0, 0, 1]])
-        return replace(self, matrix=change @ self.matrix, size=size)
+        return Camera(change @ self.matrix, self.distortion, size)
+
+    def slopes(self, columns: Array, rows: Array) -> tuple[Array, Array]:
+        """The x of the rays through some undistorted columns, and the y of those through some rows."""
+        (across, _, middle_column), (_, down, middle_row), _ = self.matrix.tolist()
+        return (columns - middle_column) / across, (middle_row - rows) / down
 
     def rays(self, columns: Array, rows: Array) -> Array:
         """The point at depth 1 behind each undistorted pixel: x right, y up, z = -1."""
-        x = (columns - float(self.matrix[0, 2])) / float(self.matrix[0, 0])
-        y = (float(self.matrix[1, 2]) - rows) / float(self.matrix[1, 1])
+        x, y = self.slopes(columns, rows)
         rays = np.empty((*np.broadcast(x, y).shape, 3), np.result_type(x, y))
         rays[..., 0], rays[..., 1], rays[..., 2] = x, y, -1
         return rays
@@ -40,4 +44,4 @@ def ray_slopes(camera: Camera | None, shape: tuple[int, ...]) -> tuple[Array, Ar
     rows, columns = (np.arange(side, dtype=np.float32) for side in shape)
     if camera is None:
         return 0 * columns, 0 * rows
-    return camera.rays(columns, columns)[:, 0].copy(), camera.rays(rows, rows)[:, 1].copy()
+    return camera.slopes(columns, rows)

@@ -28,7 +28,7 @@ def cropped(source: S, box: Box, scale: float = 1) -> S:
     if lights.flat_field is not None:
         lights = replace(lights, flat_field=np.stack([_part_of(gain, box, source.shape) for gain in lights.flat_field]))
     ambient = None if source.ambient is None else cut(source.ambient)
-    frames = np.stack([cut(frame) for frame in source.frames])
+    frames = source.frames[:, *box.slices].copy() if scale == 1 else np.array([cut(frame) for frame in source.frames])
     return replace(source, frames=frames, lights=lights, ambient=ambient, camera=camera)
 
 

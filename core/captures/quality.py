@@ -84,15 +84,18 @@ def _levels(capture: Capture, box: Box) -> _Levels:
     if not (box.width and box.height):
         box = Box(0, 0, *capture.shape[::-1])
     step = max(box.width // _SAMPLES_ACROSS, 1)
-    frames = [np.ascontiguousarray(frame[box.slices][::step, ::step]) for frame in capture.frames]
-    dark = np.zeros_like(frames[0]) if capture.ambient is None else capture.ambient[box.slices][::step, ::step].copy()
-    room = float(response.linearise(dark).mean())
-    clipped = np.sum([response.clipped(frame) for frame in frames], 0) > len(frames) - 3
-    distinct = {frame.tobytes() for frame in frames if frame.min() < frame.max()}
+    lit = capture.frames[:, *box.slices][:, ::step, ::step]
+    dark = np.zeros_like(lit[0]) if capture.ambient is None else capture.ambient[box.slices][::step, ::step]
+    frames = np.concatenate([dark[None], lit])
+    # As one tall picture, the dark frame on top.
+    tall, values = frames.reshape(-1, *frames.shape[2:]), frames.reshape(len(frames), -1)
+    light = response.linearise(tall).reshape(len(frames), -1).mean(1)
+    clipped = response.clipped(tall).reshape(len(frames), -1)[1:].sum(0) > len(lit) - 3
+    varied = values[1:][values[1:].min(1) < values[1:].max(1)]
     return _Levels(
-        added=np.array([response.linearise(frame).mean() for frame in frames]) - room,
-        room=room,
-        steps=quantile(np.max(frames, 0).astype(np.int32) - dark, 0.75),
-        clipped=float(clipped.mean()),
-        repeated=len(distinct) < sum(frame.min() < frame.max() for frame in frames),
+        added=light[1:] - light[0],
+        room=float(light[0]),
+        steps=quantile(values[1:].max(0).astype(np.int32) - values[0], 0.75),
+        clipped=np.count_nonzero(clipped) / clipped.size,
+        repeated=len({frame.tobytes() for frame in varied}) < len(varied),
     )

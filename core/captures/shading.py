@@ -31,7 +31,7 @@ class Shading:
     def view(self, box: Box, scale: float = 1) -> "Shading":
         """The part inside `box`, resampled by `scale`."""
         size = max(round(box.width * scale), 1), max(round(box.height * scale), 1)
-        images = np.stack([resized(image[box.slices], size) for image in self.images])
+        images = np.array([resized(image[box.slices], size) for image in self.images])
         clipped = np.zeros(images.shape, bool)
         for shrunk, mask in zip(clipped, self.clipped[:, *box.slices], strict=True):
             if mask.any():
@@ -53,6 +53,15 @@ def light_of(pixels: Array, source: Source) -> Array:
     return undistorted(source.response.linearise(pixels)[None], source.camera)[0]
 
 
+def in_grey(capture: Capture) -> Capture:
+    """Colour mixed before it is linearised: a third of the work from there on, and true enough to find a face by."""
+    if capture.frames.ndim == 3 or capture.lights.tints is not None:
+        return capture
+    frames = cv2.cvtColor(capture.frames.reshape(-1, *capture.frames.shape[2:]), cv2.COLOR_RGB2GRAY)
+    ambient = None if capture.ambient is None else cv2.cvtColor(capture.ambient, cv2.COLOR_RGB2GRAY)
+    return replace(capture, frames=frames.reshape(-1, *capture.shape), ambient=ambient)
+
+
 def shading_of(capture: Capture) -> Shading:
     """Linearise first: light adds up, pixel values do not."""
     response, camera, lights = capture.response, capture.camera, capture.lights
@@ -66,7 +75,8 @@ def shading_of(capture: Capture) -> Shading:
             images[j] -= room if tint is None else response.linearise(capture.ambient, tint=tint)
         # Few rows have any white, and finding those is much quicker than joining three channels.
         rows = np.flatnonzero(frame.reshape(len(frame), -1).max(1) >= response.clips_at(frame))
-        clipped[j, rows] = response.clipped(frame[rows])
+        if len(rows):
+            clipped[j, rows] = response.clipped(frame[rows])
     if lights.flat_field is not None:
         for image, gain in zip(images, lights.flat_field, strict=True):
             image /= resized(gain.astype(np.float32), capture.shape[::-1])

@@ -5,12 +5,12 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from trilume.core.arrays import Array
+from trilume.core.caching import cached_attribute
 from trilume.core.errors import InputError
 from trilume.core.evaluation.items import Item
 from trilume.core.evaluation.protocol import Trial
@@ -70,7 +70,7 @@ class Examined:
         self.examination, self.face = examination, examination.face
         self._templates: dict[str, Array] = {}
 
-    @cached_property
+    @cached_attribute
     def sample(self) -> NewSample:
         """What a gallery would store."""
         return sample_of(self.examination, None)
@@ -125,17 +125,17 @@ class TrialGallery:
         self._columns = {person: column for column, person in enumerate(self.people)}
         self._fits: dict[Settings, Fitted] = {}
 
-    @cached_property
+    @cached_attribute
     def everyone(self) -> Group:
         """The gallery that the default method searches."""
         return Group(self.by_person)
 
-    @cached_property
+    @cached_attribute
     def halves(self) -> list[Group]:
         """The even people and the odd."""
         return [Group({person: self.by_person[person] for person in self.people[half::2]}) for half in (0, 1)]
 
-    @cached_property
+    @cached_attribute
     def albedos(self) -> dict[str, float]:
         """Each person's mean measured albedo; photos have none."""
         faces = {person: [each.face for each in own if each.examination.live] for person, own in self.by_person.items()}

@@ -20,8 +20,9 @@ from trilume.core.faces.checks.integrability import is_integrable
 from trilume.core.faces.checks.liveness import is_face, spoof_reason
 from trilume.core.faces.checks.occlusion import covering_fault
 from trilume.core.faces.detection import from_intensity, from_network
-from trilume.core.faces.detection.from_normals import SEARCH, relief_around, reliefs_in
+from trilume.core.faces.detection.from_normals import SEARCH, reliefs_in
 from trilume.core.faces.detection.preview import detect_face
+from trilume.core.faces.detection.relief import relief_around
 from trilume.core.faces.model.grid import STEP_MM
 from trilume.core.faces.networks.files import has_models
 from trilume.core.reconstruction.normals.solver import Normals, plain_normals, solve_normals
@@ -55,6 +56,8 @@ class Examination:
     """Too little of the face shows for it to be enrolled, even as a poor sample."""
     landmark_score: float = 0
     """For a photo, how sure YuNet is of the face; 0 where the face was found without it."""
+    detections: list[from_intensity.Detection] | None = None
+    """For a photo whose face was found without YuNet: where it resembles the mean face, best first."""
 
     @property
     def live(self) -> bool:
@@ -102,12 +105,10 @@ class FaceSurface(NamedTuple):
 
 def registered_around(capture: Capture, pose: Pose) -> tuple[Shading, Pose, Array]:
     """The frames round a face and in line on it, the pose in them, and the `shifts_px` that were undone."""
-    box, scale = (
-        with_distortion(pose.surround, capture.camera).within(capture.shape),
-        min(1 / STEP_MM / pose.pixels_per_mm, 1),
-    )
+    box = with_distortion(pose.surround, capture.camera).within(capture.shape)
+    scale = min(1 / STEP_MM / pose.pixels_per_mm, 1)
     around = destriped(shading_of(cropped(capture, box))).view(Box(0, 0, box.width, box.height), scale)
-    near = replace(pose, camera=pose.camera.view(box, around.shape[::-1]))
+    near = pose.through(pose.camera.view(box, around.shape[::-1]))
     if motion := motion_between(around, near.mask(around.shape), near.height_map(around.shape)):
         return aligned(around, motion), near, motion.amounts[:, :2] / scale
     return around, near, np.zeros((len(capture.frames), 2))
@@ -118,16 +119,10 @@ def surface_around(capture: Capture, pose: Pose) -> FaceSurface:
     around, near, shifts = registered_around(capture, pose)
     plain = plain_normals(around, pose.distance_mm)
     image, start = smoothed_for(FINE, relief_image(plain), near)
-    near = replace(descended(image, start, FINE), camera=near.camera)
+    near = descended(image, start, FINE).through(near.camera)
     moved = motion_fault(float(np.linalg.norm(shifts, axis=1).max()), pose.box.width)
     doubt = moved or (None if is_integrable(plain, capture.lights) else _NO_SURFACE)
     return FaceSurface(solve_normals(around, near.mask(around.shape), near.distance_mm), near, doubt, shifts)
-
-
-def detections_in_photo(photo: Examination) -> list[from_intensity.Detection]:
-    """Where a photo resembles the mean face, best first."""
-    assert isinstance(photo.source, Photo)
-    return from_intensity.detections_in(light_of(photo.source.pixels, photo.source), photo.source.camera)
 
 
 def _judged(source: Source, face: Face, *faults: str | None, **known: Any) -> Examination:
@@ -142,11 +137,10 @@ def _capture(capture: Capture) -> Examination:
     pose, crowded = nearest_of([faces[0].pose, *(face.pose for face in faces[1:] if face.faceness > SEARCH.sure)])
     surface = surface_around(capture, pose)
     face = frontalise(surface.normals, surface.pose)
-    face = replace(face, pose=replace(face.pose, camera=pose.camera))
-    # A poor capture spoils the surface, so what is read from the surface would only mislead.
-    poor = fault_in(capture, face.pose.box)
-    covering = covering_fault(face)
+    face = replace(face, pose=face.pose.through(pose.camera))
+    poor, covering = fault_in(capture, face.pose.box), covering_fault(face)
     landmarks = landmarks_at(face.pose, capture) + surface.shifts_px[:, None]
+    # A poor capture or a covering spoils the surface, so a doubt about that would only mislead.
     faults = crowded, covering, poor or (None if covering else surface.doubt), framing_fault(face)
     return _judged(capture, face, *faults, landmarks_px=landmarks, covered=bool(covering))
 
@@ -177,8 +171,8 @@ def _photo(photo: Photo) -> Examination:
     poses = [from_network.pose_of(face.points_px, lens_of(photo.camera, light.shape)) for face in found]
     if poses and is_mostly_inside(poses[0], light.shape):
         crowded, face = nearest_of(poses)[1], pictured_face(light, poses[0])
-        faults = crowded, darkness_fault(photo, face.pose), framing_fault(face)
-        return _judged(photo, face, *faults, landmarks_px=found[0].points_px, landmark_score=found[0].score)
+        causes = crowded, darkness_fault(photo, face.pose), framing_fault(face)
+        return _judged(photo, face, *causes, landmarks_px=found[0].points_px, landmark_score=found[0].score)
     # YuNet misses, or makes too large, faces that are nearly all in shadow.
     detections, limits = from_intensity.detections_in(light, photo.camera), from_intensity.LIMITS
     hint = None if networks else _NEEDS_MODELS
@@ -186,9 +180,5 @@ def _photo(photo: Photo) -> Examination:
         return Examination(photo, None, "retake", " ".join(filter(None, [_NO_FACE_IN_PHOTO, hint])))
     pose, crowded = nearest_of([detections[0].pose, *(d.pose for d in detections[1:] if d.likeness > limits.rival)])
     face = pictured_face(light, pose)
-    faults = (
-        (_UNCLEAR_PHOTO, hint, None) if detections[0].likeness < limits.usable else (crowded, framing_fault(face), None)
-    )
-    examined = _judged(photo, face, darkness_fault(photo, pose), *faults)
-    vars(examined)["_derived"] = {detections_in_photo: detections}
-    return examined
+    faults = (_UNCLEAR_PHOTO, hint) if detections[0].likeness < limits.usable else (crowded, framing_fault(face))
+    return _judged(photo, face, darkness_fault(photo, pose), *faults, detections=detections)

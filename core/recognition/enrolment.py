@@ -1,7 +1,6 @@
 """Which of the samples offered for a person may be enrolled."""
 
 from collections.abc import Mapping, Sequence
-from copy import copy
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -42,8 +41,7 @@ class _Offered:
         self._examined, self._snapshot = examined, snapshot
         # With nobody enrolled, one of these faces is all that shows what the rig adds to each of them.
         first = [template_of(examined[i]) for i in usable[:1]]
-        self.cohort = copy(snapshot.cohort) if snapshot.people else Cohort(first)
-        self.cohort.people = 1  # One face against one: there is no crowd to hold a double.
+        self.cohort = snapshot.cohort if snapshot.people else Cohort(first)
 
     def templates(self, person_id: int) -> Mapping[int, Template]:
         if person_id >= 0:
@@ -51,8 +49,8 @@ class _Offered:
         return {person_id: template_of(self._examined[~person_id])}
 
     def alike(self, i: int, people: Sequence[int]) -> list[Match]:
-        found = DefaultMethod(candidates=len(people)).compare(template_of(self._examined[i]), people, self)
-        return passing(found, pair_threshold(_SAME_PERSON))
+        method = DefaultMethod(candidates=len(people), one_to_one=True)
+        return passing(method.compare(template_of(self._examined[i]), people, self), pair_threshold(_SAME_PERSON))
 
 
 class Objection(NamedTuple):

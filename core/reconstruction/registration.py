@@ -5,9 +5,8 @@ just like a shift. But only frames that are in line give the normals of a real s
 the frames are shifted until the curl is least.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache
 
 import cv2
 import numpy as np
@@ -28,6 +27,8 @@ class RegistrationParameters:
 
     still_px: float = 0.25
     """Less movement than this is not worth a resampling."""
+    settled_px: float = 0.12
+    """After a step this small, the next would be a third of it."""
     coarsest_side: int = 40
     damping: float = 0.02
     """Shifts along a light's own direction leave almost no curl; this share of the mean stiffness holds them near 0."""
@@ -50,26 +51,23 @@ class Motion:
     """Where each frame shows what the frames show on average."""
 
     modes: Array
-    """(modes, rows, columns, 2): how far each way of moving takes each pixel, right and down. Shifts come first."""
+    """(1 + modes, 2, rows, columns): each pixel's column and row, and then how far each way of moving takes it."""
     amounts: Array
-    """(frames, modes), in pixels."""
+    """(frames, modes), in pixels. Shifts right and down come first."""
 
     @property
     def farthest_px(self) -> float:
         """How far any frame is shifted from the mean place."""
         return float(np.linalg.norm(self.amounts[:, :2], axis=1).max())
 
-    def undone(self, images: Iterable[Array], interpolation: int = cv2.INTER_LINEAR) -> Array:
+    def undone(self, images: Array, interpolation: int = cv2.INTER_LINEAR) -> Array:
         """One image for each frame, all brought into line."""
-        rows, columns = self.modes.shape[1:3]
-        flows = self.amounts.astype(np.float32) @ self.modes.reshape(len(self.modes), -1)
-        places = flows.reshape(-1, rows, columns, 2) + _pixels(rows, columns)
-        return np.stack(
-            [
-                cv2.remap(image, place, None, interpolation, borderMode=cv2.BORDER_REPLICATE)
-                for image, place in zip(images, places, strict=True)
-            ]
-        )
+        weights = np.ones((len(self.amounts), len(self.modes)), np.float32)
+        weights[:, 1:] = self.amounts
+        places, result = (weights @ self.modes.reshape(len(self.modes), -1)), np.empty(images.shape, images.dtype)
+        for image, (right, down), out in zip(images, places.reshape(-1, *self.modes.shape[1:]), result, strict=True):
+            cv2.remap(image, right, down, interpolation, out, cv2.BORDER_REPLICATE)
+        return result
 
 
 def motion_between(shading: Shading, mask: Array | None = None, height_px: Array | None = None) -> Motion | None:
@@ -79,11 +77,11 @@ def motion_between(shading: Shading, mask: Array | None = None, height_px: Array
     levels = [list(shading.images)]
     while min(levels[-1][0].shape) >= 2 * PARAMETERS.coarsest_side:
         levels.append([cv2.pyrDown(image) for image in levels[-1]])
-    solver = np.linalg.pinv(shading.lights.directions).astype(np.float32)
+    solver = cv2.invert(shading.lights.directions.astype(np.float32), flags=cv2.DECOMP_SVD)[1]
     amounts = np.zeros((len(shading.images), 2 if height_px is None else 5))
     for level in reversed(levels):
         motion = Motion(_modes(level[0].shape, height_px), 2 * amounts)
-        motion = _refined([blurred(image, 1) for image in level], solver, mask, motion)
+        motion = _refined(np.array([blurred(image, 1) for image in level]), solver, mask, motion)
         amounts = motion.amounts
     if np.linalg.norm(amounts, axis=1).max() < PARAMETERS.still_px:
         return None
@@ -105,18 +103,13 @@ def aligned(shading: Shading, motion: Motion) -> Shading:
     return replace(shading, images=motion.undone(shading.images, cv2.INTER_CUBIC), clipped=clipped)
 
 
-@lru_cache(4)
-def _pixels(rows: int, columns: int) -> Array:
-    return np.dstack(np.meshgrid(np.arange(columns, dtype=np.float32), np.arange(rows, dtype=np.float32)))
-
-
 def _modes(shape: tuple[int, int], height_px: Array | None) -> Array:
-    modes = np.zeros((2 if height_px is None else 5, *shape, 2), np.float32)
-    modes[0, ..., 0] = modes[1, ..., 1] = 1
+    modes = np.zeros((3 if height_px is None else 6, 2, *shape), np.float32)
+    rows, columns = np.arange(shape[0], dtype=np.float32)[:, None], np.arange(shape[1], dtype=np.float32)
+    modes[0, 0], modes[0, 1], modes[1, 0], modes[2, 1] = columns, rows, 1, 1
     if height_px is not None:
-        height = resized(height_px, shape[::-1])
-        modes[2, ..., 0] = modes[3, ..., 1] = height * (4 / max(height_px.shape))
-        modes[4] = (_pixels(*shape)[..., ::-1] - np.array(shape) / 2) * (4, -4) / max(shape)
+        modes[3, 0] = modes[4, 1] = resized(height_px, shape[::-1]) * (4 / max(height_px.shape))
+        modes[5, 0], modes[5, 1] = (rows - shape[0] / 2) * (4 / max(shape)), (shape[1] / 2 - columns) * (4 / max(shape))
     return modes
 
 
@@ -128,31 +121,35 @@ def _misfit(images: Array, lights: Lights, mask: Array | None) -> float:
     return sum(cv2.mean(np.abs(residual - blurred(residual, 2)), where)[0] for residual in residuals)
 
 
-def _refined(images: list[Array], solver: Array, mask: Array | None, motion: Motion) -> Motion:
+def _refined(images: Array, solver: Array, mask: Array | None, motion: Motion) -> Motion:
     """Reweighted Gauss-Newton on the curl, keeping the mean of the frames' movements at zero."""
     count, kinds = motion.amounts.shape
-    centring = np.eye(count * kinds) - np.tile(np.eye(kinds), (count, count)) / count
-    inside = None if mask is None else resized(mask.astype(np.float32), images[0].shape[::-1])[1:-1:2, 1:-1:2].ravel()
-    right, down = np.moveaxis(motion.modes[:, 1:-1:2, 1:-1:2], -1, 0).reshape(2, kinds, -1)
+    identity, centring, shifts = _layout(count, kinds)
+    inside = 1 if mask is None else resized(mask.astype(np.float32), images.shape[:0:-1])[1:-1:2, 1:-1:2].copy()
+    modes = motion.modes[1:, :, 1:-1:2, 1:-1:2].reshape(kinds, 2, -1)
     for _ in range(5):
-        curl, derivatives, weight = _linearised_curl(motion.undone(images), solver)
+        curl, derivatives, weight = _linearised_curl(motion.undone(images) if motion.amounts.any() else images, solver)
         # Imprecise lights leave a broad curl, and shadows and highlights a strong one; neither is movement.
         curl -= blurred(curl, 1.5)
         noise = blurred(curl * curl, 1)
-        weight = (weight / (noise + np.float32(0.3 * quantile(noise[::3, ::3], 0.5) + 1e-12))).ravel()
-        if inside is not None:
-            weight *= inside
-        derivatives = derivatives.reshape(count, 2, 1, -1)
-        derivatives = (derivatives[:, 0] * right + derivatives[:, 1] * down).reshape(count * kinds, -1)
-        weighted = derivatives * weight
+        weight *= inside / (noise + np.float32(0.3 * quantile(noise[::3, ::3], 0.5) + 1e-12))
+        derivatives = np.einsum("fap,map->fmp", derivatives.reshape(count, 2, -1), modes).reshape(count * kinds, -1)
+        weighted = derivatives * weight.ravel()
         stiffness = centring @ (weighted @ derivatives.T) @ centring
-        hold = PARAMETERS.damping * stiffness.diagonal().reshape(count, kinds)[:, :2].sum() / (2 * count - 2) + 1e-9
+        hold = PARAMETERS.damping * (stiffness.diagonal() @ shifts) / (2 * count - 2) + 1e-9
         pull = centring @ (weighted @ curl.ravel()) + hold * motion.amounts.ravel()
-        step = np.linalg.solve(stiffness + hold * np.eye(count * kinds), pull).reshape(count, kinds)
-        motion = replace(motion, amounts=motion.amounts - 1.3 * step)
-        if abs(step).max() < 0.05:
+        step = np.linalg.solve(stiffness + hold * identity, pull).reshape(count, kinds)
+        motion = Motion(motion.modes, motion.amounts - 1.3 * step)
+        if abs(step).max() < PARAMETERS.settled_px:
             break
     return motion
+
+
+@cache
+def _layout(count: int, kinds: int) -> tuple[Array, Array, Array]:
+    """For all frames' amounts end to end: the identity, what takes off their mean, and which of them are shifts."""
+    identity = np.eye(count * kinds)
+    return identity, identity - np.tile(np.eye(kinds), (count, count)) / count, np.tile(np.arange(kinds) < 2, count)
 
 
 def _linearised_curl(images: Array, solver: Array) -> tuple[Array, Array, Array]:

@@ -1,6 +1,7 @@
 """Turn a measured surface to the frontal grid, using its own depth."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -38,12 +39,19 @@ class Face:
 
 def frontalise(surface: Normals, pose: Pose) -> Face:
     """Read the maps off through the mean face, and again through the shape that they give."""
-    maps, mean = cv2.merge([surface.normals, surface.confidence]), mean_face().height_mm
-    relief = _relief_mm(*_seen(maps, pose, mean))
+    maps, mean, to_face = cv2.merge([surface.normals, surface.albedo]), mean_face(), np.eye(4)
+    to_face[:3, :3] = pose.rotation.T
+
+    def seen(points_mm: Array, region: Array) -> tuple[Sequence[Array], Array]:
+        pixels = pose.project(points_mm)
+        sampled = cv2.remap(maps, pixels, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        confidence = cv2.remap(surface.confidence, pixels, None, cv2.INTER_LINEAR)
+        return cv2.split(cv2.transform(sampled, to_face)), confidence * _facing(pose, points_mm) * region
+
+    relief = _relief_mm(*seen(*_half_mean()[:2]))
     # A face is nearly symmetric and the errors of a turned view are not.
-    height = mean + (relief + relief[:, ::-1]) / 2
-    normals, confidence = _seen(maps, pose, height)
-    return Face(pose, normals, on_grid(surface.albedo, pose, height), -(mean + relief), confidence)
+    (*normals, albedo), confidence = seen(points_of(mean.height_mm + (relief + relief[:, ::-1]) / 2), mean.region)
+    return Face(pose, cv2.merge(normals), albedo, -(mean.height_mm + relief), confidence)
 
 
 def pictured_face(light: Array, pose: Pose) -> Face:
@@ -61,20 +69,30 @@ def on_grid(image: Array, pose: Pose, height_mm: Array) -> Array:
 
 def visibility(shape: tuple[int, ...], pose: Pose, height_mm: Array) -> Array:
     """1 where an image of `shape` shows the face squarely enough; 0 where it is hidden, edge on or cut off."""
-    inside = cv2.remap(np.ones(shape[:2], np.float32), pose.project(points_of(height_mm)), None, cv2.INTER_LINEAR)
-    lens_x, _, lens_z = pose.lens_mm.tolist()
-    side = 1 if lens_x < 0 else -1
+    points_mm = points_of(height_mm)
+    inside = cv2.remap(np.ones(shape[:2], np.float32), pose.project(points_mm), None, cv2.INTER_LINEAR)
+    return inside * _facing(pose, points_mm)
+
+
+def _facing(pose: Pose, points_mm: Array) -> Array:
+    (lens_x, _, lens_z), x, height = pose.lens_mm.tolist(), points_mm[0, :, 0], cv2.extractChannel(points_mm, 2)
+    side, step_mm = 1 if lens_x < 0 else -1, float(x[1] - x[0])
     # From the near side on: where the nose covers the cheek, the view stands still until the cheek comes out.
-    view = (X_MM - lens_x) / (lens_z - height_mm) * (side * lens_z * lens_z / math.hypot(lens_x, lens_z) / STEP_MM)
+    view = (x - lens_x) * (side * lens_z * lens_z / math.hypot(lens_x, lens_z) / step_mm) / (lens_z - height)
     front = np.maximum.accumulate(view[:, ::side], 1)
     advance = cv2.Sobel(front, -1, 1, 0, ksize=1, scale=0.5, borderType=cv2.BORDER_REPLICATE)[:, ::side]
-    return inside * np.clip((advance - _EDGE_ON) / (_SQUARE_ON - _EDGE_ON), 0, 1)
+    return np.clip((advance - _EDGE_ON) / (_SQUARE_ON - _EDGE_ON), 0, 1)
 
 
-def completed(weighted: Array, weight: Array, signs: Array) -> Array:
-    """Weighted maps, topped up from their mirror image where that is better seen; `signs` flips x components."""
-    borrowed = np.maximum(weight[:, ::-1] - weight, 0) / (weight[:, ::-1] + 1e-6)
-    return weighted + cv2.flip(weighted, 1) * signs * borrowed[..., None]
+def completed(weighted: Array, weight: Array) -> Array:
+    """Weighted (maps, rows, columns), topped up from their mirror image where that is better seen.
+
+    The first map is an x component, which a mirror turns round.
+    """
+    across = cv2.flip(weight, 1)
+    borrowed = cv2.flip(weighted.reshape(-1, weight.shape[1]), 1).reshape(weighted.shape)
+    borrowed[0] *= -1
+    return weighted + borrowed * (np.maximum(across - weight, 0) / (across + 1e-6))
 
 
 def mirrored(face: Face) -> Face:
@@ -96,30 +114,24 @@ def shape_difference_mm(a: Face, b: Face) -> Array:
     return np.where(seen, levelled(b.depth_mm - a.depth_mm), np.nan)
 
 
-def _seen(maps: Array, pose: Pose, height_mm: Array) -> tuple[Array, Array]:
-    sampled = on_grid(maps, pose, height_mm)
-    normals = cv2.transform(cv2.cvtColor(sampled, cv2.COLOR_RGBA2RGB), pose.rotation.T)
-    return normals, sampled[..., 3] * visibility(maps.shape, pose, height_mm) * mean_face().region
-
-
-def _relief_mm(normals: Array, confidence: Array) -> Array:
-    """Height above the mean face, less any tilt."""
-    weight = resized(confidence, _HALF)
-    slopes = completed((_slopes(normals) - _mean_slopes()) * weight[..., None], weight, np.array([-1, 1], np.float32))
+def _relief_mm(normals: Sequence[Array], weight: Array) -> Array:
+    """Height above the mean face, less any tilt, from maps at half the grid's size."""
+    slopes = completed((_slopes(normals) - _half_mean()[2]) * weight, weight)
     weight = np.maximum(weight, weight[:, ::-1])
-    slopes /= weight[..., None] + 1e-6
-    height = height_on_grid(cv2.merge([slopes, np.ones_like(weight)]), weight) * (2 * STEP_MM)
+    height = height_on_grid(cv2.merge([*slopes / (weight + 1e-6), np.ones_like(weight)]), weight) * (2 * STEP_MM)
     return levelled(resized(height, (COLUMNS, ROWS)))
 
 
-def _slopes(normals: Array) -> Array:
-    half = resized(normals, _HALF)
-    return half[..., :2] / np.maximum(half[..., 2:], _STEEPEST_NZ)
+def _slopes(normals: Sequence[Array]) -> Array:
+    return np.array(normals[:2]) / np.maximum(normals[2], _STEEPEST_NZ)
 
 
 @cache
-def _mean_slopes() -> Array:
-    return _slopes(mean_face().normals)
+def _half_mean() -> tuple[Array, Array, Array]:
+    """The mean face's points, region and slopes."""
+    mean = mean_face()
+    points, region, normals = (resized(own, _HALF) for own in (points_of(mean.height_mm), mean.region, mean.normals))
+    return points, region, _slopes(cv2.split(normals))
 
 
 @cache

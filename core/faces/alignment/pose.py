@@ -1,18 +1,20 @@
 """Where a face is and which way it looks."""
 
-from dataclasses import dataclass, replace
+import math
+from dataclasses import dataclass
 from functools import cache
 
 import cv2
 import numpy as np
 
-from trilume.core.arrays import Array, Box, unit
+from trilume.core.arrays import Array, Box, quantile, unit
 from trilume.core.caching import cached_attribute
 from trilume.core.captures.camera import Camera
 from trilume.core.faces.model.grid import mean_face, points_of
 from trilume.core.filters import blurred, resized
 
 _MARGIN_MM = 9
+_IMAGE_AXES = np.array([1.0, -1, -1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +33,8 @@ class Pose:
         """A face with the point between its eyes at a pixel, turned from its line of sight and rolled about it."""
         ray = camera.rays(np.array(column), np.array(row))
         towards = -unit(ray)
-        (x, y, z), level = towards, np.hypot(towards[0], towards[2])
+        x, y, z = towards.tolist()
+        level = math.hypot(x, z)
         facing = np.array([[z / level, -x * y / level, x], [0, level, y], [-x / level, -y * z / level, z]])
         turn = rotation_of(yaw_deg, roll_deg)
         return Pose(facing @ turn, ray * camera.focal_px / pixels_per_mm, camera)
@@ -45,7 +48,7 @@ class Pose:
     def yaw_deg(self) -> float:
         """From the line of sight; positive with the nose towards the image's right."""
         x, _, z = self.lens_mm
-        return float(np.degrees(np.arctan2(-x, z)))
+        return math.degrees(math.atan2(-x, z))
 
     @property
     def pitch_deg(self) -> float:
@@ -55,7 +58,7 @@ class Pose:
     @property
     def roll_deg(self) -> float:
         """Positive anticlockwise in the image."""
-        return float(np.degrees(np.arctan2(self.rotation[1, 0], self.rotation[0, 0])))
+        return math.degrees(math.atan2(self.rotation[1, 0], self.rotation[0, 0]))
 
     @property
     def distance_mm(self) -> float:
@@ -70,13 +73,17 @@ class Pose:
     @cached_attribute
     def projection(self) -> Array:
         """The 3x4 matrix from the face's own axes to pixels."""
-        return (self.camera.matrix * [1, -1, -1]) @ np.column_stack([self.rotation, self.position_mm])
+        return (self.camera.matrix * _IMAGE_AXES) @ np.concatenate([self.rotation, self.position_mm[:, None]], 1)
+
+    @cached_attribute
+    def _outline_px(self) -> Array:
+        return self.project(_sparse_points())
 
     @cached_attribute
     def box(self) -> Box:
         """The face in the frame; it may reach past the frame's edge."""
-        pixels = self.project(_sparse_points())[0]
-        (left, top), (right, bottom) = pixels.min(0), pixels.max(0)
+        pixels = self._outline_px[0].T.copy()
+        (left, top), (right, bottom) = pixels.min(1).tolist(), pixels.max(1).tolist()
         return Box(int(left), int(top), int(right - left) + 1, int(bottom - top) + 1)
 
     @property
@@ -95,25 +102,28 @@ class Pose:
         if not (box.width and box.height):
             box = Box(0, 0, 1, 1)
         size = max(round(box.width * scale), 1), max(round(box.height * scale), 1)
-        return resized(image[box.slices], size), replace(self, camera=self.camera.view(box, size))
+        return resized(image[box.slices], size), self.through(self.camera.view(box, size))
+
+    def through(self, camera: Camera) -> "Pose":
+        """The same face as another crop or scale of the frame shows it."""
+        return Pose(self.rotation, self.position_mm, camera)
 
     def mask(self, shape: tuple[int, int]) -> Array:
         """Where in an image of `shape` the face is, with the same room."""
-        outline = [cv2.convexHull(self.project(_sparse_points()).astype(np.int32))]
+        outline = [cv2.convexHull(self._outline_px.astype(np.int32))]
         mask = cv2.fillPoly(np.zeros(shape, np.uint8), outline, 1)
         return cv2.polylines(mask, outline, True, 1, max(int(1.5 * _MARGIN_MM * self.pixels_per_mm), 1)).view(bool)
 
     def height_map(self, shape: tuple[int, int]) -> Array:
         """Roughly how far the face stands out towards the camera at each pixel of an image of `shape`, in pixels."""
-        mean = mean_face()
-        points = points_of(mean.height_mm)[::4, ::4]
+        points = _coarse_points()
         heights = (points @ self.rotation[2].astype(np.float32)).ravel()
         columns, rows = (self.project(points).reshape(-1, 2) / 8).astype(int).T
         size = shape[0] // 8 + 1, shape[1] // 8 + 1
         cells = np.ravel_multi_index((rows, columns), size, mode="clip")
         total, count = (
             blurred(np.bincount(cells, values, size[0] * size[1]).reshape(size), 0.8)
-            for values in (heights - np.median(heights), np.ones(len(heights)))
+            for values in (heights - quantile(heights, 0.5), np.ones(len(heights)))
         )
         return resized((total / (count + 1e-3)).astype(np.float32), shape[::-1]) * self.pixels_per_mm
 
@@ -124,7 +134,13 @@ class Pose:
 
 def rotation_of(yaw_deg: float, roll_deg: float) -> Array:
     """The 3x3 matrix that turns a face to the image's right, and then rolls it anticlockwise."""
-    return cv2.Rodrigues(np.radians([0.0, 0.0, roll_deg]))[0] @ cv2.Rodrigues(np.radians([0.0, yaw_deg, 0.0]))[0]
+    roll, yaw = np.radians([[0.0, 0, roll_deg], [0, yaw_deg, 0]])
+    return cv2.Rodrigues(roll)[0] @ cv2.Rodrigues(yaw)[0]
+
+
+@cache
+def _coarse_points() -> Array:
+    return points_of(mean_face().height_mm)[::4, ::4].copy()
 
 
 @cache

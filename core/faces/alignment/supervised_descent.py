@@ -4,8 +4,9 @@ Each stage looks at the surface through the present pose, and a linear map turns
 `scripts/fit_alignment.py` fits the maps to people who smile, talk and wear things, so those do not pull the pose.
 """
 
+import math
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
 import cv2
@@ -78,8 +79,8 @@ def features_at(image: Array, pose: Pose, stage: Stage) -> Array:
     seen = cv2.remap(image, pixels, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
     if stage.on_texture:
         return texture(seen, (seen.shape[1] // 2, seen.shape[0] // 2))
-    roll = np.radians(pose.roll_deg)
-    cos, sin = np.cos(roll), np.sin(roll)
+    roll = math.radians(pose.roll_deg)
+    cos, sin = math.cos(roll), math.sin(roll)
     return high_passed(cv2.transform(seen, np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])), stage.surround_cells)
 
 
@@ -93,7 +94,7 @@ def corrected(pose: Pose, change: Array) -> Pose:
     """`change` is in the face's own axes: a rotation vector, a shift right and up in mm, and the log of a zoom."""
     position = pose.position_mm + pose.rotation[:, :2] @ change[3:5]
     rotation = pose.rotation @ cv2.Rodrigues(change[:3].astype(float))[0]
-    return replace(pose, rotation=rotation, position_mm=position * np.exp(-change[5]))
+    return Pose(rotation, position * math.exp(-change[5]), pose.camera)
 
 
 def correction(pose: Pose, wanted: Pose) -> Array:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from trilume.core.arrays import Box
 from trilume.core.captures.capture import Capture
 from trilume.core.captures.quality import answers_lamps
-from trilume.core.faces.detection.from_normals import Relief
+from trilume.core.faces.detection.relief import Relief
 
 
 @dataclass(frozen=True)

@@ -2,33 +2,24 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cache
 
 import cv2
 import numpy as np
 
-from trilume.core.arrays import Array, Box, unit
+from trilume.core.arrays import Array, Box
 from trilume.core.captures.capture import Capture
 from trilume.core.captures.cropping import cropped
-from trilume.core.captures.shading import Shading, shading_of
+from trilume.core.captures.shading import in_grey, shading_of
 from trilume.core.faces.alignment.pose import Pose, lens_of
-from trilume.core.faces.alignment.supervised_descent import (
-    COARSE,
-    corrected,
-    descended,
-    faceness,
-    relief_image,
-    smoothed_for,
-)
+from trilume.core.faces.alignment.supervised_descent import COARSE, corrected, descended, relief_image, smoothed_for
+from trilume.core.faces.checks.framing import LIMITS as FRAMING
 from trilume.core.faces.checks.framing import are_apart
-from trilume.core.faces.detection.sliding_window import Spot, scan, scan_scale
+from trilume.core.faces.detection.relief import Relief, relief_at
+from trilume.core.faces.detection.sliding_window import SHORT_SIDE, Spot, scan, scan_scale
 from trilume.core.faces.model.fitted import fitted_arrays
-from trilume.core.faces.model.grid import mean_face, points_of
 from trilume.core.filters import blurred, resized
 from trilume.core.reconstruction.normals.solver import plain_normals
 from trilume.core.reconstruction.normals.stripes import destriped
-
-_STRIDE = 3
 
 
 @dataclass(frozen=True)
@@ -44,7 +35,9 @@ class ReliefSearch:
     )
     """And after those, the best two poses are tried again with these changes."""
     near_mm: float = 560
-    """The first pass takes only faces at which the frame's shorter side spans less than this."""
+    """A first glance takes only faces at which the frame's shorter side spans less than this."""
+    glance_side: int = 120
+    """The pixels on that side which such faces need."""
     spots: int = 8
     size_bonus: float = 0.05
     sure: float = 0.75
@@ -56,92 +49,57 @@ class ReliefSearch:
 SEARCH = ReliefSearch()
 
 
-@dataclass(frozen=True)
-class Relief:
-    """How the surface at a pose compares with the mean face, at the scale of nose, eyes and lips."""
+class _Search:
+    """The relief of a frame that is shrunk to about `short_side` pixels, and the places looked at so far."""
 
-    pose: Pose
-    faceness: float
-    """About 1 for a face, whatever it wears, and about 0 for anything else."""
-    strength: float
-    """How much of the mean face's relief is there, across or down, whichever is less: near 1 for a face."""
-    height: float
-    """The same for relief of any shape: near 0 for a print, but not for a face under lamps that are mixed up."""
-    roundness: float
-    """The same for the broad curve of the whole head, which a face mask leaves and a bent print has one way only."""
+    def __init__(self, grey: Capture, short_side: int) -> None:
+        whole, self._scale = Box(0, 0, *grey.shape[::-1]), scan_scale(grey.shape, short_side)
+        small = destriped(shading_of(cropped(grey, whole, self._scale)))
+        # The templates leave out the broad bend that near lamps add, so the quicker solve for distant ones will do.
+        self._image = relief_image(plain_normals(replace(small, camera=None)))
+        self._camera = lens_of(grey.camera, grey.shape)
+        self._small_camera = self._camera.view(whole, small.shape[::-1])
+        self.found: list[Relief] = []
+        """Best first."""
+
+    @property
+    def sure(self) -> list[Pose]:
+        return [one.pose for one in self.found if one.faceness > SEARCH.sure]
+
+    def scan(self, turns: tuple[tuple[int, int], ...], least_pixels_per_mm: float = 0) -> None:
+        spots = spots_in(self._image, turns, self._scale, least_pixels_per_mm * self._scale)
+        for spot in spots:
+            if self.sure and spot.score <= SEARCH.contender * spots[0].score:
+                return
+            start = spot.pose(self._small_camera)
+            if all(are_apart(start, pose) for pose in self.sure):
+                self.settle(start)
+
+    def settle(self, start: Pose) -> None:
+        around, pose = smoothed_for(COARSE, self._image, start.through(self._small_camera))
+        pose = descended(around, pose, COARSE)
+        self.found.append(replace(relief_at(around, pose), pose=pose.through(self._camera)))
+        self.found.sort(key=lambda relief: -relief.faceness)
 
 
 def reliefs_in(capture: Capture, hints: Callable[[], Iterable[Pose]] = tuple) -> list[Relief]:
     """The places most like a face, best first, each with a rough pose. `hints` are asked for if none is sure."""
-    (rows, columns), scale = capture.shape, scan_scale(capture.shape)
-    whole, camera = Box(0, 0, columns, rows), lens_of(capture.camera, capture.shape)
-    small = destriped(shading_of(cropped(capture, whole, scale)))
-    # The templates leave out the broad bend that near lamps add, so the quicker solve for distant ones will do.
-    image = relief_image(plain_normals(replace(small, camera=None)))
-    small_camera, reliefs = camera.view(whole, small.shape[::-1]), list[Relief]()
-
-    def settle(start: Pose) -> None:
-        around, pose = smoothed_for(COARSE, image, replace(start, camera=small_camera))
-        pose = descended(around, pose, COARSE)
-        reliefs.append(replace(_relief_at(around, pose), pose=replace(pose, camera=camera)))
-
-    def is_sure(pixels_per_mm: float = 0) -> bool:
-        return any(one.faceness > SEARCH.sure and one.pose.pixels_per_mm > pixels_per_mm for one in reliefs)
-
-    near = min(small.shape) / SEARCH.near_mm
-    for turns, least in (SEARCH.upright, near), (SEARCH.upright, 0), (SEARCH.turned, 0):
-        # The first pass settles it only if anyone who is about as near would have been in it too.
-        spots = [] if is_sure(1.2 * near / scale * (turns is SEARCH.upright)) else spots_in(image, turns, scale, least)
-        for spot in spots:
-            start, sure = spot.pose(small_camera), [one.pose for one in reliefs if one.faceness > SEARCH.sure]
-            if not sure or (spot.score > SEARCH.contender * spots[0].score and all(are_apart(start, p) for p in sure)):
-                settle(start)
-    for pose in () if is_sure() else hints():
-        settle(pose)
-    for relief in [] if is_sure() else sorted(reliefs, key=_rank)[:2]:
+    grey, near = in_grey(capture), min(capture.shape) / SEARCH.near_mm
+    glance = _Search(grey, SEARCH.glance_side)
+    glance.scan(SEARCH.upright, near)
+    # That settles it only if anyone who is about as near would have been seen too.
+    if any(pose.pixels_per_mm > FRAMING.nearer * near for pose in glance.sure):
+        return glance.found
+    search = _Search(grey, SHORT_SIDE)
+    search.scan(SEARCH.upright)
+    if not search.sure:
+        search.scan(SEARCH.turned)
+    for pose in () if search.sure else hints():
+        search.settle(pose)
+    for relief in [] if search.sure else search.found[:2]:
         for change in SEARCH.nudges:
-            settle(corrected(relief.pose, np.array(change)))
-    return sorted(reliefs, key=_rank)
-
-
-def _rank(relief: Relief) -> float:
-    return -relief.faceness
-
-
-def relief_around(shading: Shading, pose: Pose) -> Relief:
-    """The relief at a pose that was found in some other way."""
-    return _relief_at(*smoothed_for(COARSE, relief_image(plain_normals(shading)), pose))
-
-
-def _relief_at(image: Array, pose: Pose) -> Relief:
-    """Compare a `relief_image` with the mean face."""
-    points, normals, region = _sparse_mean()
-    pixels = pose.project(points)
-    seen = cv2.remap(image, pixels, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[..., :2]
-    expected = cv2.transform(normals, pose.rotation[:2])
-    weight = region * np.clip(2.5 * (cv2.transform(normals, unit(pose.lens_mm)[None]) - 0.25), 0, 1)
-    inside = ((pixels >= 0) & (pixels <= np.array(image.shape[1::-1]) - 1)).all(-1)
-    roundness = _roundness(seen, expected, weight * inside)
-    seen, expected = ((slopes - blurred(slopes, 2)) * (weight * inside)[..., None] for slopes in (seen, expected))
-    # Glasses can spoil the upper half, and a mask the lower.
-    halves = zip(np.array_split(seen.reshape(-1, 2), 2), np.array_split(expected.reshape(-1, 2), 2), strict=True)
-    gains = np.array([own.T @ model / ((model * model).sum(0) + 1e-6) for own, model in halves])
-    coverage = min((weight * inside).sum() / (weight.sum() + 1e-6) / 0.6, 1)
-    strength, height = gains.diagonal(0, 1, 2).min(1).max(), np.linalg.norm(gains, axis=1).min(1).max()
-    return Relief(pose, float(coverage * faceness(image, pose)), float(strength), float(height), roundness)
-
-
-def _roundness(seen: Array, expected: Array, weight: Array) -> float:
-    weights = weight.reshape(-1, 1) / (weight.sum() + 1e-6)
-    own, model = (cells.reshape(-1, 2) - (cells.reshape(-1, 2) * weights).sum(0) for cells in (seen, expected))
-    return float(((own * model * weights).sum(0) / ((model * model * weights).sum(0) + 1e-6)).min())
-
-
-@cache
-def _sparse_mean() -> tuple[Array, ...]:
-    mean = mean_face()
-    maps = points_of(mean.height_mm), blurred(mean.normals, _STRIDE / 2), mean.region
-    return tuple(dense[1::_STRIDE, 1::_STRIDE].copy() for dense in maps)
+            search.settle(corrected(relief.pose, np.array(change)))
+    return search.found
 
 
 def spots_in(
@@ -149,15 +107,8 @@ def spots_in(
 ) -> list[Spot]:
     """Where in a `relief_image` the templates that `scripts/fit_alignment.py` made for these turns fit best."""
     templates = {turn: fitted_arrays("alignment").arrays[f"template {turn}"] for turn in turns}
-    return scan(
-        cv2.transform(image, np.eye(2, 3)),
-        slope_features,
-        templates,
-        SEARCH.spots,
-        shrunk,
-        SEARCH.size_bonus,
-        least_pixels_per_mm,
-    )
+    slopes = cv2.merge(cv2.split(image)[:2])
+    return scan(slopes, slope_features, templates, SEARCH.spots, shrunk, SEARCH.size_bonus, least_pixels_per_mm)
 
 
 def slope_features(slopes: Array, size: tuple[int, int]) -> Array:

@@ -1,6 +1,6 @@
 """Find and follow the face in a camera's preview."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from trilume.core.arrays import Array, Box, quantile
 from trilume.core.captures.camera import Camera
@@ -45,9 +45,9 @@ def detect_face(light: Array, camera: Camera | None = None, near: Pose | None = 
     small, small_lens = logarithm(resized(light, size)), lens.view(Box(0, 0, columns, rows), size)
 
     def settled(start: Pose) -> tuple[float, Pose]:
-        image, pose = smoothed_for(TEXTURE, small, replace(start, camera=small_lens))
+        image, pose = smoothed_for(TEXTURE, small, start.through(small_lens))
         pose = descended(image, pose, TEXTURE)
-        return faceness(image, pose, TEXTURE), replace(pose, camera=lens)
+        return faceness(image, pose, TEXTURE), pose.through(lens)
 
     if near and (again := settled(near))[0] > LIMITS.followed:
         return again[1]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -14,12 +15,14 @@ from trilume.core.faces.model.mean_head import mean_head
 from trilume.core.filters import resized
 from trilume.core.kernels import loops
 
-_SHORT_SIDE = 240
+SHORT_SIDE = 240
+"""The pixels on a frame's shorter side that the smallest faces need."""
 CELL_MM = 7
 _CELLS_ACROSS, _CELLS_DOWN, _CELLS_ABOVE_EYES = 13, 15, 4
 _PIVOT_BELOW_EYES_MM = 25
 _MARGIN = 2
 _APART = np.ones((3, 3), np.uint8)
+_LEAST_ENERGY = np.float32(0.05 * _CELLS_DOWN * _CELLS_ACROSS)
 
 
 @dataclass(frozen=True)
@@ -40,8 +43,7 @@ Features = Callable[[Array, tuple[int, int]], Array]
 """Turns an image into (rows, columns, channels) features at a size given in cells."""
 
 
-@dataclass(frozen=True)
-class Spot:
+class Spot(NamedTuple):
     """A place that looks like a face."""
 
     score: float
@@ -56,9 +58,9 @@ class Spot:
         return Pose.at(camera, self.column, self.row, self.pixels_per_mm, self.yaw_deg, self.roll_deg)
 
 
-def scan_scale(shape: tuple[int, ...]) -> float:
+def scan_scale(shape: tuple[int, ...], short_side: int = SHORT_SIDE) -> float:
     """By how much to shrink a frame before looking for faces. A whole factor is the quickest to average by."""
-    return 1 / max(round(min(shape) / _SHORT_SIDE), 1)
+    return 1 / max(round(min(shape) / short_side), 1)
 
 
 def turned_head(maps: Array, yaw_deg: float, roll_deg: float) -> Array:
@@ -125,7 +127,7 @@ def scan(
         if pixels_per_mm < least_pixels_per_mm:
             continue
         size = round(columns / pixels_per_mm / CELL_MM), round(rows / pixels_per_mm / CELL_MM)
-        while image.shape[1] > 4 * size[0] and len(image) > 1:
+        while image.shape[1] > 3 * size[0] and len(image) > 1:
             image = resized(image, (image.shape[1] // 2, image.shape[0] // 2))
         planes = features(image, size).transpose(2, 0, 1)
         padded = np.zeros((len(planes), size[1] + 2 * _MARGIN, size[0] + 2 * _MARGIN), np.float32)
@@ -154,31 +156,41 @@ def _alike(a: Spot, b: Spot) -> bool:
 
 def _peaks(planes: Array, templates: Array, most: int) -> Iterator[tuple[float, int, int, int]]:
     """(score, top, left, template) of the best windows that are some way apart."""
-    (channels, rows, columns), (down, across) = planes.shape, templates.shape[2:]
+    (channels, rows, columns), down, across = planes.shape, _CELLS_DOWN, _CELLS_ACROSS
     if rows < down or columns < across:
         return
     # Rows laid end to end make one long loop that vectorises well; windows that wrap round are dropped below.
-    totals = np.zeros((len(templates), rows - down + 1, columns), np.float32)
-    _correlate(planes.reshape(channels, -1), columns, templates, totals.reshape(len(templates), -1))
-    squares = np.einsum("crq,crq->rq", planes, planes)
-    energy = cv2.boxFilter(squares, -1, (across, down), anchor=(0, 0), normalize=False)
-    whole = np.s_[: rows - down + 1, : columns - across + 1]
-    scores = totals.max(0)[whole] / np.sqrt(energy[whole] + 0.05 * down * across)
-    tops, lefts = np.nonzero((scores >= cv2.dilate(scores, _APART)) & (scores > 0))
-    for peak in np.argsort(-scores[tops, lefts])[:most].tolist():
-        top, left = int(tops[peak]), int(lefts[peak])
-        yield float(scores[top, left]), top, left, int(totals[:, top, left].argmax())
+    totals = np.zeros((len(templates), (rows - down + 1) * columns), np.float32)
+    scores, squares = np.zeros((2, rows - down + 1, columns), np.float32)
+    _correlate(planes.reshape(channels, -1), columns, templates, totals, squares.ravel(), scores.ravel())
+    scores[:, columns - across + 1 :] = 0
+    peaks = np.flatnonzero(scores >= np.maximum(cv2.dilate(scores, _APART), 1e-6))
+    heights = scores.take(peaks)
+    best = (-heights).argsort()[:most]
+    for score, peak in zip(heights[best].tolist(), peaks[best].tolist(), strict=True):
+        yield score, peak // columns, peak % columns, int(totals[:, peak].argmax())
 
 
 @loops
-def _correlate(planes: Array, columns: int, templates: Array, totals: Array) -> None:
-    for turn in range(len(templates)):
-        total = totals[turn]
-        for c in range(len(planes)):
-            for r in range(_CELLS_DOWN):
-                line, taps = planes[c, r * columns :], templates[turn, c, r]
-                for i in range(len(total) - _CELLS_ACROSS + 1):
+def _correlate(planes: Array, columns: int, templates: Array, totals: Array, squares: Array, scores: Array) -> None:
+    """Each template's product with each window, and as its score the best one over the window's length, or 0."""
+    windows = len(scores) - _CELLS_ACROSS + 1
+    for c in range(len(planes)):
+        for r in range(_CELLS_DOWN):
+            line = planes[c, r * columns :]
+            for i in range(len(squares)):
+                squares[i] += line[i] * line[i]
+            for turn in range(len(templates)):
+                total, taps = totals[turn], templates[turn, c, r]
+                for i in range(windows):
                     value = total[i]
                     for q in range(_CELLS_ACROSS):
                         value += taps[q] * line[i + q]
                     total[i] = value
+    for turn in range(len(templates)):
+        total = totals[turn]
+        for i in range(windows):
+            energy = _LEAST_ENERGY
+            for q in range(_CELLS_ACROSS):
+                energy += squares[i + q]
+            scores[i] = max(scores[i], total[i] / np.sqrt(energy))

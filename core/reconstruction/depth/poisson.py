@@ -1,9 +1,10 @@
 """Quick, smooth heights on a whole rectangle."""
 
-import cv2
+from functools import lru_cache
+
 import numpy as np
 
-from trilume.core.arrays import Array
+from trilume.core.arrays import Array, unit
 
 _STEEPEST_NZ = 0.2
 _ROUNDS = 6
@@ -14,34 +15,37 @@ def height_on_grid(normals: Array, weights: Array) -> Array:
 
     Weighted least squares by conjugate gradients, preconditioned with the unweighted solution by cosine transform.
     """
-    rows, columns = weights.shape
-    # OpenCV's cosine transform wants even sides.
-    pad = (0, rows % 2), (0, columns % 2)
-    weight = np.pad(weights.astype(np.float32), pad)
-    facing = np.maximum(normals[..., 2], _STEEPEST_NZ)
-    right = np.pad((-normals[..., 0] / facing).astype(np.float32), pad) * weight
-    down = np.pad((normals[..., 1] / facing).astype(np.float32), pad) * weight
+    weight = weights.astype(np.float32)
+    trust = weight / np.maximum(normals[..., 2], _STEEPEST_NZ, dtype=np.float32)
+    right, down = (np.multiply(normals[..., axis], sign * trust, dtype=np.float32) for axis, sign in enumerate((-1, 1)))
     weight += 0.02
     across, along = weight[:, 1:] + weight[:, :-1], weight[1:] + weight[:-1]
 
-    waves = [2 - 2 * np.cos(np.pi * np.arange(n, dtype=np.float32) / n) for n in weight.shape]
-    spectrum = waves[0][:, None] + waves[1]
+    (by_row, row_waves), (by_column, column_waves) = map(_cosines, weight.shape)
+    spectrum = row_waves[:, None] + column_waves
     spectrum[0, 0] = np.inf
 
     height, direction, previous = np.zeros_like(weight), np.zeros_like(weight), 1.0
     residual = _divergence(right[:, 1:] + right[:, :-1], down[1:] + down[:-1])
     for _ in range(_ROUNDS):
-        guess = cv2.idct(cv2.dct(residual) / spectrum)
+        guess = by_row.T @ (by_row @ residual @ by_column.T / spectrum) @ by_column
         product = float(np.vdot(residual, guess))
         if product < 1e-12:
             break
         direction = guess + product / previous * direction
-        change = _divergence(across * np.diff(direction, axis=1), along * np.diff(direction, axis=0))
+        change = _divergence(across * (direction[:, 1:] - direction[:, :-1]), along * (direction[1:] - direction[:-1]))
         step = product / float(np.vdot(direction, change))
         height += step * direction
         residual -= step * change
         previous = product
-    return height[:rows, :columns]
+    return height
+
+
+@lru_cache(16)
+def _cosines(length: int) -> tuple[Array, Array]:
+    """The cosine transform as a matrix, which at a face's size is the quicker way, and the Laplacian's eigenvalues."""
+    turns = np.pi * np.arange(length) / length
+    return unit(np.cos(np.outer(turns, np.arange(length) + 0.5))).astype("f4"), (2 - 2 * np.cos(turns)).astype("f4")
 
 
 def _divergence(right: Array, down: Array) -> Array:

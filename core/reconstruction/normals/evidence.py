@@ -78,9 +78,9 @@ class Evidence:
         rows, columns = self.mask.shape
         size = (columns + 1) // 2, (rows + 1) // 2
         return Evidence(
-            _halved(self.images),
-            _halved(self.lit) ** 2,
-            _halved(self.clipped.view(np.uint8)) > 0,
+            halved(self.images),
+            halved(self.lit) ** 2,
+            halved(self.clipped.view(np.uint8)) > 0,
             halved(self.mask.view(np.uint8)) > 0,
             halved(self.distance_mm.copy()) if self.lamps[0, 3] else np.broadcast_to(np.float32(0), size[::-1]),
             self.lamps,
@@ -217,17 +217,13 @@ def _weigh(
         for j in range(count):
             line = images[j, row]
             for q in range(columns):
-                brightest[q] = max(brightest[q], line[q * step])
+                brightest[q] = max(brightest[q], line[max(q * step, 0)])
         for j in range(count):
             line, up, down = images[j, row], images[j, max(row - 1, 0)], images[j, min(row + 1, height - 1)]
             clear, over, value, weight = lit[j, row], clipped[j, row], values[j, r + 1], weights[j, r + 1]
             for q in range(columns):
-                at = q * step
-                across, along = line[min(at + 1, width - 1)] - line[max(at - 1, 0)], down[at] - up[at]
+                at = max(q * step, 0)
+                across, along = line[max(min(at + 1, width - 1), 0)] - line[max(at - 1, 0)], down[at] - up[at]
                 variance = steady + (relative * brightest[q]) ** 2 + slip * slip * (across * across + along * along)
                 trust = clear[at] * np.sqrt(clear[at]) / variance
                 value[q + 1], weight[q + 1] = line[at], -trust if over[at] else trust
-
-
-def _halved(images: Array) -> Array:
-    return np.stack([halved(image) for image in images])

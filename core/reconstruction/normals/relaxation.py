@@ -42,7 +42,7 @@ _CURL_STIFFNESS, _PAIR_STIFFNESS = np.array([0.8, 1.5], np.float32)
 # Their powers stay clear of denormal numbers, which are slow.
 _LEAST_BASE, _LEAST_POWER = np.array([0.05, 1e-6], np.float32)
 _STEP_LIMIT = np.float32(6)
-_MOST_MOMENTUM = 0.85
+_MOST_MOMENTUM = 0.9
 # A direction counts as half measured when the frames fix it to a fifth of a radian.
 _HALF_KNOWN = np.float32(25)
 LOBES = np.array([0.25, 0.5, 1, 2, 4])
@@ -90,16 +90,19 @@ class Priors(NamedTuple):
     """In standard deviations of a frame's value."""
 
 
-def relax(state: Array, grid: Grid, reflectance: Reflectance, priors: Priors, sweeps: int) -> tuple[float, Array]:
+def relax(
+    state: Array, grid: Grid, reflectance: Reflectance, priors: Priors, sweeps: int, assess: bool = True
+) -> tuple[float, Array]:
     """Improve `state` (4, pixels), whose rows are the normal's x, y and z and the albedo, in place.
 
-    Gives the total misfit to the frames, and each pixel's albedo and confidence as (2, pixels). That albedo is what the
-    frames say given the normal, with all the texture that the prior had evened out. Confidence is near 1 with three
-    good frames, 1/4 with two and 0 with one.
+    With `assess`, gives the total misfit to the frames, and each pixel's albedo and confidence as (2, pixels). That
+    albedo is what the frames say given the normal, with all the texture that the prior had evened out. Confidence is
+    near 1 with three good frames, 1/4 with two and 0 with one.
     """
     cells, sums = np.zeros(state.shape, np.float32), np.empty(TERMS, np.float32)
     terms = np.array([*reflectance[:3], *reflectance.lobes], np.float32)
-    misfit = _relax(state, state.copy(), state.copy(), cells, sums, grid, terms, Priors(*map(float, priors)), sweeps)
+    priors = Priors(*map(float, priors))
+    misfit = _relax(state, state.copy(), state.copy(), cells, sums, grid, terms, priors, sweeps, sweeps + assess)
     return misfit, cells[:2]
 
 
@@ -114,11 +117,12 @@ def _relax(
     terms: Array,
     priors: Priors,
     sweeps: int,
+    passes: int,
 ) -> float:
-    """One more pass than `sweeps` leaves the assessment in `cells`."""
+    """A pass beyond the `sweeps` leaves the assessment in `cells`."""
     end, misfit = state.shape[1] - grid.stride - 1, 0.0
-    for sweep in range(sweeps + 1):
-        momentum, moving = np.float32(min(max(sweep - 1, 0) / (sweep + 2), _MOST_MOMENTUM)), sweep < sweeps
+    for sweep in range(passes):
+        momentum, moving = np.float32(min(sweep / (sweep + 2), _MOST_MOMENTUM)), sweep < sweeps
         # The first sweep starts from a guess, against which detail looks like an outlier; spare frames can tell.
         outlier = priors.outlier if sweep or len(grid.lamps) > 3 else np.inf
         if moving and priors.integrable:
@@ -186,42 +190,30 @@ def _start_with_priors(
     first = above + stride + 1
     nx, ny, nz, albedo, inside = state[0], state[1], state[2], state[3], grid.inside
     cx, cy, cz, cell_weight, rx, ry = cells[0], cells[1], cells[2], cells[3], grid.ray_x, grid.ray_y
-    # Until the last loop, XX holds the pull on the albedo, and YY and ZZ the stiffness of normal and albedo.
-    for k in range(count):
-        a, b, c, i = above + k, above + 1 + k, above + stride + k, first + k
-        pull = _HALF * (cx[c] + cx[i] - cx[a] - cx[b] + cy[b] + cy[i] - cy[a] - cy[c])
-        sums[X + k] = _HALF * (cz[a] + cz[b] - cz[c] - cz[i]) - pull * rx[i]
-        sums[Y + k] = _HALF * (cz[a] + cz[c] - cz[b] - cz[i]) - pull * ry[i]
-        sums[Z + k], sums[XX + k], sums[ZZ + k] = pull, _ZERO, _ONE
-        sums[YY + k] = _ONE + _CURL_STIFFNESS * (cell_weight[a] + cell_weight[b] + cell_weight[c] + cell_weight[i])
     smooth, crease = np.float32(priors.smooth), np.float32(priors.crease**-2)
     even, mark = np.float32(priors.even), np.float32(priors.mark**-2)
-    for neighbour in (above + 1, above + stride, first + 1, first + stride):
-        for k in range(count):
-            i, j = first + k, max(neighbour, 0) + k
-            dx, dy, dz = nx[j] - nx[i], ny[j] - ny[i], nz[j] - nz[i]
-            lighter = _TWO * (albedo[j] - albedo[i]) / (albedo[j] + albedo[i])
+    for k in range(count):
+        a, b, c, i = above + k, above + 1 + k, above + stride + k, first + k
+        x, y, z, own = nx[i], ny[i], nz[i], albedo[i]
+        pz = _HALF * (cx[c] + cx[i] - cx[a] - cx[b] + cy[b] + cy[i] - cy[a] - cy[c])
+        px = _HALF * (cz[a] + cz[b] - cz[c] - cz[i]) - pz * rx[i]
+        py = _HALF * (cz[a] + cz[c] - cz[b] - cz[i]) - pz * ry[i]
+        along = turnings = tintings = _ZERO
+        for j in (b, c, i + 1, i + stride):
+            dx, dy, dz = nx[j] - x, ny[j] - y, nz[j] - z
+            lighter = _TWO * (albedo[j] - own) / (albedo[j] + own)
             turning = inside[j] * smooth / np.sqrt(_ONE + (dx * dx + dy * dy + dz * dz) * crease)
             tinting = inside[j] * even / (_ONE + lighter * lighter * mark)
-            sums[X + k] += turning * dx
-            sums[Y + k] += turning * dy
-            sums[Z + k] += turning * dz
-            sums[XX + k] += tinting * lighter
-            sums[YY + k] += _PAIR_STIFFNESS * turning
-            sums[ZZ + k] += _PAIR_STIFFNESS * tinting
-    for k in range(count):
-        x, y, z = nx[first + k], ny[first + k], nz[first + k]
-        along = sums[XX + k] - (sums[X + k] * x + sums[Y + k] * y + sums[Z + k] * z)
-        sums[X + k] += along * x
-        sums[Y + k] += along * y
-        sums[Z + k] += along * z
-        across, extra = sums[YY + k], sums[ZZ + k] - sums[YY + k]
-        sums[XX + k], sums[YY + k], sums[ZZ + k] = (
-            across + extra * x * x,
-            across + extra * y * y,
-            across + extra * z * z,
-        )
-        sums[XY + k], sums[XZ + k], sums[YZ + k], sums[SPARE + k] = extra * x * y, extra * x * z, extra * y * z, _ZERO
+            px, py, pz, along = px + turning * dx, py + turning * dy, pz + turning * dz, along + tinting * lighter
+            turnings, tintings = turnings + turning, tintings + tinting
+        along -= px * x + py * y + pz * z
+        sums[X + k], sums[Y + k], sums[Z + k] = px + along * x, py + along * y, pz + along * z
+        curling = _CURL_STIFFNESS * (cell_weight[a] + cell_weight[b] + cell_weight[c] + cell_weight[i])
+        across = _ONE + curling + _PAIR_STIFFNESS * turnings
+        extra = _ONE + _PAIR_STIFFNESS * tintings - across
+        sums[XX + k], sums[XY + k], sums[XZ + k] = across + extra * x * x, extra * x * y, extra * x * z
+        sums[YY + k], sums[YZ + k] = across + extra * y * y, extra * y * z
+        sums[ZZ + k], sums[SPARE + k] = across + extra * z * z, _ZERO
 
 
 @inner

@@ -51,7 +51,7 @@ class Effort(NamedTuple):
     """Whether the lamps are corrected, gloss may vary by region, and many lights are fitted pixel by pixel."""
 
 
-QUICK = Effort((8, 24, 40), False)
+QUICK = Effort((3, 16, 36), False)
 THOROUGH = Effort((30, 40), True)
 
 
@@ -108,7 +108,7 @@ def _relaxed(
         first, last = max(top - margin, 0), min(top + band + margin, rows)
         grid = evidence.grid(slice(first, last))
         state = _state_from(start, start.shape[1:] != (rows, columns), first, last, columns)
-        assessed = relax(state, grid, reflectance, priors, sweeps)[1]
+        assessed = relax(state, grid, reflectance, priors, sweeps, assess=level == 0)[1]
         target = result[:, top : top + band]
         kept = np.s_[..., top - first + 1 : top - first + 1 + target.shape[1], 1:-1]
         target[:4] = state.reshape(4, -1, grid.stride)[kept]

@@ -20,7 +20,7 @@ from trilume.core.reconstruction.normals.relaxation import Priors, Reflectance, 
 class _Parameters:
     """Tuned on rendered heads p001 to p005 under eight reflectances, and on six of the Yale faces."""
 
-    samples: int = 600
+    samples: int = 500
     priors: Priors = Priors(smooth=0.0, crease=1.0, even=900.0, mark=0.03, integrable=0.0, jump=1.0, outlier=7.0)  # noqa: RUF009
     sweeps: int = 8
     curl_weight: float = 2.0
@@ -42,7 +42,7 @@ def reflectance_of(evidence: Evidence) -> Reflectance:
     """One Blinn-Phong lobe for the whole mask. It varies smoothly with the frames, so a face comes out alike."""
     p, (albedo, _, _), bounce = PARAMETERS, evidence.conditions, evidence.conditions.bounce
     grid, state = evidence.sample(sampling_step(evidence.mask, p.samples))
-    relax(state, grid, Reflectance(0.0, p.sharpness, bounce), p.priors._replace(outlier=np.inf), 4)
+    relax(state, grid, Reflectance(0.0, p.sharpness, bounce), p.priors._replace(outlier=np.inf), 4, assess=False)
 
     def cost(state: Array, height: float, sharpness: float) -> float:
         """Relax `state`; then the logarithm of what is left unexplained."""

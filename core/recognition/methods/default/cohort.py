@@ -12,6 +12,7 @@ from functools import cache
 import numpy as np
 
 from trilume.core.arrays import Array
+from trilume.core.caching import cached_attribute
 from trilume.core.recognition.methods.default.prior import impostors
 from trilume.core.recognition.methods.default.regions import (
     CUE_OF_PART,
@@ -67,7 +68,7 @@ class Rows:
         covered = np.array([signature.covered for signature in signatures], np.float32)
         return Rows(vectors.reshape(-1, LENGTHS.sum()), seen.reshape(-1, len(NO_SIGNATURE.seen)), covered)
 
-    @property
+    @cached_attribute
     def present(self) -> Array:
         """bool (rows, parts)."""
         return part_sums(np.abs(self.vectors)) > 0
@@ -112,13 +113,15 @@ class Cohort:
 
 def part_cosines(probes: Array, enrolled: Array) -> Array:
     """(probes, enrolled, parts) from two matrices of vectors."""
+    if len(probes) == 1:
+        return part_sums(probes * enrolled)[None]
     return np.dstack([probes[:, part] @ enrolled[:, part].T for part in _PARTS])
 
 
 def part_weights(probes: Rows, enrolled: Rows) -> Array:
     """(probes, enrolled, parts): each part's share of its cue, less where the faces show little in common."""
     a, b = probes.seen**2, enrolled.seen**2
-    shared = np.dstack([a * cells @ b.T for cells in _cell_shares()])
+    shared = b @ (a[:, None] * _cell_shares()).transpose(0, 2, 1)
     # Against the best of the large regions: a small one must not take over, for it agrees by chance more often.
     best = shared[..., PART_WEIGHTS[:-1] > COHORT.large].max(-1, keepdims=True) + 1e-6
     weights = PART_WEIGHTS[:-1] * np.minimum(shared / best, 1) ** COHORT.favour + 1e-6

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from trilume.core.arrays import Array, unit
+from trilume.core.arrays import Array
 from trilume.core.faces.alignment.frontalise import Face, completed
 from trilume.core.faces.checks.occlusion import skin_albedo, uncovered
 from trilume.core.faces.model.grid import COLUMNS, ROWS, X_MM, Y_MM, mean_face
@@ -55,48 +55,62 @@ class Features(NamedTuple):
 def features_of(face: Face) -> Features:
     """What is hidden or covered is filled from the other side, or else taken to be as on the mean face."""
     mean, lit, bare = mean_face(), np.minimum(face.confidence / PARAMETERS.sure_confidence, 1), uncovered(face)
-    seen = lit * bare * _facelike(face.normals)
-    weight, cells = cv2.merge([seen] * 3), resized(seen, BAND)
-    x, y, _ = cv2.split(_under_true_lights(face.normals, weight, cells) - mean.normals)
-    maps = cv2.merge([x, y, cv2.log((np.maximum(face.albedo, 0) / skin_albedo(face) + 0.1) / mean.albedo)])
-    broad = blurred(resized(maps * weight, BAND), PARAMETERS.broad_cells)
-    broad /= blurred(cells, PARAMETERS.broad_cells)[..., None] + 1e-3
-    maps = completed(np.tanh(PARAMETERS.gain * (maps - resized(broad, (COLUMNS, ROWS)))) * weight, seen, _MIRROR)
-    down, across = _approximation(ROWS), _approximation(COLUMNS)
-    band = across @ (down @ maps.reshape(ROWS, -1)).reshape(-1, COLUMNS, 3)
+    normals = np.array(cv2.split(face.normals))
+    seen = lit * bare * _facelike(normals)
+    cells = resized(seen, BAND)
+    albedo = cv2.log((np.maximum(face.albedo, 0) / skin_albedo(face) + 0.1) / mean.albedo)
+    maps = np.array([*_under_true_lights(normals, seen, cells) - _mean_slopes(), albedo])
+    broad = blurred(cv2.merge([*_in_cells(maps * seen), cells]), PARAMETERS.broad_cells)
+    *totals, weight = cv2.split(broad)
+    for own, total in zip(maps, totals, strict=True):
+        own -= resized(total / (weight + 1e-3), (COLUMNS, ROWS))
+    maps = completed(np.tanh(PARAMETERS.gain * maps) * seen, seen)
+    band = (_approximation(ROWS) @ maps @ _approximation(COLUMNS).T).transpose(1, 2, 0)
     half = BAND[0] // 2
     left, right = band[:, :half], band[:, : half - 1 : -1] * _MIRROR
     covered = 1 - float(np.vdot(bare, mean.region) / mean.region.sum())
-    return Features(np.stack([left + right, left - right]), np.maximum(cells, cells[:, ::-1])[:, :half], covered)
+    return Features(np.array([left + right, left - right]), np.maximum(cells, cells[:, ::-1])[:, :half], covered)
+
+
+def _in_cells(maps: Array) -> Array:
+    """(maps, cells down, cells across): the means of (maps, rows, columns)."""
+    return resized(maps.reshape(-1, COLUMNS), (BAND[0], len(maps) * BAND[1])).reshape(len(maps), *BAND[::-1])
 
 
 def _facelike(normals: Array) -> Array:
-    beyond = cv2.transform(normals - mean_face().normals, np.eye(2, 3))
-    odd = blurred(cv2.magnitude(*cv2.split(blurred(beyond, 1) - blurred(beyond, 3))), 1.5) / PARAMETERS.odd_relief
+    x, y = (blurred(beyond, 1) - blurred(beyond, 3) for beyond in normals[:2] - _mean_slopes())
+    odd = blurred(cv2.magnitude(x, y), 1.5) / PARAMETERS.odd_relief
     return 1 / (1 + np.square(np.square(odd)))
 
 
 def _under_true_lights(normals: Array, weight: Array, cells: Array) -> Array:
-    """Undo the 3x3 map by which the normals as a whole differ from the mean face's.
+    """(2, rows, columns): the normals' x and y, less the 3x3 map by which they as a whole differ from the mean face's.
 
     Lights that are not as stated put a Lambertian surface through just such a map (Hayakawa 1994), and a wrong tone
     curve nearly does. It would be the same for every face at that rig.
     """
     mean, rigid = _mean_cells()
-    own = (resized(normals * weight, BAND) / (cells[..., None] + 1e-4)).reshape(-1, 3)
+    own = (_in_cells(normals * weight) / (cells + 1e-4)).reshape(3, -1)
     trust = weights = cells.ravel() ** 2 * rigid
     hold = 0.5 * np.eye(3)
     for _ in range(2):
-        distortion = np.linalg.solve(mean.T * weights @ mean + hold, mean.T * weights @ own + hold)
-        weights = trust / (1 + ((mean @ distortion - own) ** 2).sum(1) / PARAMETERS.usual_miss)
-    return unit(cv2.transform(normals, np.linalg.pinv(distortion, 0.05).T))
+        weighted = mean * weights
+        distortion = np.linalg.solve(weighted @ mean.T + hold, weighted @ own.T + hold).T
+        weights = trust / (1 + ((distortion @ mean - own) ** 2).sum(0) / PARAMETERS.usual_miss)
+    true = (np.linalg.pinv(distortion, 0.05).astype(np.float32) @ normals.reshape(3, -1)).reshape(normals.shape)
+    return true[:2] / np.sqrt(np.square(true).sum(0) + 1e-24)
+
+
+@cache
+def _mean_slopes() -> Array:
+    return np.array(cv2.split(mean_face().normals)[:2])
 
 
 @cache
 def _mean_cells() -> tuple[Array, Array]:
     mean = mean_face()
     rigid = mean.region * np.exp(-((X_MM / 55) ** 4)) * np.where(Y_MM > -50, 1, 0.3)
-    return resized(mean.normals, BAND).reshape(-1, 3), resized(rigid, BAND).ravel()
+    return resized(mean.normals, BAND).reshape(-1, 3).T.copy(), resized(rigid, BAND).ravel()
 
 
 @cache

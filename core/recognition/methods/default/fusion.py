@@ -15,6 +15,7 @@ from trilume.core.recognition.methods.default.regions import CUE_OF_PART, CUES, 
 from trilume.core.recognition.methods.default.template import Template
 
 ALL_CUES = *CUES, "marks"
+_CUE_OF_SCORE = np.append(CUE_OF_PART, len(CUES))
 People = Mapping[int, Mapping[int, Template]]
 """Each person's templates by sample id."""
 
@@ -75,17 +76,21 @@ class Similarity:
     @property
     def contributions(self) -> Array:
         """What each of `parts` adds."""
-        return self.parts * self.weights[[*CUE_OF_PART, -1]]
+        return self.parts * self.weights[_CUE_OF_SCORE]
 
     @property
     def vetoed(self) -> bool:
         """Whether shapes were compared, and disagree."""
-        return bool(self.weights[0] and self.cues[0] < FUSION.veto)
+        return bool(self.weights[0] and self._shape < FUSION.veto)
+
+    @cached_attribute
+    def _shape(self) -> float:
+        return float(cue_sums(self.parts[:-1])[0])
 
     @cached_attribute
     def z(self) -> float:
         """In standard deviations of strangers' similarities."""
-        total, shape = float(self.contributions.sum()), float(self.cues[0])
+        total, shape = float(self.contributions.sum()), self._shape
         if not self.weights[0]:
             return total
         if shape < FUSION.veto:
@@ -94,8 +99,13 @@ class Similarity:
         return max(total, shape / FUSION.tail - self.handicap)
 
 
-def similarities(probe: Template, people: People, cohort: Cohort, without: frozenset[str]) -> list[Similarity]:
-    """Those people with whom the probe has a cue in common, best first. `without` names cues, or `pooling`."""
+def similarities(
+    probe: Template, people: People, cohort: Cohort, without: frozenset[str], crowd: int
+) -> list[Similarity]:
+    """Those people with whom the probe has a cue in common, best first.
+
+    `without` names cues, or `pooling`. `crowd` is among how many a stranger may have a double.
+    """
     if not people:
         return []
     wanted, appearance = np.array([cue not in without for cue in ALL_CUES]), "appearance" not in without
@@ -103,22 +113,22 @@ def similarities(probe: Template, people: People, cohort: Cohort, without: froze
     singles = cohort.centred(Rows.of([one for samples in people.values() for one in samples.values()], appearance))
     counts = np.array([len(samples) for samples in people.values()])
     starts, rows = counts.cumsum() - counts, _with_means(singles, counts)
-    parts = np.pad(cohort.standardised(own, rows)[0], ((0, 0), (0, 1)))
+    parts = np.zeros((len(rows.seen), len(_CUE_OF_SCORE)))
+    parts[:, :-1] = cohort.standardised(own, rows)[0]
     parts[len(singles.seen) :] /= (1 + FUSION.pooled_spread * (1 - 1 / counts))[:, None]
     common = cue_sums(rows.present & own.present) > 0
     weights = _weights(np.column_stack([common, common[:, 0]]) * wanted, np.minimum(rows.covered, own.covered))
-    totals = (parts * weights[:, [*CUE_OF_PART, -1]]).sum(1)
+    totals = (parts * weights[:, _CUE_OF_SCORE]).sum(1)
     # Where shape can be compared it has to be, or a photo among someone's captures would get round the veto.
     totals[~weights.any(1)], shaped = -np.inf, weights[:, 0] > 0
+    count = len(singles.seen)
+    eligible = np.where(shaped[:count] == shaped[count:].repeat(counts), totals[:count], -np.inf)
 
-    found, handicap = [], float(np.interp(cohort.people, (1, FUSION.crowd), FUSION.shape_alone))
-    for pooled, (start, (person, samples)) in enumerate(
-        zip(starts.tolist(), people.items(), strict=True), len(singles.seen)
-    ):
+    found, handicap = [], float(np.interp(crowd, (1, FUSION.crowd), FUSION.shape_alone))
+    for pooled, (start, (person, samples)) in enumerate(zip(starts.tolist(), people.items(), strict=True), count):
         span = slice(start, start + len(samples))
-        best = int(np.argmax(np.where(shaped[span] == shaped[pooled], totals[span], -np.inf)))
-        luck = FUSION.luck * np.sqrt(np.log(len(samples)))
-        if weights[pooled].any():
+        best, luck = int(eligible[span].argmax()), FUSION.luck * math.sqrt(math.log(len(samples)))
+        if totals[pooled] > -np.inf:
             row, single = start + best, "pooling" in without or totals[start + best] - luck > totals[pooled]
             scaled = parts[row] * (1 - luck / max(totals[row], 2 * luck, 1e-6)) if single else parts[pooled]
             found.append(Similarity(person, list(samples)[best], scaled, weights[row if single else pooled], handicap))
@@ -142,14 +152,19 @@ def with_marks(similarity: Similarity, probe: Template, enrolled: Template) -> S
 def _with_means(singles: Rows, counts: Array) -> Rows:
     """After the samples, each person's mean, which has less noise than any of them."""
     starts, shaped = counts.cumsum() - counts, singles.present[:, :1]
-    captures = np.maximum(np.add.reduceat(shaped, starts, dtype=np.float32), 1)
-    seen = np.add.reduceat(singles.seen * shaped, starts) / captures
-    covered = np.add.reduceat(singles.covered, starts) / captures[:, 0]
+
+    def sums(rows: Array) -> Array:
+        # `np.add.reduceat` is several times slower down the rows.
+        total = rows[starts]
+        for later in range(1, counts.max()):
+            total[counts > later] += rows[starts[counts > later] + later]
+        return total
+
+    captures = np.maximum(sums(shaped.astype(np.float32)), 1)
+    seen, covered = sums(singles.seen * shaped) / captures, sums(singles.covered) / captures[:, 0]
     assert singles.plain is not None
-    vectors, plain = (
-        np.vstack([own, unit_parts(np.add.reduceat(own, starts))]) for own in (singles.vectors, singles.plain)
-    )
-    return Rows(vectors, np.vstack([singles.seen, seen]), np.append(singles.covered, covered), plain)
+    vectors, plain = (np.concatenate([own, unit_parts(sums(own))]) for own in (singles.vectors, singles.plain))
+    return Rows(vectors, np.concatenate([singles.seen, seen]), np.concatenate([singles.covered, covered]), plain)
 
 
 def _weights(usable: Array, covered: Array) -> Array:

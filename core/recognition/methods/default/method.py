@@ -48,10 +48,15 @@ class Enrolled(Protocol):
 
 
 class DefaultMethod(Method):
-    """Needs no fitting: its models come with the package, and the enrolled people serve only as a cohort."""
+    """Needs no fitting: its models come with the package, and the enrolled people serve only as a cohort.
 
-    def __init__(self, cues: str = "all", without: frozenset[str] = frozenset(), candidates: int = 5) -> None:
-        self._shape_alone, self._candidates = cues == "shape", candidates
+    With `one_to_one` the probe is said to be a certain person, so there is no crowd to hold a double.
+    """
+
+    def __init__(
+        self, cues: str = "all", without: frozenset[str] = frozenset(), candidates: int = 5, one_to_one: bool = False
+    ) -> None:
+        self._shape_alone, self._candidates, self._one_to_one = cues == "shape", candidates, one_to_one
         self._without = without | {"albedo", "appearance", "marks"} if self._shape_alone else without
 
     @property
@@ -89,7 +94,7 @@ class DefaultMethod(Method):
 
     def similarities(self, probe: Template, people: People, cohort: Cohort) -> list[Similarity]:
         """The scores of each cue and region, best first."""
-        return similarities(probe, people, cohort, self._without)
+        return similarities(probe, people, cohort, self._without, 1 if self._one_to_one else cohort.people)
 
     def _worth_relighting(self, probe: FreshTemplate, people: People, found: dict[int, Similarity]) -> list[int]:
         best = max((one.z for one in found.values()), default=0)

@@ -52,6 +52,7 @@ STARTS = LENGTHS.cumsum() - LENGTHS
 CUES = "shape", "albedo", "appearance"
 CUE_OF_PART = np.array([*(CUES.index(region.cue) for region in REGIONS), 2])
 PART_WEIGHTS = np.array([*(region.weight for region in REGIONS), 1], np.float32)
+_MEMBERSHIP = np.repeat(np.eye(len(LENGTHS), dtype=np.float32), LENGTHS, 0)
 
 
 @cache
@@ -66,12 +67,18 @@ def cells_of(region: Region) -> Array:
 
 def values_in(region: Region, band: Array) -> Array:
     """(..., 2, values): a region's part of one `Features.band`, or of many."""
-    return band[..., cells_of(region), CHANNELS[region.cue]].reshape(*band.shape[:-3], -1)
+    return band.reshape(*band.shape[:-3], -1).take(_places(region), -1)
+
+
+@cache
+def _places(region: Region) -> Array:
+    cells = cells_of(region)
+    return np.arange(cells.size * 3).reshape(*cells.shape, 3)[cells, CHANNELS[region.cue]].ravel()
 
 
 def part_sums(products: Array) -> Array:
     """(..., parts) from (..., a template's vector)."""
-    return np.add.reduceat(products, STARTS, -1)
+    return products @ _MEMBERSHIP
 
 
 def unit_parts(vectors: Array) -> Array:

@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trilume.core.arrays import Array, unit
+from trilume.core.arrays import Array
 from trilume.core.recognition.methods.default.features import BAND, Features
 from trilume.core.recognition.methods.default.prior import discriminants
-from trilume.core.recognition.methods.default.regions import LENGTHS, REGIONS, STARTS, values_in
+from trilume.core.recognition.methods.default.regions import LENGTHS, REGIONS, STARTS, unit_parts, values_in
 
 KEY_LENGTH = int(LENGTHS[0])
 # In root mean squares. Sharing a few striking features should not make two faces alike; tuned on `heads`.
 _SOFT_CLIP = 1.5
+_GAINS = np.repeat(LENGTHS**0.5 / _SOFT_CLIP, LENGTHS).astype(np.float32)
 
 
 class Signature(NamedTuple):
@@ -50,6 +51,7 @@ def signature_of(features: Features, yaw_deg: float) -> Signature:
     for region in REGIONS:
         halves, lda = values_in(region, band), fitted[region.key]
         symmetric = region.lengths[0]
-        values = unit(np.concatenate([lda[:symmetric] @ halves[0], lda[symmetric:] @ halves[1]]))
-        parts.append(unit(np.tanh(values * (len(values) ** 0.5 / _SOFT_CLIP))))
-    return Signature(np.concatenate(parts), features.seen.ravel(), features.covered, yaw_deg)
+        parts += [lda[:symmetric] @ halves[0], lda[symmetric:] @ halves[1]]
+    values = unit_parts(np.concatenate([*parts, np.zeros(LENGTHS[-1], np.float32)]))
+    regions = unit_parts(np.tanh(values * _GAINS))[: STARTS[-1]]
+    return Signature(regions, features.seen.ravel(), features.covered, yaw_deg)

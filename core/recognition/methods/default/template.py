@@ -10,8 +10,8 @@ from trilume.core.captures.capture import Photo
 from trilume.core.captures.shading import light_of
 from trilume.core.faces.alignment.frontalise import Face
 from trilume.core.faces.checks.framing import are_apart
-from trilume.core.faces.detection.from_intensity import filling
-from trilume.core.faces.examination import Examination, detections_in_photo
+from trilume.core.faces.detection.from_intensity import detections_in, filling
+from trilume.core.faces.examination import Examination
 from trilume.core.faces.networks.files import has_models
 from trilume.core.faces.networks.sface import EMBEDDING_LENGTH, embedding_of
 from trilume.core.recognition.methods.default.features import features_of
@@ -102,7 +102,8 @@ class FreshTemplate(Template):
         source, found = self._examined.source, self._face.pose
         if not isinstance(source, Photo):
             return ProbePicture([albedo_patch(self._face)])
-        light, detections = light_of(source.pixels, source), self._examined.derived(detections_in_photo)
+        light = light_of(source.pixels, source)
+        detections = self._examined.detections or detections_in(light, source.camera)
         close = [one.pose for one in detections[:2] if one.likeness > detections[0].likeness - 0.1]
         poses = [pose for pose in (*close, filling(found.camera, light.shape)) if not are_apart(pose, found)]
         poses += [found] if self._examined.landmark_score or not poses else []
