@@ -19,7 +19,7 @@ from trilume.core.arrays import degrees_between
 from trilume.core.captures.shading import shading_of
 from trilume.core.devices import ORDINARY, render_capture
 from trilume.core.workflows.lamps.fit import face_cells, moved
-from trilume.core.workflows.lamps.watch import LampWatch, lamp_offsets
+from trilume.core.workflows.lamps.watch import LampWatch, lamp_offsets, lamp_reading
 
 CENTRE_MM = np.array([0, 0, -560.0])
 
@@ -60,7 +60,7 @@ def watched(captures: list[Capture], lights: Lights, baseline_deg: np.ndarray | 
         seen = examine(capture := replace(capture, lights=lights))
         try:
             if seen.face:
-                watch.observe(profile, shading_of(capture), seen.face.pose, sound=not seen.verdict)
+                watch.observe(profile, lamp_reading(capture, seen.face.pose, profile.rough), sound=not seen.verdict)
         except TrilumeError:
             refused += 1
         first = first or (number if told or refused else None)

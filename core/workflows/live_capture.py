@@ -23,7 +23,7 @@ from trilume.core.faces.detection.preview import detect_face
 from trilume.core.faces.examination import Examination, examine
 from trilume.core.progress import Progress, silent
 from trilume.core.reconstruction.registration import registered
-from trilume.core.workflows.lamps.watch import lamp_watch
+from trilume.core.workflows.lamps.watch import LampReading, lamp_reading, lamp_watch
 from trilume.core.workflows.visitors import middle_of
 
 _REGISTERED_WIDTH = 128
@@ -41,8 +41,9 @@ def examine_live(rig: Rig, progress: Progress = silent, meanwhile: Meanwhile | N
     `meanwhile` gets a sound examination while the last dark frame is on its way, to derive what recognition will need.
     It must act on nothing: those frames may yet be thrown away.
     """
-    subject, watch = _Subject(meanwhile), lamp_watch(rig)
+    watch = lamp_watch(rig)
     rig.profile = watch.current(rig.profile)
+    subject = _Subject(meanwhile, rig.profile.rough)
     capture = rig.capture_of(subject.locate, progress)
     examination, pose, box = subject.examination, subject.pose, subject.box
     if examination.verdict:
@@ -54,7 +55,8 @@ def examine_live(rig: Rig, progress: Progress = silent, meanwhile: Meanwhile | N
         if fault:
             raise RetakeError(fault)
     if pose:
-        watch.observe(rig.profile, shading_of(capture), pose, sound=not examination.verdict)
+        reading = subject.reading or lamp_reading(capture, pose, rig.profile.rough)
+        watch.observe(rig.profile, reading, sound=not examination.verdict)
         if examination.verdict == "retake" and (pair := _swapped(capture)):
             raise CalibrationError(
                 f"the profile '{rig.profile.name}' no longer fits: lamps {pair[0] + 1} and {pair[1] + 1} have changed "
@@ -90,14 +92,18 @@ class _Subject:
     examination: Examination
     pose: Pose | None
     box: Box
+    reading: LampReading | None
+    """Of a sound capture. It is worked out here because the last dark frame is still on its way."""
 
-    def __init__(self, meanwhile: Meanwhile | None) -> None:
-        self._meanwhile = meanwhile
+    def __init__(self, meanwhile: Meanwhile | None, rough: bool) -> None:
+        self._meanwhile, self._rough = meanwhile, rough
 
     def locate(self, capture: Capture) -> Box:
         self.examination = examination = examine(capture)
+        self.reading = None
         if examination.face and not examination.verdict:
             self.pose = examination.face.pose
+            self.reading = lamp_reading(capture, self.pose, self._rough)
             if self._meanwhile:
                 with suppress(InputError, GalleryError):  # The decision itself will meet these, and report them.
                     self._meanwhile(examination)

@@ -6,11 +6,10 @@ import pytest
 
 from trilume.core import CalibrationError, SimulatedRig, active_profile, examine, open_rig, render_capture
 from trilume.core.arrays import degrees_between
-from trilume.core.captures.shading import shading_of
 from trilume.core.devices import ORDINARY, Visitor, profile_path, save_profile
 from trilume.core.workflows import lamp_watch
 from trilume.core.workflows.lamps.fit import moved
-from trilume.core.workflows.lamps.watch import LampWatch
+from trilume.core.workflows.lamps.watch import LampWatch, lamp_reading
 
 SIZE = 480, 360
 TRUE = SimulatedRig(ORDINARY, size=SIZE).true_profile()
@@ -20,17 +19,19 @@ CENTRE_MM = np.array([0, 0, -560])
 @cache
 def visitor(seed):
     capture = render_capture(seed, 5 * (seed % 5 - 2), 3 * (seed % 3 - 1), size=SIZE, faults=ORDINARY)
-    return shading_of(capture), examine(capture).face.pose
+    return capture, examine(capture).face.pose
 
 
 def passed_by(profile, seeds):
     """The profile in use after these people, and all that was said of the lamps."""
     watch, said = LampWatch(), []
     watch.tell = said.append
-    for shading, pose in map(visitor, seeds):
+    for capture, pose in map(visitor, seeds):
         profile = watch.current(profile)
         try:
-            watch.observe(profile, replace(shading, lights=profile.lights), pose, sound=True)
+            watch.observe(
+                profile, lamp_reading(replace(capture, lights=profile.lights), pose, profile.rough), sound=True
+            )
         except CalibrationError as error:
             said.append(str(error))
     return watch.current(profile), said

@@ -1,7 +1,7 @@
 """Use the faces that pass a rig to notice that its lamps have moved, and to improve rough lights."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 from weakref import WeakKeyDictionary, WeakSet
@@ -9,8 +9,10 @@ from weakref import WeakKeyDictionary, WeakSet
 import numpy as np
 
 from trilume.core.arrays import Array, unit
+from trilume.core.captures.capture import Capture
+from trilume.core.captures.cropping import cropped, with_distortion
 from trilume.core.captures.lights import Lights
-from trilume.core.captures.shading import Shading
+from trilume.core.captures.shading import shading_of
 from trilume.core.devices.profile import Profile, amend_saved
 from trilume.core.devices.rig import Rig
 from trilume.core.errors import CalibrationError
@@ -101,6 +103,31 @@ def beyond_baseline(offsets_deg: Array, baseline_deg: Array | None) -> Array:
     return np.linalg.norm(offsets_deg, axis=1)
 
 
+class LampReading(NamedTuple):
+    """What one face shows of the lamps."""
+
+    swapped: Sequence[int] = ()
+    """The lamps, counted from 1, that have changed places."""
+    offsets: LampOffsets | None = None
+    centre_mm: Array | None = None
+    """Where the offsets are seen from."""
+
+
+def lamp_reading(capture: Capture, pose: Pose, rough: bool) -> LampReading:
+    """From a capture under lights that may be `rough`. A print tells nothing, and a turned head little."""
+    box = with_distortion(pose.surround, capture.camera).within(capture.shape)
+    if not (box.width and box.height):
+        return LampReading()
+    shading, pose = shading_of(cropped(capture, box)), pose.through(pose.camera.view(box, (box.width, box.height)))
+    layout = layout_of(shading, pose)
+    if layout is None or layout.explained < PARAMETERS.least_explained or layout.relief < PARAMETERS.least_relief:
+        return LampReading()
+    turned = max(abs(pose.yaw_deg), abs(pose.pitch_deg)) > PARAMETERS.most_turn_deg
+    if layout.swapped or turned or (cells := face_cells(shading, pose)) is None:
+        return LampReading(layout.swapped)
+    return LampReading((), lamp_offsets(cells, shading.lights, 8 if rough else 3), cells.centre_mm)
+
+
 class LampWatch:
     """Follows one open rig. All that it keeps of a face is where that put the lamps, and only in memory."""
 
@@ -121,23 +148,17 @@ class LampWatch:
             self._recent.clear()
         return profile if self._improved is None else replace(profile, lights=self._improved, baseline_deg=None)
 
-    def observe(self, profile: Profile, shading: Shading, pose: Pose, *, sound: bool) -> None:
+    def observe(self, profile: Profile, reading: LampReading, *, sound: bool) -> None:
         """Raise `CalibrationError` if the face is clearly lit from elsewhere than the profile says.
 
-        Only a `sound` capture, one that recognition accepts, is learnt from. A print tells nothing.
+        Only a `sound` capture, one that recognition accepts, is learnt from.
         """
-        profile, layout = self.current(profile), layout_of(shading, pose)
-        if layout is None or layout.explained < PARAMETERS.least_explained or layout.relief < PARAMETERS.least_relief:
-            return
-        if swapped := layout.swapped:
+        profile, (swapped, offsets, centre_mm) = self.current(profile), reading
+        if swapped:
             raise _misfit(profile, f"lamps {' and '.join(map(str, swapped))} have changed places; put their wires back")
-        turned = max(abs(pose.yaw_deg), abs(pose.pitch_deg)) > PARAMETERS.most_turn_deg
-        if turned or (cells := face_cells(shading, pose)) is None:
+        if offsets is None or centre_mm is None or offsets.misfit > PARAMETERS.worst_misfit:
             return
-        offsets = lamp_offsets(cells, shading.lights, 8 if profile.rough else 3)
         apart_deg = beyond_baseline(offsets.single_deg, profile.baseline_deg)
-        if offsets.misfit > PARAMETERS.worst_misfit:
-            return
         if apart_deg.max() > refusal_deg(offsets.misfit, sound and not profile.rough):
             raise _misfit(profile, f"lamp {offsets.suspects(apart_deg)} or the camera seems to have moved; put it back")
         if not sound:
@@ -146,7 +167,7 @@ class LampWatch:
         usual = LampOffsets._make(np.median(field, 0) for field in zip(*self._recent, strict=True))
         apart_deg = beyond_baseline(usual.single_deg, profile.baseline_deg)
         if profile.rough:
-            self._learn(profile, offsets.joint, cells.centre_mm)
+            self._learn(profile, offsets.joint, centre_mm)
         elif len(self._recent) >= PARAMETERS.notice_faces[0]:
             suspect = bool(apart_deg.max() > PARAMETERS.notice_deg)
             if suspect and not self._told:
