@@ -205,6 +205,20 @@ def test_a_burst_picks_unmixed_frames_wherever_the_switch_falls_in_a_frame(bench
     assert seconds < (17.5 if lag_s == 0 else 23.5) / 30
 
 
+@pytest.mark.parametrize("late_s", np.arange(0.003, 0.033, 0.003).round(3).tolist())
+def test_a_burst_holds_when_its_first_switch_comes_later_in_a_frame_than_the_others(bench, late_s):
+    simulation, rig = bench(DARK_SKIN, (160, 120), delay_frames=4)
+    box = Box(68, 48, 24, 30)
+    rig.take(box)
+
+    def busy_at_first(done, _):
+        simulation.clock.sleep(0 if done else late_s)
+
+    (lit, dark), seconds = seconds_for(simulation, lambda: rig.take(box, busy_at_first))
+    assert seconds < 19.5 / 30
+    assert np.abs(lit.astype(int) - rig.take(box)[0]).mean() < 2
+
+
 @pytest.mark.parametrize("late_by", [1, 2, 4])
 def test_a_camera_that_is_slow_to_take_an_exposure_gets_its_bursts_too(bench, late_by):
     simulation, rig = bench(LIGHT_SKIN, exposure_lag_frames=late_by)

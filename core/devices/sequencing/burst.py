@@ -10,9 +10,9 @@ Timing only proposes the picks. A frame is trusted if those on both sides of it 
 switch spoils two frames at most; and the run is trusted if it begins and ends in the same darkness.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
-from itertools import pairwise
+from itertools import islice, pairwise, product
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,7 @@ from trilume.core.progress import Progress
 
 _LEAST_HOLD, _LEAST_LEAD = 3, 2
 _MOST_FRAMES = 60
+_MOST_PATTERNS = 8
 
 
 @dataclass(frozen=True)
@@ -73,34 +74,35 @@ class Burst:
         self._frames: list[MeteredFrame] = []
         self._picks: list[int] = []
         """Of the dark frame, and then each lamp's."""
-        self._added = 0.0
+        self._added = self._arrived_s = 0.0
 
-    def run(self, head_start: int | None, progress: Progress) -> list[MeteredFrame]:
+    def run(self, head_start: int | None, arrived_s: float, progress: Progress) -> list[MeteredFrame]:
         """The frame under each lamp and then the dark one, as soon as they are in. They count once `confirm`ed.
 
-        `head_start` is as `Preview.head_start` gives it.
+        `head_start` is as `Preview.head_start` gives it, and `arrived_s` is when the preview's last frame came.
         """
-        count, pace = self._lamps.count, self._pace
+        count, pace, self._arrived_s = self._lamps.count, self._pace, arrived_s
         if head_start is None:
             self._catch_up()
         self._read_to(max(pace.lead_frames - (head_start or 0), _LEAST_LEAD - pace.lag_frames) + pace.spare_frames)
+        progress(0, count + 1)
+        if self._clock.now() - self._arrived_s > SEQUENCING.prompt_s:
+            self._read_to(len(self._frames) + 1)
         while self._lamps.wait_s(count):
             self._read_to(len(self._frames) + 1)
-        start = len(self._frames)
-        for lamp in range(count):
+        start, late_s = len(self._frames), min(self._clock.now() - self._arrived_s, SEQUENCING.prompt_s)
+        self._lamps.show((0,))
+        for lamp in range(1, count + 1):
+            self._read_to(start + lamp * self._period)
+            # As long after a frame as the first switch came, or the first lamp would be on for less time.
+            self._clock.sleep(max(self._arrived_s + late_s - self._clock.now(), 0))
+            self._lamps.show((lamp,) if lamp < count else ())
             progress(lamp, count + 1)
-            self._lamps.show((lamp,))
-            self._read_to(len(self._frames) + self._period)
-        self._lamps.show(())
-        progress(count, count + 1)
-        earliest = start + pace.lag_frames + pace.hold_frames - 3
-        for first in range(earliest, earliest + self._period + 1):
-            lit = list(range(first, first + count * self._period, self._period))
+        for dark, lit in self._proposals(start + pace.lag_frames + pace.hold_frames - 3):
             self._read_to(lit[-1] + 2)
-            for dark in range(first - pace.hold_frames, max(first - self._period, 0) - 1, -1):
-                if self._clean(dark, lit):
-                    self._picks = [dark, *lit]
-                    return self._answering()
+            if self._clean(dark, lit):
+                self._picks = [dark, *lit]
+                return self._answering()
         raise UnsettledError("The frames did not follow the lamps.")
 
     def confirm(self) -> bool:
@@ -112,17 +114,27 @@ class Burst:
         roomy = (self._agree(pick + 1, pick, dark) and self._agree(pick + 2, pick, dark) for pick in lit)
         return dark > 0 and same_darkness(frames[dark], frames[dark - 1], self._added) and all(roomy)
 
+    def _proposals(self, earliest: int) -> Iterator[tuple[int, list[int]]]:
+        """The dark frame and each lamp's, soonest first."""
+        count, period = self._lamps.count, self._period
+        for first in range(earliest, earliest + period + 1):
+            # Where switches fall in mid-frame, one lamp may be clean a frame sooner than the next.
+            for sooner in islice(product((0, 1), repeat=count), 1 if first == earliest else _MOST_PATTERNS):
+                lit = [first + lamp * period - by for lamp, by in enumerate(sooner)]
+                for dark in range(lit[0] - self._pace.hold_frames, max(lit[0] - period, 0) - 1, -1):
+                    yield dark, lit
+
     def _catch_up(self) -> None:
         """Pass over what the camera had queued, up to the first frame that had to be waited for."""
         for _ in range(QUEUED_FRAMES + 2):
             asked_s = self._clock.now()
-            self._frames = [self._meter.read()]
-            if self._clock.now() - asked_s > SEQUENCING.frame_s / 2:
+            self._frames, self._arrived_s = [self._meter.read()], self._clock.now()
+            if self._arrived_s - asked_s > SEQUENCING.frame_s / 2:
                 return
 
     def _read_to(self, count: int) -> None:
         while len(self._frames) < count:
-            frame = self._meter.read()
+            frame, self._arrived_s = self._meter.read(), self._clock.now()
             if not self._meter.repeated:
                 self._frames.append(frame)
 

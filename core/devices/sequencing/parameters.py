@@ -42,6 +42,8 @@ class SequencingParameters:
     """The dark frames before and after may differ by these shares of a lamp's light and of the room's, together."""
     slowest_switch_s: float = 0.12
     """Derived: lamps that take longer than a camera's queue lasts cannot keep time in a burst."""
+    prompt_s: float = 0.008
+    """A pace is learnt from switches made as a frame arrives. A burst that would begin later waits for the next."""
     most_spare_frames: int = 3
     pause_captures: int = 10
     """After a burst has failed with the most spare frames, this many captures do without."""

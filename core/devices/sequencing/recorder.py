@@ -105,7 +105,7 @@ class Recorder:
                 self.lamps.show(())
                 head_start = self._preview.head_start(self._stops, self.webcam.clock.now())
                 burst = Burst(self.webcam, self.lamps, self.profile.response, pace)
-                *frames, dark = (each.frame for each in burst.run(head_start, progress))
+                *frames, dark = (each.frame for each in burst.run(head_start, self._preview.time_s, progress))
                 lit = np.stack(frames)
                 found = _found(box, lit, dark)  # Meanwhile the last dark frame is on its way.
                 roomy = burst.confirm()
