@@ -214,7 +214,7 @@ def test_a_burst_holds_when_its_first_switch_comes_later_in_a_frame_than_the_oth
     def busy_at_first(done, _):
         simulation.clock.sleep(0 if done else late_s)
 
-    (lit, dark), seconds = seconds_for(simulation, lambda: rig.take(box, busy_at_first))
+    (lit, _), seconds = seconds_for(simulation, lambda: rig.take(box, busy_at_first))
     assert seconds < 19.5 / 30
     assert np.abs(lit.astype(int) - rig.take(box)[0]).mean() < 2
 
