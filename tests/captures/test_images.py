@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageCms, ImageOps
 from PIL.PngImagePlugin import PngInfo
 
-from trilume.core.captures.files.images import encoded, read_image, read_mask, read_photo, write_image
+from trilume.core.captures.files.images import encoded, read_image, read_mask, read_photo, read_stack, write_image
 from trilume.core.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore:::PIL.TiffImagePlugin", "ignore::PIL.Image.DecompressionBombWarning")
@@ -251,3 +251,15 @@ def test_what_was_erased_from_a_photo_does_not_show(tmp_path):
     pixels = read_photo(tmp_path / "a.png").pixels
     assert np.array_equal(pixels[kept], RGB[kept])
     assert (pixels[~kept] == 128).all()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_stack_of_jpegs_holds_what_each_gives_alone_whatever_their_modes_and_turns(tmp_path, seed):
+    rng, paths = np.random.default_rng(seed), [tmp_path / f"{number}.jpg" for number in range(4)]
+    for path in paths:
+        exif, pixels = Image.Exif(), rng.integers(0, 256, (12, 16, 3), np.uint8)
+        exif[ORIENTATION] = orientation = int(rng.choice([1, 1, 3, 6]))
+        stored = Image.fromarray(pixels.swapaxes(0, 1) if orientation == 6 else pixels)
+        stored.convert(rng.choice(["RGB", "RGB", "L", "CMYK"])).save(path, exif=exif)
+    for frame, path in zip(read_stack(paths)[0], paths, strict=True):
+        assert (np.atleast_3d(frame) == np.atleast_3d(read_image(path).pixels)).all()

@@ -3,7 +3,7 @@
 import io
 import struct
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -47,8 +47,8 @@ class StoredImage(NamedTuple):
     """The tone curve that the file's colour tags give."""
 
 
-def read_image(path: Path | str, max_pixels: int = MAX_PIXELS) -> StoredImage:
-    """Read a PNG, JPEG, TIFF, PGM, PPM, BMP or WebP file, whatever its suffix."""
+def read_image(path: Path | str, max_pixels: int = MAX_PIXELS, room: Array | None = None) -> StoredImage:
+    """Read a PNG, JPEG, TIFF, PGM, PPM, BMP or WebP file, whatever its suffix. It may be decoded into `room`."""
     data = read_bytes(Path(path), MAX_IMAGE_BYTES)
     try:
         image = Image.open(io.BytesIO(data), formats=_FORMATS)
@@ -63,7 +63,7 @@ def read_image(path: Path | str, max_pixels: int = MAX_PIXELS) -> StoredImage:
             image = Image.open(io.BytesIO(data), formats=["PNG"])
         if (tags := getattr(image, "tag_v2", None)) and _is_cut_short(tags, len(data)):
             raise EOFError
-        return StoredImage(*_decoded(image, data), tagged_response(image.info))
+        return StoredImage(*_decoded(image, data, room), tagged_response(image.info))
     except Image.DecompressionBombError as error:
         raise InputError(f"{path}: is over the limit of {max_pixels / 1e6:.3g} megapixels an image") from error
     except UnidentifiedImageError as error:
@@ -97,7 +97,11 @@ def read_stack(paths: list[Path]) -> tuple[Array, list[StoredImage]]:
     """The same in one array, and as views of it. Each is copied in as it is read, so none is held twice."""
     stack: Array = np.empty(0)
     tags = []
-    for number, image in enumerate(_each_alike(paths)):
+
+    def room(number: int) -> Array:
+        return stack[number]
+
+    for number, image in enumerate(_each_alike(paths, room)):
         pixels = flattened(image, 0)
         if number == 0:
             stack = np.empty((len(paths), *pixels.shape), pixels.dtype)
@@ -109,15 +113,15 @@ def read_stack(paths: list[Path]) -> tuple[Array, list[StoredImage]]:
     return stack, [StoredImage(pixels, None, tagged) for pixels, tagged in zip(stack, tags, strict=True)]
 
 
-def _each_alike(paths: list[Path]) -> Iterator[StoredImage]:
+def _each_alike(paths: list[Path], room: Callable[[int], Array | None] = lambda _: None) -> Iterator[StoredImage]:
     max_pixels = min(MAX_PIXELS, MAX_CAPTURE_PIXELS // len(paths))
     image = read_image(paths[0], max_pixels)
     shape, bits = image.pixels.shape[:2], 8 * image.pixels.itemsize
     if min(shape) < _MIN_SIDE:
         raise InputError(f"{paths[0]}: is {size_text(shape)}, too small to show a surface")
     yield image
-    for path in paths[1:]:
-        image = read_image(path, max_pixels)
+    for number, path in enumerate(paths[1:], 1):
+        image = read_image(path, max_pixels, room(number))
         if image.pixels.shape[:2] != shape:
             raise InputError(f"{path}: is {size_text(image.pixels.shape)}, but {paths[0].name} is {size_text(shape)}")
         if 8 * image.pixels.itemsize != bits:
@@ -132,7 +136,7 @@ def _is_cut_short(tags: Any, length: int) -> bool:
     return tags.next == tags.offset or max(ends, default=0) > length
 
 
-def _decoded(image: ImageFile.ImageFile, data: bytes) -> tuple[Array, Array | None]:
+def _decoded(image: ImageFile.ImageFile, data: bytes, room: Array | None) -> tuple[Array, Array | None]:
     """Pixels and alpha. Pillow reports damage cleanly, but cuts colour down to 8 bits."""
     tile = image.tile[0] if image.tile else None
     if tile and tile.codec_name == "ppm" and isinstance(tile.args, tuple) and (white := tile.args[-1]) > 255:
@@ -142,7 +146,7 @@ def _decoded(image: ImageFile.ImageFile, data: bytes) -> tuple[Array, Array | No
     deep = ";16B" in str(tile and tile.args) or 16 in getattr(image, "tag_v2", {}).get(_BITS_PER_SAMPLE, ())
     if deep and image.format == "PNG" and image.mode == "RGB" and not image.has_transparency_data:
         return _deep_colour(data), None
-    pixels = jpeg_pixels(data, image.mode) if image.format in ("JPEG", "MPO") else None
+    pixels = jpeg_pixels(data, image.mode, room) if image.format in ("JPEG", "MPO") else None
     if pixels is not None:
         return _upright(pixels, image.getexif().get(_ORIENTATION)), None
     image.load()

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import simplejpeg
 
 from trilume.core.arrays import Array
@@ -9,17 +10,20 @@ from trilume.core.arrays import Array
 _END = b"\xff\xd9"
 
 
-def jpeg_pixels(data: bytes, mode: str) -> Array | None:
+def jpeg_pixels(data: bytes, mode: str, room: Array | None = None) -> Array | None:
     """Grey or RGB pixels as stored, given Pillow's mode; None for a sound file that is left to Pillow.
 
-    Raises `ValueError` where the compressed data ends early, runs over or cannot be decoded.
+    They are put in `room` if it is of their size. Raises `ValueError` where the compressed data ends early, runs over
+    or cannot be decoded.
     """
     try:
-        simplejpeg.decode_jpeg_header(data)
+        rows, columns, *_ = simplejpeg.decode_jpeg_header(data)
     except (ValueError, KeyError):
         return None  # A quirk of the header, which says nothing of the picture.
+    space, channels = {"L": ("GRAY", 1), "CMYK": ("CMYK", 4)}.get(mode, ("RGB", 3))
+    fits = room is not None and room.dtype == np.uint8 and room.size == rows * columns * channels
     try:
-        pixels = simplejpeg.decode_jpeg(data, {"L": "GRAY", "CMYK": "CMYK"}.get(mode, "RGB"))
+        pixels = simplejpeg.decode_jpeg(data, space, buffer=room if fits else None)
     except ValueError as error:
         if _is_harmless(str(error), data):
             return None

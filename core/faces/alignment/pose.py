@@ -31,13 +31,13 @@ class Pose:
         camera: Camera, column: float, row: float, pixels_per_mm: float, yaw_deg: float = 0, roll_deg: float = 0
     ) -> "Pose":
         """A face with the point between its eyes at a pixel, turned from its line of sight and rolled about it."""
-        ray = camera.rays(np.array(column), np.array(row))
-        towards = -unit(ray)
-        x, y, z = towards.tolist()
+        right, up = map(float, camera.slopes(np.array(column), np.array(row)))
+        length = math.hypot(right, up, 1)
+        x, y, z = -right / length, -up / length, 1 / length
         level = math.hypot(x, z)
         facing = np.array([[z / level, -x * y / level, x], [0, level, y], [-x / level, -y * z / level, z]])
-        turn = rotation_of(yaw_deg, roll_deg)
-        return Pose(facing @ turn, ray * camera.focal_px / pixels_per_mm, camera)
+        position_mm = np.array([right, up, -1]) * (camera.focal_px / pixels_per_mm)
+        return Pose(facing @ rotation_of(yaw_deg, roll_deg), position_mm, camera)
 
     @property
     def lens_mm(self) -> Array:
