@@ -16,6 +16,8 @@ from trilume.core.recognition.methods.default.signature import KEY_LENGTH
 from trilume.core.recognition.templates import EMBEDDING, KEY_STEPS, kind
 
 _LENGTHS = {"key": KEY_LENGTH, "picture key": PICTURE_KEY_LENGTH, EMBEDDING: EMBEDDING_LENGTH}
+# NumPy first copies the bytes into floats. But loading a kernel takes 0.2 s, and a photo needs no other.
+_WORTH_A_KERNEL = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +54,7 @@ class Keys:
 
     def nearest(self, key: Array, people: int) -> list[int]:
         """So many people with a sample like `key`, best first."""
-        scores, samples = np.empty(self.count, np.float32), 4 * people
-        _multiply(self.matrix, (key - self._common).astype(np.float32), scores)
+        scores, samples = _products(self.matrix[: self.count], (key - self._common).astype(np.float32)), 4 * people
         while True:
             best = np.argpartition(scores, -samples)[-samples:] if samples < self.count else np.arange(self.count)
             found = dict.fromkeys(self.person_ids[best[np.argsort(-scores[best])]].tolist())
@@ -75,6 +76,13 @@ def _grown(array: Array, used: int, length: int) -> Array:
     grown = np.empty((length, *array.shape[1:]), array.dtype)
     grown[:used] = array[:used]
     return grown
+
+
+def _products(matrix: Array, key: Array) -> Array:
+    if len(matrix) < _WORTH_A_KERNEL:
+        return matrix @ key
+    _multiply(matrix, key, scores := np.empty(len(matrix), np.float32))
+    return scores
 
 
 @loops

@@ -95,8 +95,9 @@ def test_templates_do_not_change_without_their_version():
     np.testing.assert_allclose(key[:12], RECORDED_KEY, atol=0.006)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(4))
 def test_keys_that_are_read_in_steps_find_whom_exact_cosines_find(seed, seen, monkeypatch):
+    monkeypatch.setattr("trilume.core.recognition.keys._WORTH_A_KERNEL", 1000 * (seed % 2))
     monkeypatch.setattr("trilume.core.gallery.templates._TEMPLATES_A_READ", 7)
     rng, model, keys = np.random.default_rng(seed), templates.sample_of(seen(1), None), Keys.none("key")
     model = replace(model, source=Photo(np.zeros((2, 2), np.uint8)))
