@@ -174,7 +174,8 @@ def _photo(photo: Photo) -> Examination:
         causes = crowded, darkness_fault(photo, face.pose), framing_fault(face)
         return _judged(photo, face, *causes, landmarks_px=found[0].points_px, landmark_score=found[0].score)
     # YuNet misses, or makes too large, faces that are nearly all in shadow.
-    detections, limits = from_intensity.detections_in(light, photo.camera), from_intensity.LIMITS
+    detections = from_intensity.detections_in(from_intensity.Shrunk.of(light, photo.camera))
+    limits = from_intensity.LIMITS
     hint = None if networks else _NEEDS_MODELS
     if not detections or detections[0].likeness < limits.faint:
         return Examination(photo, None, "retake", " ".join(filter(None, [_NO_FACE_IN_PHOTO, hint])))

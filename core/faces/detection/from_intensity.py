@@ -62,12 +62,28 @@ class _Start(NamedTuple):
         return _Start(around, pose, _likeness(around, pose))
 
 
-def detections_in(light: Array, camera: Camera | None) -> list[Detection]:
+class Shrunk(NamedTuple):
+    """A picture at the size at which faces are looked for."""
+
+    log_image: Array
+    camera: Camera
+    scale: float
+    whole_camera: Camera
+    whole_shape: tuple[int, ...]
+
+    @staticmethod
+    def of(light: Array, camera: Camera | None) -> "Shrunk":
+        """From linear grey light."""
+        (rows, columns), scale, lens = light.shape, scan_scale(light.shape), lens_of(camera, light.shape)
+        size = round(columns * scale), round(rows * scale)
+        return Shrunk(
+            logarithm(resized(light, size)), lens.view(Box(0, 0, columns, rows), size), scale, lens, light.shape
+        )
+
+
+def detections_in(picture: Shrunk) -> list[Detection]:
     """The places most like a face, best first."""
-    rows, columns = light.shape
-    camera, scale = lens_of(camera, light.shape), scan_scale(light.shape)
-    size = round(columns * scale), round(rows * scale)
-    small, small_camera = logarithm(resized(light, size)), camera.view(Box(0, 0, columns, rows), size)
+    small, small_camera, scale, camera, shape = picture
     starts = [_Start.at(small, spot.pose(small_camera)) for spot in scan(small, texture, _templates(), 20, scale)]
     if not starts:
         return []
@@ -76,7 +92,7 @@ def detections_in(light: Array, camera: Camera | None) -> list[Detection]:
     for start in (*starts[:3], *likeliest, _Start.at(small, filling(small_camera, small.shape))):
         sighting = _settled(start, camera)
         # A small patch has few pixels to disagree with, and so resembles a face more easily.
-        smallness = 0.04 * max(np.log2(min(rows, columns) / sighting.pose.pixels_per_mm / 130), 0)
+        smallness = 0.04 * max(np.log2(min(shape) / sighting.pose.pixels_per_mm / 130), 0)
         sightings.append(replace(sighting, likeness=sighting.likeness - smallness))
     return sorted(sightings, key=lambda sighting: -sighting.likeness)
 

@@ -2,17 +2,16 @@
 
 from dataclasses import dataclass
 
-from trilume.core.arrays import Array, Box, quantile
+from trilume.core.arrays import Array, quantile
 from trilume.core.captures.camera import Camera
 from trilume.core.faces.alignment.portrait import srgb_of
-from trilume.core.faces.alignment.pose import Pose, lens_of
+from trilume.core.faces.alignment.pose import Pose
 from trilume.core.faces.alignment.supervised_descent import TEXTURE, descended, faceness, smoothed_for
 from trilume.core.faces.detection import from_intensity, from_network
-from trilume.core.faces.detection.sliding_window import Spot, scan, scan_scale
-from trilume.core.faces.model.relighting import logarithm, texture
+from trilume.core.faces.detection.sliding_window import Spot, scan
+from trilume.core.faces.model.relighting import texture
 from trilume.core.faces.networks.files import has_models
 from trilume.core.faces.networks.yunet import landmarks_in
-from trilume.core.filters import resized
 
 TURNS = (-32, 0), (-15, 0), (0, 0), (15, 0), (32, 0), (0, -26), (0, 26)
 """The yaw and roll in degrees of the templates that `scripts/fit_preview.py` makes."""
@@ -40,9 +39,7 @@ def detect_face(light: Array, camera: Camera | None = None, near: Pose | None = 
 
     `near`, its pose a moment ago, is tried first, which is quicker.
     """
-    (rows, columns), scale, lens = light.shape, scan_scale(light.shape), lens_of(camera, light.shape)
-    size = round(columns * scale), round(rows * scale)
-    small, small_lens = logarithm(resized(light, size)), lens.view(Box(0, 0, columns, rows), size)
+    small, small_lens, scale, lens, _ = picture = from_intensity.Shrunk.of(light, camera)
 
     def settled(start: Pose) -> tuple[float, Pose]:
         image, pose = smoothed_for(TEXTURE, small, start.through(small_lens))
@@ -57,7 +54,7 @@ def detect_face(light: Array, camera: Camera | None = None, near: Pose | None = 
     if found and (best := settled(max(found, key=lambda pair: pair[0])[1]))[0] > LIMITS.sure:
         return best[1]
     # Slower, and rougher in pose, but it copes with a face that is half in deep shadow.
-    detections = from_intensity.detections_in(light, camera)
+    detections = from_intensity.detections_in(picture)
     return detections[0].pose if detections and detections[0].likeness > from_intensity.LIMITS.clear else None
 
 

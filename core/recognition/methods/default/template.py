@@ -10,7 +10,7 @@ from trilume.core.captures.capture import Photo
 from trilume.core.captures.shading import light_of
 from trilume.core.faces.alignment.frontalise import Face
 from trilume.core.faces.checks.framing import are_apart
-from trilume.core.faces.detection.from_intensity import detections_in, filling
+from trilume.core.faces.detection.from_intensity import Shrunk, detections_in, filling
 from trilume.core.faces.examination import Examination
 from trilume.core.faces.networks.files import has_models
 from trilume.core.faces.networks.sface import EMBEDDING_LENGTH, embedding_of
@@ -103,7 +103,7 @@ class FreshTemplate(Template):
         if not isinstance(source, Photo):
             return ProbePicture([albedo_patch(self._face)])
         light = light_of(source.pixels, source)
-        detections = self._examined.detections or detections_in(light, source.camera)
+        detections = self._examined.detections or detections_in(Shrunk.of(light, source.camera))
         close = [one.pose for one in detections[:2] if one.likeness > detections[0].likeness - 0.1]
         poses = [pose for pose in (*close, filling(found.camera, light.shape)) if not are_apart(pose, found)]
         poses += [found] if self._examined.landmark_score or not poses else []
