@@ -59,6 +59,13 @@ def test_the_wrong_tone_curve_is_refused(draw_ball):
         calibrate_lights([sight_ball(shots_of(draw_ball("matte", LIGHTS), response=Response("srgb")), "matte")])
 
 
+@pytest.mark.parametrize("lamps", [(0, 1, 2), (3, 5, 7), (0, 4, 10)])
+def test_a_real_ball_under_the_wrong_tone_curve_points_to_that(data, lamps):
+    shots = read_shots([data / f"spheres/gray/gray.{lamp}.png" for lamp in lamps])
+    with pytest.raises(CalibrationError, match=r"tone curve.*--response"):
+        calibrate_lights([sight_ball(shots, "matte")])
+
+
 def test_a_window_in_the_chrome_ball_is_not_taken_for_a_lamp(draw_ball):
     frames = [cv2.rectangle(frame, (160, 115), (170, 140), 255, -1) for frame in draw_ball("chrome", LIGHTS)]
     assert degrees_between(lights_of(frames, "chrome", BALL).lights.directions, LIGHTS).max() < 0.5

@@ -73,13 +73,15 @@ def _found(shots: Shots, kind: BallKind) -> tuple[Outline, float]:
     """The best rim among the round things that answer the lamps as such a ball does. A shadow or a clock does not."""
     channels = rim_channels(shots, kind == "chrome")
     rims = [traced(shots, rough, channels) for rough in proposed_circles(shots)[: SIGHTING.most_tried]]
-    cause = None
+    cause: CalibrationError | str | None = None
     # A long rim is less likely to be chance than a short one, and a larger ball measures better.
     for outline, share in sorted(rims, key=lambda rim: -rim[1] * rim[0].radius ** 0.3):
         if share >= SIGHTING.least_rim and outline.radius >= SIGHTING.least_radius_px:
             try:
                 if _answers(shots, kind, outline):
                     return outline, share
+                if kind == "matte" and shots.response.name != "measured":
+                    cause = cause or f"its shading does not fit the tone curve {shots.response.name}; check --response"
             except CalibrationError as error:
                 cause = cause or error
     hint = f" (of the roundest thing in view: {cause})" if cause else ""
