@@ -3,6 +3,7 @@
 import base64
 import http.client
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -16,11 +17,11 @@ from threading import Event
 from urllib.parse import quote, unquote, urlsplit
 
 from trilume.core.errors import DeviceError
-from trilume.core.gallery.storage.keys import PASSPHRASE_VARIABLE
 
 PROGRAM_LIMIT_S = 10.0
 POST_LIMIT_S = 5.0
 _POLL_S = 0.05
+_SECRET = re.compile(r"TRILUME_\w*PASSPHRASE")
 _PLAYERS = "afplay", "paplay", "pw-play", "aplay"
 
 
@@ -43,7 +44,7 @@ def play(file: str, admitted: bool, stopping: Event) -> None:
 def run_program(command: Sequence[str], message: bytes, stopping: Event) -> None:
     """Run a program, with no shell, and give it `message` on its standard input."""
     name = command[0]
-    environment = {key: value for key, value in os.environ.items() if key != PASSPHRASE_VARIABLE}
+    environment = {key: value for key, value in os.environ.items() if not _SECRET.fullmatch(key)}
     try:
         # Its output must not land among the lines of --json.
         child = subprocess.Popen(

@@ -120,16 +120,17 @@ def test_a_failing_server_is_reported_without_its_secret(desk, server, reports, 
 
 def test_a_program_gets_the_name_as_data_and_not_the_passphrase(desk, reports, tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("TRILUME_PASSPHRASE", "not for programs")
+    for name in "TRILUME_PASSPHRASE", "TRILUME_BACKUP_PASSPHRASE", "TRILUME_NEW_PASSPHRASE":
+        monkeypatch.setenv(name, "not for programs")
     code = (
         "import json, os, sys; print('noise');"
-        "json.dump([json.load(sys.stdin), sys.argv[1:], os.getenv('TRILUME_PASSPHRASE')], open('seen', 'w'))"
+        "json.dump([json.load(sys.stdin), sys.argv[1:], list(os.environ.values())], open('seen', 'w'))"
     )
     with desk(program={"command": [sys.executable, "-c", code, "$HOME *"]}) as actions:
         actions.fire(visit())
         actions.finish()
-    told, arguments, passphrase = json.loads((tmp_path / "seen").read_text())
-    assert (told["person"], arguments, passphrase) == (NAME, ["$HOME *"], None)
+    told, arguments, values = json.loads((tmp_path / "seen").read_text())
+    assert (told["person"], arguments, "not for programs" in values) == (NAME, ["$HOME *"], False)
     assert ([path.name for path in tmp_path.iterdir()], capfd.readouterr().out) == (["seen"], "")
     assert reports == [("program", None)]
 
