@@ -8,8 +8,6 @@ from threading import Lock
 from trilume.app.cli import output
 from trilume.core.captures import Capture, Photo, Source, read_camera, read_capture, read_lamps, read_photo
 
-_RESPONSES = {"linear": "linear", "srgb": "sRGB", "measured": "the measured curve of their rig"}
-
 
 class InputReader:
     """Reads inputs under one --camera, --lamps and --response, and says once which response it used. Thread-safe."""
@@ -49,4 +47,4 @@ class InputReader:
         with self._lock:
             if response_name not in self._announced:
                 self._announced.add(response_name)
-                output.note(f"Response: frames read as {_RESPONSES[response_name]}.")
+                output.response(response_name)

@@ -39,6 +39,12 @@ def note(line: str) -> None:
     print(terminal_text(line), file=sys.stderr, flush=True)
 
 
+def response(name: str, ambient: object = None) -> None:
+    """Say which tone curve frames were read under, and what was taken off them."""
+    curve = {"linear": "linear", "srgb": "sRGB", "measured": "the measured curve of their rig"}[name]
+    note(f"Response: frames read as {curve}{f', less {ambient}' if ambient else ''}.")
+
+
 def warn(line: str) -> None:
     """Something that did not stop the work."""
     note(f"Warning: {line}")
@@ -97,8 +103,9 @@ def _progress_lines(label: str) -> Progress:
 
     def advance(done: int, total: int) -> None:
         nonlocal due_s
-        if done < total and time.monotonic() >= due_s:
-            due_s = time.monotonic() + _PROGRESS_LINE_S
+        # The end is told only of work whose beginning was.
+        if time.monotonic() >= due_s if done < total else due_s:
+            due_s = time.monotonic() + _PROGRESS_LINE_S if done < total else 0
             note(f"{label}: {done} of {total}")
 
     return advance

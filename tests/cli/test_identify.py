@@ -90,6 +90,7 @@ def test_rebuilding_templates_shows_progress_with_no_terminal(enrolled, run):
         gallery.keep_templates([])
     first, second = (run("identify", "tree/Bo/left") for _ in range(2))
     assert ("Rebuilding templates: 0 of 2" in first.stderr, first.exit_code) == (True, 0)
+    assert "Rebuilding templates: 2 of 2" in first.stderr
     assert "Rebuilding" not in second.stderr
 
 

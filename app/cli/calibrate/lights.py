@@ -237,7 +237,7 @@ def _read(
     known = profile.response if profile and profile.response.name != "srgb" else None  # sRGB is only the default
     lens = read_camera(camera) if camera else profile.measured_camera if profile else None
     shots = read_shots(images, ambient, response=response or known, camera=lens)
-    output.note(f"Response: frames read as {shots.response.name}{f', less {ambient}' if ambient else ''}.")
+    output.response(shots.response.name, ambient)
     return shots
 
 

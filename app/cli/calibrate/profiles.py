@@ -108,7 +108,7 @@ def rig(
     With only a laptop, roughly, from your own face:
       trilume calibrate rig --driver monitor
     With a printed board and a white ball 100 mm across:
-      trilume calibrate rig --driver firmata --sphere matte --diameter 100
+      trilume calibrate rig --driver firmata --option port=COM3 --sphere matte --diameter 100
     With no hardware:
       trilume calibrate rig --simulated
     """

@@ -63,7 +63,7 @@ def output_option(help_text: str) -> Callable[[Command], Command]:
 images_argument = click.argument("images", nargs=-1, type=PATH, metavar="[IMAGE]...")
 live_option = click.option("--live", is_flag=True, help="Use the profile's rig instead of image files.")
 profile_option = click.option(
-    "--profile", metavar="NAME|FILE", help="The profile to put the result in. Without -o, by default the active one."
+    "--profile", metavar="NAME|FILE", help="The profile for the result; if it goes nowhere else, the active one."
 )
 
 
