@@ -7,8 +7,8 @@ from itertools import count, cycle
 from pathlib import Path
 
 import numpy as np
-from harness import Row, apart, in_turn, peak_mb, with_networks
-from people import PASSPHRASE, scratch_gallery, visit
+from harness import PASSPHRASE, Row, apart, in_turn, peak_mb, with_networks
+from people import scratch_gallery, visit
 
 from trilume.core.arrays import unit
 from trilume.core.devices.simulated.captures import render_capture

@@ -27,8 +27,8 @@ class Reader:
     def __init__(self, gallery: Gallery, appearance: bool) -> None:
         self.gallery, self.appearance = gallery, appearance
         self.template = lru_cache(4096)(lambda sample_id: _Stored(self, sample_id))
-        self.face = lru_cache(128)(self._face)
-        self.marks = lru_cache(256)(self._marks)
+        self.face = lru_cache(64)(self._face)
+        self.marks = lru_cache(64)(self._marks)
 
     def stored(self, name: str, sample_id: int) -> bytes | None:
         """Empty or None where the sample has no such template, or is gone."""

@@ -7,6 +7,7 @@ from configparser import ConfigParser
 from dataclasses import replace
 
 import pytest
+import shiboken6
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
@@ -28,6 +29,7 @@ from trilume.app.window.shell.application import own_window, show
 from trilume.app.window.shell.demo import demo_window
 from trilume.app.window.shell.first_start import is_first_start
 from trilume.app.window.theme import DARK, LIGHT, theme
+from trilume.app.window.widgets.controls import STRETCH, column, empty
 from trilume.app.window.workers import Latest, Workers
 from trilume.core import render_capture, save_capture
 from trilume.core.devices.profile import saved_profiles
@@ -359,3 +361,11 @@ def test_sigterm_closes_the_window_in_good_order():
         assert child.stdout.readline() == "open\n"
         child.send_signal(signal.SIGTERM)
         assert (child.communicate(timeout=60)[0], child.returncode) == ("closed\n", 0)
+
+
+def test_emptying_a_layout_frees_its_items(qtbot):
+    qtbot.addWidget(widget := QWidget())
+    widget.setLayout(layout := column(QLabel("a"), STRETCH, QLabel("b")))
+    items = [layout.itemAt(place) for place in range(3)]
+    empty(layout)
+    assert (layout.count(), list(map(shiboken6.isValid, items))) == (0, [False] * 3)

@@ -6,20 +6,14 @@ import linecache
 import os
 from contextlib import suppress
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
-_HEAP = {_M_ARENA_MAX: 1, _M_MMAP_THRESHOLD: 2_000_000, _M_TRIM_THRESHOLD: 16_000_000}
+_M_ARENA_MAX = -8
 
 
-def tune_heap() -> None:
-    """Call it before any thread starts.
-
-    glibc gives each thread a heap of its own, and each keeps the most that it held. It also comes to put whole frames
-    there, whose gaps are then split by small things that last, so that the heap creeps up for hours.
-    """
+def share_one_heap() -> None:
+    """Call it before any thread starts. glibc gives each a heap of its own, and each keeps the most that it held."""
     with suppress(AttributeError, ValueError, OSError):  # Another C library.
         if os.confstr("CS_GNU_LIBC_VERSION"):
-            for setting, value in _HEAP.items():
-                ctypes.CDLL(None).mallopt(setting, value)
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def settle() -> None:

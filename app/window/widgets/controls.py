@@ -4,6 +4,7 @@ import html
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
+import shiboken6
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QFont, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
@@ -218,6 +219,7 @@ def empty(layout: QLayout) -> None:
         if widget := item.widget():
             widget.hide()
             widget.deleteLater()
+        shiboken6.delete(item)  # PySide never frees an item that was taken out.
 
 
 def counted(number: int, one: str, many: str = "") -> str:
