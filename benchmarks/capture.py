@@ -1,6 +1,6 @@
 """How long a visitor holds still, on the simulated rig at 30 frames a second with a delay of four frames.
 
-The clock counts the waits for frames and the processor time of all that Trilume does, but not of drawing the scene,
+The clock counts the waits for frames and the time that all of Trilume's work takes, but not that of drawing the scene,
 which a real camera does by itself.
 """
 
@@ -45,13 +45,13 @@ class _Desk:
         self.arrived_s = 0.0
         self.times_s: dict[bytes, float] = {}
         """When each frame came, by its first row."""
-        self._worked_s = time.process_time()
+        self._worked_s = time.perf_counter()
         self._read, simulation.webcam.read = simulation.webcam.read, self._next_frame
         self.rig = FaceRig(simulation.webcam, simulation.lamps, simulation.true_profile())
 
     def now(self) -> float:
-        self.simulation.clock.sleep(time.process_time() - self._worked_s)
-        self._worked_s = time.process_time()
+        self.simulation.clock.sleep(time.perf_counter() - self._worked_s)
+        self._worked_s = time.perf_counter()
         return self.simulation.clock.now()
 
     def _next_frame(self) -> Array:
@@ -59,7 +59,7 @@ class _Desk:
         if arriving := bool(self.scenes):
             self.simulation.scene = self.scenes.pop(0)
         frame = self._read()
-        self._worked_s = time.process_time()
+        self._worked_s = time.perf_counter()
         self.times_s[frame[0].tobytes()] = self.now()
         if arriving:
             self.arrived_s = self.now()
