@@ -99,13 +99,16 @@ def progress_bar(label: str, *, logged: bool = False) -> Iterator[Progress]:
 
 
 def _progress_lines(label: str) -> Progress:
-    due_s = 0.0
+    due_s: float | None = None
 
     def advance(done: int, total: int) -> None:
         nonlocal due_s
-        # The end is told only of work whose beginning was.
-        if time.monotonic() >= due_s if done < total else due_s:
-            due_s = time.monotonic() + _PROGRESS_LINE_S if done < total else 0
-            note(f"{label}: {done} of {total}")
+        if done < total and (due_s is None or time.monotonic() >= due_s):
+            due_s = time.monotonic() + _PROGRESS_LINE_S
+        elif done >= total and due_s is not None:
+            due_s = None
+        else:
+            return
+        note(f"{label}: {done} of {total}")
 
     return advance
