@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -92,3 +93,18 @@ def models(data, monkeypatch):
     """The folder of the two networks, beside the data, and in use. Other tests run without them."""
     monkeypatch.setenv("TRILUME_MODELS", str(data.parent / "models"))
     return data.parent / "models"
+
+
+@pytest.fixture
+def shown_windows(qapp):
+    """Lists the visible windows, or those with a title."""
+
+    def shown(title=None):
+        # PySide crashes if the collector frees a forgotten window while the list is being wrapped.
+        gc.disable()
+        try:
+            return [top for top in qapp.topLevelWidgets() if top.isVisible() and title in (None, top.windowTitle())]
+        finally:
+            gc.enable()
+
+    return shown

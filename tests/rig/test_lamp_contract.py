@@ -45,10 +45,11 @@ def gpio(request):
 
 def monitor(request):
     screen = request.getfixturevalue("qapp").primaryScreen()
+    shown_windows = request.getfixturevalue("shown_windows")
 
     def lit():
         """From the display's own pixels: a widget will draw itself on request even if it is not on the screen."""
-        windows = [w for w in QApplication.topLevelWidgets() if w.isVisible() and w.windowTitle() == "Trilume lamps"]
+        windows = shown_windows("Trilume lamps")
         return {
             lamp
             for image in (screen.grabWindow(0 if on_x11 else window.winId()).toImage() for window in windows)

@@ -131,11 +131,12 @@ def test_a_pin_that_does_not_exist_frees_the_others(monkeypatch):
     GpioLamps([17, 27, 22]).close()
 
 
-def lamp_screens():
-    return [w for w in QApplication.topLevelWidgets() if w.isVisible() and w.windowTitle() == "Trilume lamps"]
+@pytest.fixture
+def lamp_screens(shown_windows):
+    return lambda: shown_windows("Trilume lamps")
 
 
-def test_the_monitor_obeys_another_thread(qtbot):
+def test_the_monitor_obeys_another_thread(qtbot, lamp_screens):
     opened = []
 
     def work():
@@ -168,7 +169,7 @@ def test_the_desktop_is_covered_before_the_first_dark_frame(qtbot):
         assert levels() == {0}
 
 
-def test_escape_gives_the_monitor_back_and_cancels(qtbot):
+def test_escape_gives_the_monitor_back_and_cancels(qtbot, lamp_screens):
     with closing(MonitorLamps()) as lamps:
         lamps.show([0])
         qtbot.keyClick(lamp_screens()[0], Qt.Key.Key_Escape)

@@ -41,8 +41,8 @@ LEFT = Qt.MouseButton.LeftButton
 class Operator:
     """Uses the window as a person does: finds things by their words, and only where they can be seen and used."""
 
-    def __init__(self):
-        self.window = None
+    def __init__(self, shown_windows):
+        self.window, self.shown_windows = None, shown_windows
 
     def start(self, make=lambda: own_window(None)):
         self.window = make()
@@ -91,7 +91,7 @@ class Operator:
 
     def visible(self, kind=QWidget):
         modal = QApplication.activeModalWidget()
-        tops = [modal] if modal else [top for top in QApplication.topLevelWidgets() if top.isVisible()]
+        tops = [modal] if modal else self.shown_windows()
         return [each for top in tops for each in top.findChildren(kind) if each.isVisible()]
 
     def words(self):
@@ -176,12 +176,12 @@ class Operator:
 
 
 @pytest.fixture
-def operator(qtbot, monkeypatch):
+def operator(qtbot, monkeypatch, shown_windows):
     """A new user, whose window is not open yet. Afterwards no thread, window or lit lamp may be left."""
     application()
     monkeypatch.setattr("trilume.core.devices.simulated.rig.WallClock", VirtualClock)
     monkeypatch.setattr("trilume.app.window.calibrate.devices_step.list_webcams", list)
-    threads, user = set(threading.enumerate()), Operator()
+    threads, user = set(threading.enumerate()), Operator(shown_windows)
     yield user
     simulation = user.window and user.workspace.rig.simulation
     user.quit()
@@ -190,7 +190,7 @@ def operator(qtbot, monkeypatch):
         if isinstance(thread, threading.Timer):  # Cancelled, and on its way out.
             thread.join(5)
     assert set(threading.enumerate()) <= threads
-    assert not [top for top in QApplication.topLevelWidgets() if top.isVisible()]
+    assert not shown_windows()
 
 
 @pytest.fixture
