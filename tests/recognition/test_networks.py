@@ -4,7 +4,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from threading import Barrier, Thread
+from threading import Barrier, Condition, Thread
 from weakref import ref
 
 import cv2
@@ -15,6 +15,7 @@ from click.testing import CliRunner
 from trilume.app.cli.main import trilume
 from trilume.core import InputError, Photo, Recogniser, examine, fetch_models, has_models, read_photo
 from trilume.core.faces import missing_models, models_folder
+from trilume.core.faces.networks import loading
 from trilume.core.faces.networks.files import NETWORK_FILES, SFACE, YUNET
 from trilume.core.faces.networks.loading import NetworkPool
 
@@ -130,3 +131,24 @@ def test_only_as_many_copies_of_a_network_are_loaded_as_fill_the_cores(models, m
             assert sum(network() is not None for network in loaded) == 1
     finally:
         cv2.setNumThreads(before)
+
+
+def test_a_borrower_who_comes_just_as_a_copy_is_returned_costs_no_other_copy(models, monkeypatch):
+    monkeypatch.setattr(cv2, "getNumberOfCPUs", lambda: 2 * cv2.getNumThreads())
+    loaded, borrowers = [], []
+
+    class Contended(Condition):
+        def __exit__(self, *error):
+            super().__exit__(*error)
+            if borrowers:
+                with borrowers.pop():
+                    pass
+
+    monkeypatch.setattr(loading, "Condition", Contended)
+    pool = NetworkPool(YUNET, lambda content: loaded.append(content) or content)
+    with pool.lent(), pool.lent():
+        pass
+    with pool.lent():
+        borrowers.append(pool.lent())
+    with pool.lent(), pool.lent():
+        assert (len(loaded), borrowers) == (2, [])

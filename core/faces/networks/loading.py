@@ -32,16 +32,18 @@ class NetworkPool(Generic[N]):
             self._lent += 1
             network = self._idle.pop() if self._idle else None
             del self._idle[max(_useful_copies() - self._lent, 0) :]
+        sound: list[N] = []
         try:
             if network is None:
                 # OpenCV 5 warns of its own default target as it loads.
                 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
                 network = self._load(np.frombuffer(content_of(self._file), np.uint8))
             yield network
-            with self._returned:
-                self._idle.append(network)
+            sound.append(network)
         finally:
+            # In one step, or the next borrower would count this copy twice and drop another as surplus.
             with self._returned:
+                self._idle += sound
                 self._lent -= 1
                 self._returned.notify_all()
 
