@@ -58,7 +58,7 @@ def cut_close(rng: np.random.Generator, image: Array, pose: Pose) -> tuple[Array
         return image, pose
     box, (left, top, right, bottom) = pose.box, (rng.uniform(0, (12, 22, 12, 18)) * pose.pixels_per_mm).astype(int)
     box = Box(box.left + left, box.top + top, box.width - left - right, box.height - top - bottom).within(image.shape)
-    return image[box.slices], replace(pose, camera=pose.camera.view(box, (box.width, box.height)))
+    return image[box.slices], pose.through(pose.camera.view(box, (box.width, box.height)))
 
 
 def regression(features: Array, changes: Array, mirrored: Array = MIRRORED_CHANGE, ridge: float = RIDGE) -> Array:
@@ -98,7 +98,7 @@ def tries_of(rng: np.random.Generator, stages: tuple[Stage, ...], image: Array, 
     tries = []
     for error in errors:
         smooth, start = smoothed_for(stages, image, corrected(true, error))
-        tries.append((smooth, start, replace(true, camera=start.camera)))
+        tries.append((smooth, start, true.through(start.camera)))
     return tries
 
 
@@ -155,7 +155,7 @@ def faceness(
         for scene, pose in starts:
             smooth, start = smoothed_for(stages, scene, pose)
             end = descended(smooth, start, stages)
-            miss = correction(end, replace(true, camera=start.camera))
+            miss = correction(end, true.through(start.camera))
             if scene is not image or np.hypot(*miss[3:5]) > 14 or abs(miss[5]) > 0.3:
                 others.append((smooth, end))
     features = np.array([features_at(image, pose, stages[-1]) for image, pose in faces + others])
@@ -169,9 +169,7 @@ def main(samples: list[Truth]) -> None:
         whole, scale = Box(0, 0, *sample.capture.shape[::-1]), rng.choice([0.5, 1])
         small = shading_of(cropped(sample.capture, whole, scale))
         errors = rng.normal(0, WINDOW_ERRORS, (STARTS, 6)) * rng.uniform(0.4, 1.3, (STARTS, 1))
-        scenes.append(
-            (relief_image(plain_normals(replace(small, camera=None))), replace(sample.pose, camera=small.camera))
-        )
+        scenes.append((relief_image(plain_normals(replace(small, camera=None))), sample.pose.through(small.camera)))
         tries += tries_of(rng, COARSE, *scenes[-1], errors)
     coarse, left = fitted(COARSE, tries)
     altered = ((unlike_renders(rng, image), true) for image, true in scenes)

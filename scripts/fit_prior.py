@@ -51,7 +51,7 @@ def visits(samples: Iterable[Truth]) -> Iterator[Visit]:
         face, embedding = frontalise(surface.normals, surface.pose), None
         if truth.seed in embedded or len(embedded) < EMBEDDED_PEOPLE:
             embedded.add(truth.seed)
-            landmarks = landmarks_at(replace(face.pose, camera=truth.pose.camera), truth.capture)
+            landmarks = landmarks_at(face.pose.through(truth.pose.camera), truth.capture)
             embedding = embedding_of(portrait_of(truth.capture, landmarks + surface.shifts_px[:, None]))
         yield Visit(truth.seed, face, truth.wearing, bool(surface.doubt), embedding)
 

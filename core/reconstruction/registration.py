@@ -28,7 +28,7 @@ class RegistrationParameters:
     still_px: float = 0.25
     """Less movement than this is not worth a resampling."""
     settled_px: float = 0.12
-    """After a step this small, the next would be a third of it."""
+    """A step this small is the last. Tuned on `lobby`, `desk`, `york`, `yale` and `heads`."""
     coarsest_side: int = 40
     damping: float = 0.02
     """Shifts along a light's own direction leave almost no curl; this share of the mean stiffness holds them near 0."""

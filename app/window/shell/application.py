@@ -88,7 +88,9 @@ def show(window: "MainWindow", *, first_start: bool = False) -> None:
 
     settle()
     if first_start:
-        workspace.wait_for("Getting ready for this computer, which takes a minute once", compile_kernels).at_end(load)
+        workspace.wait_for("Getting ready for this computer, which takes up to a minute, once", compile_kernels).at_end(
+            load
+        )
     else:
         load()
     window.present()

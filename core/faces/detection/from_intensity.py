@@ -103,9 +103,7 @@ def _settled(start: _Start, camera: Camera) -> Detection:
     for fine, stride in (1.2, 4), (0.6, 3):
         pose = fitted(detail(start.around, fine, 3.5 * fine)[..., None], _model(fine, stride), pose, 6, 2)
     likeness = _likeness(start.around, pose)
-    return Detection(
-        replace(pose if likeness > start.likeness else start.pose, camera=camera), max(likeness, start.likeness)
-    )
+    return Detection((pose if likeness > start.likeness else start.pose).through(camera), max(likeness, start.likeness))
 
 
 def filling(camera: Camera, shape: tuple[int, ...]) -> Pose:

@@ -116,7 +116,7 @@ def face_cells(
         return None
     around = shading.view(box, min(1 / (STEP_MM * pose.pixels_per_mm), 1))
     around = registered(around)[0] if register else around
-    pose = replace(pose, camera=pose.camera.view(box, around.shape[::-1]))
+    pose = pose.through(pose.camera.view(box, around.shape[::-1]))
     mean, step = mean_face(), round(tuned.cell_mm / STEP_MM)
     points_mm = points_of(mean.height_mm)
     pixels = pose.project(points_mm).astype(np.float32)
