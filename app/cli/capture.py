@@ -5,11 +5,11 @@ from pathlib import Path
 import click
 
 from trilume.app.cli import output
-from trilume.app.cli.options import PATH, profile_option
+from trilume.app.cli.options import folder_option, profile_option
 
 
 @click.command()
-@click.option("-o", "--output", "folder", type=PATH, metavar="DIR", required=True, help="The folder to save it in.")
+@folder_option("The folder to save it in.")
 @profile_option
 def capture(folder: Path, profile: str | None) -> None:
     """Take a capture with the rig and save it, with its calibration and an .lp file.

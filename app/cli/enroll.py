@@ -69,7 +69,6 @@ def enroll(
         Input,
         Terms,
         applicants_in,
-        check_terms,
         read_slots,
         refuse_input_as_name,
         refuse_person_as_tree,
@@ -97,8 +96,7 @@ def enroll(
         elif name and inputs and not clerk.knows(name):
             refuse_input_as_name(name, inputs)
         if live:
-            if clerk.importer:
-                check_terms(clerk.importer.recogniser.gallery, applicants[0].name, terms)
+            clerk.check(applicants[0].name)
             guided = _at_the_rig(profile, poses)
             slots = [replace(slot, sitting=sitting or guided.sitting) for slot in guided.slots if slot.tried]
             clerk.enroll(applicants[0], slots, len(guided.slots))
@@ -138,12 +136,28 @@ class _Clerk:
     def __init__(self, stack: ExitStack, path: Path | None, terms: Terms) -> None:
         from trilume.core.gallery import default_path
 
-        self._stack, self._path, self._terms = stack, path, terms
-        self.importer = self._opened() if (path or default_path()).exists() else None
+        self._stack, self._path, self._terms = stack, path or default_path(), terms
+        self.importer = self._opened() if self._path.exists() else None
         self.status = 0
 
     def knows(self, name: str) -> bool:
         return bool(self.importer and self.importer.recogniser.gallery.named(name))
+
+    def check(self, name: str) -> None:
+        """Raise now what would otherwise waste a sitting."""
+        from trilume.core.gallery import Gallery, PassphraseNeededError, check_new_gallery
+        from trilume.core.workflows import check_terms
+
+        if self.importer:
+            check_terms(self.importer.recogniser.gallery, name, self._terms)
+            return
+        with Gallery.in_memory() as empty:
+            check_terms(empty, name, self._terms)
+        try:
+            check_new_gallery(self._path)
+        except PassphraseNeededError:
+            if not options.interactive():  # At a terminal it is asked for once there is someone to store.
+                raise
 
     def enroll(self, applicant: Applicant, slots: Sequence[Slot], wanted: int) -> None:
         labels = [str(each.path) for each in applicant.inputs] or [slot.title for slot in slots]

@@ -40,7 +40,7 @@ _CONFUSIONS_SHOWN, _KINDS_SHOWN = 5, 60
     help="Wavelet stages 2 to 6; the three published experiments, depth against photos; "
     "Yale B's lighting subsets; or what each part of the default method adds.",
 )
-@click.option("-o", "--output", "folder", type=options.PATH, metavar="DIR", help="Write JSON, CSV and plots here.")
+@options.folder_option("Write JSON, CSV and plots here.", required=False)
 @click.option("--pieces", is_flag=True, help="With -o: also the aligned faces, subbands, features and eigenfaces.")
 @click.option("--follow", metavar="PERSON/NAME", help="With -o: also draw each step of the first trial for this input.")
 @options.json_option

@@ -24,6 +24,21 @@ Command = Callable[..., Any]
 # The readers report a missing or unreadable file themselves, in one line and without stopping a batch.
 PATH = click.Path(path_type=Path, readable=False)
 
+
+def folder_option(help_text: str, *, required: bool = True) -> Callable[[Command], Command]:
+    """-o, which the command receives as `folder`. One that cannot be written is refused before any work is done."""
+
+    def writable(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path | None:
+        from trilume.core.captures import check_writable
+
+        if path:
+            check_writable(path, folder=True)
+        return path
+
+    named = "-o", "--output", "folder"
+    return click.option(*named, type=PATH, metavar="DIR", required=required, callback=writable, help=help_text)
+
+
 gallery_option = click.option(
     "--gallery", "gallery_path", type=PATH, metavar="FILE", help="The gallery file, if not your default one."
 )

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from trilume.app.cli import output
-from trilume.app.cli.options import PATH, Command, camera_option, reader_options
+from trilume.app.cli.options import PATH, Command, camera_option, folder_option, reader_options
 from trilume.core import InputError, Progress
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def _surface_options(command: Command) -> Command:
-    folder = click.option("-o", "--output", "folder", type=PATH, required=True, metavar="DIR", help="Where to write.")
+    folder = folder_option("Where to write.")
     mask = click.option("--mask", type=PATH, metavar="IMAGE", help="White where the surface is; found if not given.")
     formats = click.Choice(["ply", "obj", "stl", "glb"])
     mesh = click.option("--mesh", type=formats, default="ply", help="The mesh's format.")
@@ -85,8 +85,6 @@ def integrate(
 
 
 def _check_folder(folder: Path, inputs: Path) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder}: is a file; give a folder for the results")
     if folder.resolve() == inputs.resolve():
         raise InputError(f"{folder}: holds the input, which the results could replace; give another folder")
 

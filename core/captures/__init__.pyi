@@ -16,6 +16,7 @@ from .files.images import write_image as write_image
 from .files.reading import entries as entries
 from .files.tree import bare_captures as bare_captures
 from .files.tree import read_tree as read_tree
+from .files.writing import check_writable as check_writable
 from .files.writing import new_folder as new_folder
 from .files.writing import write_atomically as write_atomically
 from .lights import Lights as Lights

@@ -22,6 +22,7 @@ from .records import Sample as Sample
 from .samples import fingerprint as fingerprint
 from .samples import sample_names as sample_names
 from .storage.database import Database as Database
+from .storage.drafts import check_new_gallery as check_new_gallery
 from .storage.keys import MIN_PASSPHRASE_LENGTH as MIN_PASSPHRASE_LENGTH
 from .storage.keys import check_passphrase as check_passphrase
 from .storage.keys import is_gallery as is_gallery

@@ -14,6 +14,7 @@ def collect(run, tmp_path, monkeypatch):
     """At a simulated rig, where someone faces the camera whatever they are asked."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("trilume.core.workflows.enrolment.guided.PATIENCE_S", 1)
+    monkeypatch.setattr(SimulatedRig, "ask_to_turn", lambda *_: None)
     true = SimulatedRig(size=(320, 240)).true_profile()
     write_profile(Path("rig.toml"), replace(true, lamp_options={"realtime": False}))
     return lambda *args, **keywords: run("collect", "study", *args, "--profile", "rig.toml", **keywords)

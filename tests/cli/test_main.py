@@ -68,3 +68,25 @@ def test_a_calibration_file_is_never_written_over_a_profile_or_a_gallery(run, tm
 @pytest.mark.parametrize("command", [["calibrate", "use"], ["capture", "-o", "out", "--profile"]])
 def test_a_mistyped_profile_is_called_by_its_name(run, command):
     assert "there is no profile called 'dsek'" in run(*command, "dsek").stderr
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "capture -o file/new",
+        "reconstruct missing -o file",
+        "integrate missing -o file/new",
+        "evaluate missing -o file/new/deeper",
+        "calibrate rig --simulated --name file/rig.toml",
+        "calibrate rig --simulated --picture file/scan.png",
+        "calibrate camera --live -o file/camera.yml",
+        "calibrate lights --live --sphere matte -o file/lights.lp",
+    ],
+)
+def test_a_result_that_could_not_be_saved_is_refused_before_the_work(run, tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "file").write_text("kept")
+    result = run(*command.split())
+    assert (result.exit_code, result.stdout, len(result.stderr.splitlines())) == (2, "", 1)
+    assert "is a file, not a folder" in result.stderr
+    assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("file", "kept")]

@@ -3,15 +3,16 @@
 from dataclasses import replace
 
 import cv2
+import keyring
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from keyring.backends import fail
 
 from trilume.app.cli.main import trilume
 from trilume.core import Gallery, RetakeError, SimulatedRig, examine, render_capture, write_profile
 from trilume.core.devices.clock import VirtualClock
 from trilume.core.devices.simulated.scenes import Visitor
-from trilume.core.devices.simulated.sheet import Placement
 from trilume.core.workflows import PLANS, TARGETS, GuidedEnrolment, Slot, guide, open_rig
 
 
@@ -24,24 +25,45 @@ def profile(monkeypatch):
 def test_someone_who_does_as_asked_gives_each_pose_under_its_name(profile):
     enrolment, said = GuidedEnrolment(PLANS[3]), []
     with open_rig(profile) as rig:
-
-        def obey(words):
-            said.append(words)
-            rig.simulation.scene = Visitor(1, Placement(enrolment.target.yaw_deg, enrolment.target.pitch_deg))
-
-        guide(rig, enrolment, obey)
+        rig.simulation.scene = Visitor(1)
+        guide(rig, enrolment, said.append)
     assert [slot.pose for slot in enrolment.slots] == ["front", "left15", "right15"] and not enrolment.missing
     assert said.count("Hold still") >= 3 and "Turn a little to your right" in said
 
 
 def test_the_command_names_no_pose_that_the_person_did_not_take(profile, tmp_path, monkeypatch):
     monkeypatch.setattr("trilume.core.workflows.enrolment.guided.PATIENCE_S", 1)
+    monkeypatch.setattr(SimulatedRig, "ask_to_turn", lambda *_: None)
     write_profile(tmp_path / "rig.toml", profile)
     arguments = ["enroll", "Ada", "--live", "--poses", "3", "--profile", str(tmp_path / "rig.toml")]
     result = CliRunner().invoke(trilume, arguments, catch_exceptions=False)
     assert "Turn a little to your left" in result.stderr and "Left 15°: The head was not in this pose" in result.stderr
     with Gallery.open() as gallery:
         assert [sample.pose for sample in gallery.samples(1)] == ["front", None, None]
+
+
+@pytest.mark.parametrize(
+    ("passphrase", "more", "cause"),
+    [
+        ("abcdefghijkl", [], "too easy to guess"),
+        ("", [], "no system keyring"),
+        ("four unrelated words", ["--gallery", "rig.toml/gallery.db"], "rig.toml"),
+        ("four unrelated words", ["--gallery", "moved.db"], "belongs to a gallery that was here"),
+        ("four unrelated words", ["--id", "3"], "3"),
+        ("four unrelated words", ["--number", "7" * 500], "number"),
+    ],
+)
+def test_a_first_enrolment_that_cannot_be_stored_is_refused_before_the_sitting(
+    profile, tmp_path, monkeypatch, passphrase, more, cause
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TRILUME_PASSPHRASE", passphrase)
+    keyring.set_keyring(fail.Keyring())
+    write_profile(tmp_path / "rig.toml", profile)
+    (tmp_path / "moved.db-journal").touch()
+    result = CliRunner().invoke(trilume, ["enroll", "Ada", "--live", "--poses", "6", "--profile", "rig.toml", *more])
+    assert (result.exit_code, cause in result.stderr, "camera" in result.stderr) == (2, True, False)
+    assert {file.name for file in tmp_path.rglob("*") if file.is_file()} == {"rig.toml", "moved.db-journal"}
 
 
 def test_a_failed_pose_ends_the_sitting_and_a_late_capture_is_ignored():

@@ -62,10 +62,12 @@ def _device_options(command: Command) -> Command:
         **rest: Any,
     ) -> Any:
         from trilume.app.cli.calibrate.devices import chosen_lamps, chosen_webcam
+        from trilume.core.captures import check_writable
         from trilume.core.devices import SIMULATED, Profile, profile_path, read_profile
 
         driver, lamp_options, count = chosen_lamps(SIMULATED if simulated else driver, options)
         name = name or driver
+        check_writable(profile_path(name))
         if profile_path(name).exists() and not replace:
             raise InputError(f"{profile_path(name)}: this profile exists; give another --name, or --replace")
         webcam = SIMULATED if driver == SIMULATED else chosen_webcam(webcam)

@@ -43,7 +43,7 @@ def _words(text: str) -> list[str]:
 
 def _replaceable(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path | None:
     """`-o *.png` would write over the first picture, and `-o rig.toml` over a whole calibration."""
-    from trilume.core.captures import IMAGE_SUFFIXES
+    from trilume.core.captures import IMAGE_SUFFIXES, check_writable
     from trilume.core.gallery import is_gallery
 
     if path and path.suffix.lower() in IMAGE_SUFFIXES:
@@ -52,6 +52,8 @@ def _replaceable(ctx: click.Context, param: click.Parameter, path: Path | None) 
         raise click.BadParameter(f"{path} is the name of a profile; to put the result there, give it to --profile")
     if path and is_gallery(path):
         raise click.BadParameter(f"{path} is a gallery or a backup")
+    if path:
+        check_writable(path)
     return path
 
 
@@ -71,10 +73,13 @@ class Destination:
     """The profile that a step works with and updates, if any. It is read first, so that no work is done in vain."""
 
     def __init__(self, name: str | None, wanted: bool = True) -> None:
+        from trilume.core.captures import check_writable
         from trilume.core.devices import chosen_path, read_profile
 
         self._path = chosen_path(name) if name or wanted else None
         self.profile = read_profile(self._path) if self._path else None
+        if self._path:
+            check_writable(self._path)
 
     @staticmethod
     def of_step(name: str | None, images: Sequence[Path], live: bool, elsewhere: bool = False) -> Destination:

@@ -23,6 +23,10 @@ _FIRST_GREY, _GREYS = 232, 24  # of a terminal's 256 colours
 
 
 def _new_png(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path | None:
+    from trilume.core.captures import check_writable
+
+    if path:
+        check_writable(path)
     if path and (path.suffix.lower() != ".png" or path.exists()):
         raise click.BadParameter("give the name of a .png file that does not exist yet")
     return path

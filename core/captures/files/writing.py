@@ -34,6 +34,21 @@ def replacing(path: Path | str) -> Iterator[Path]:
         raise InputError(f"{path}: cannot be written: {error.strerror or error}") from error
 
 
+def check_writable(path: Path, *, folder: bool = False) -> None:
+    """Raise now, before work that would be lost, if a file or `folder` plainly cannot be written. It makes nothing."""
+    target = Path(os.path.realpath(path))
+    # Path.exists raises inside a folder that may not be entered.
+    nearest = next(filter(os.path.exists, [target, *target.parents] if folder else target.parents), target)
+    if nearest == target and target.is_file():
+        raise InputError(f"{path}: is a file, not a folder; give a folder for the results")
+    if nearest.is_file():
+        raise InputError(f"{path}: cannot be written: {nearest} is a file, not a folder")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(f"{path}: cannot be written: {nearest} is read-only")
+    if not folder and target.is_dir():
+        raise InputError(f"{path}: is a folder; give the name of a file")
+
+
 def write_atomically(path: Path | str, data: bytes) -> None:
     """Write `data`, making the folders on the way."""
     with replacing(path) as draft:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from trilume.core.arrays import Array
 from trilume.core.devices.clock import Clock, VirtualClock, WallClock
@@ -12,7 +13,7 @@ from trilume.core.devices.simulated.devices import FRAME_S, SimulatedLamps, Simu
 from trilume.core.devices.simulated.faults import NO_FAULTS, ORDINARY, Faults
 from trilume.core.devices.simulated.renderer import render
 from trilume.core.devices.simulated.scenes import Empty, Scene, Visitor, moment_of
-from trilume.core.devices.simulated.sheet import DISTANCE_MM
+from trilume.core.devices.simulated.sheet import DISTANCE_MM, Placement
 from trilume.core.devices.simulated.stage import true_camera, true_lights, true_response, wired_lamps
 
 _VISIT_S, _TURN_S = 8, 11
@@ -39,7 +40,7 @@ class SimulatedRig:
         self.clock: Clock = WallClock() if realtime else VirtualClock()
         self.lamps = SimulatedLamps(lamp_count, self.clock)
         self.webcam = SimulatedWebcam(self.layers, self.lamps, faults, self.clock, seed)
-        self._started = self.clock.now()
+        self._started, self._asked = self.clock.now(), Placement()
         self._drawn: tuple[Scene, Faults, Array] | None = None
 
     @property
@@ -51,11 +52,18 @@ class SimulatedRig:
     def faults(self, faults: Faults) -> None:
         self.webcam.faults = faults
 
+    def ask_to_turn(self, yaw_deg: float, pitch_deg: float) -> None:
+        """The person there does as asked, and so do those in the queue. A thing stays as it is."""
+        self._asked = Placement(yaw_deg, pitch_deg)
+        if isinstance(scene := self.scene, Visitor):
+            self.scene = replace(scene, placement=replace(scene.placement, yaw_deg=yaw_deg, pitch_deg=pitch_deg))
+
     def layers(self) -> Array:
         """The scene's light as `renderer.render` gives it, drawn again only after a change."""
         if self.queue:
             turn, seconds = divmod(self.clock.now() - self._started, _TURN_S)
-            self.scene = Visitor(self.queue[int(turn) % len(self.queue)]) if seconds < _VISIT_S else Empty()
+            seed = self.queue[int(turn) % len(self.queue)]
+            self.scene = Visitor(seed, self._asked) if seconds < _VISIT_S else Empty()
         scene, faults = moment_of(self.scene, self.clock.now() - self._started), self.faults
         if self._drawn is None or self._drawn[:2] != (scene, faults):
             self._drawn = None  # Or the old layers and the new would be held at once.

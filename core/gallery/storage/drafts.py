@@ -10,9 +10,10 @@ from pathlib import Path
 
 from sqlcipher3 import Connection
 
+from trilume.core.captures.files.writing import check_writable
 from trilume.core.errors import GalleryError
 from trilume.core.gallery.storage.database import Database, connect, worded
-from trilume.core.gallery.storage.keys import Key
+from trilume.core.gallery.storage.keys import Key, check_new_key
 from trilume.core.gallery.storage.schema import create
 from trilume.core.progress import Progress, silent
 
@@ -41,14 +42,25 @@ def drafted(path: Path, key: Key, source: Database | None = None, progress: Prog
         _sync_folder(path.parent)
 
 
+def check_new_gallery(path: Path) -> None:
+    """Raise now what would keep a gallery from being made at `path` later. It leaves no file and no key."""
+    check_writable(path)
+    _refuse_stray_journal(path.resolve())
+    check_new_key(path)
+
+
 def place_new(draft: Path, path: Path) -> bool:
     """Put `draft` at `path`, unless something is there or gets there first."""
+    _refuse_stray_journal(path)
+    # Windows renames over nothing, and would not let go of a second link while someone has the gallery open.
+    return _renamed(draft, path) if os.name == "nt" else second_name(draft, path)
+
+
+def _refuse_stray_journal(path: Path) -> None:
     if journal_of(path).exists() and not path.exists():
         raise GalleryError(
             f"{journal_of(path)}: belongs to a gallery that was here; move it to where that is now, or delete it"
         )
-    # Windows renames over nothing, and would not let go of a second link while someone has the gallery open.
-    return _renamed(draft, path) if os.name == "nt" else second_name(draft, path)
 
 
 def second_name(file: Path, name: Path) -> bool:

@@ -113,11 +113,21 @@ def new_key(path: Path, passphrase: str | None, in_use: str | None = None) -> Ke
     passphrase = _given(passphrase)
     key = keyring_key() if passphrase is None else passphrase_key(passphrase, in_use=passphrase == in_use)
     if key is None:
-        raise PassphraseNeededError(
-            f"{path}: no system keyring is available, so a new gallery needs a passphrase ({PASSPHRASE_VARIABLE})",
-            new=True,
-        )
+        raise _no_keyring(path)
     return key
+
+
+def check_new_key(path: Path) -> None:
+    """Raise what `new_key` would with no passphrase given, as far as that shows without storing a key."""
+    if (passphrase := _given(None)) is not None:
+        check_passphrase(passphrase)
+    elif not _keyrings():
+        raise _no_keyring(path)
+
+
+def _no_keyring(path: Path) -> PassphraseNeededError:
+    words = f"{path}: no system keyring is available, so a new gallery needs a passphrase ({PASSPHRASE_VARIABLE})"
+    return PassphraseNeededError(words, new=True)
 
 
 def key_for(path: Path, salt: bytes, passphrase: str | None) -> Key:

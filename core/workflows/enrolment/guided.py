@@ -136,6 +136,8 @@ def guide(rig: Rig, enrolment: GuidedEnrolment, say: Callable[[str], object], pa
     enrolment.take()
     while (slot := enrolment.current) and slot.target:
         say(said := slot.target.request)
+        if rig.simulation:
+            rig.simulation.ask_to_turn(slot.target.yaw_deg, slot.target.pitch_deg)
         while enrolment.patience_s:
             due_s, frame = clock.now() + _LOOK_EVERY_S, rig.preview()
             while clock.now() < due_s:
