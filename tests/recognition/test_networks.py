@@ -13,11 +13,22 @@ import pytest
 from click.testing import CliRunner
 
 from trilume.app.cli.main import trilume
-from trilume.core import InputError, Photo, Recogniser, examine, fetch_models, has_models, read_photo
+from trilume.core import (
+    Gallery,
+    InputError,
+    Photo,
+    Recogniser,
+    examine,
+    fetch_models,
+    has_models,
+    read_photo,
+    render_capture,
+)
 from trilume.core.faces import missing_models, models_folder
 from trilume.core.faces.networks import loading
 from trilume.core.faces.networks.files import NETWORK_FILES, SFACE, YUNET
 from trilume.core.faces.networks.loading import NetworkPool
+from trilume.core.recognition.templates import EMBEDDING, kind, templates_of
 
 
 @pytest.fixture
@@ -152,3 +163,16 @@ def test_a_borrower_who_comes_just_as_a_copy_is_returned_costs_no_other_copy(mod
         borrowers.append(pool.lent())
     with pool.lent(), pool.lent():
         assert (len(loaded), borrowers) == (2, [])
+
+
+def test_networks_that_arrive_between_a_capture_and_its_enrolment_are_used_for_it(models, monkeypatch):
+    examined = examine(render_capture(1))
+    with Gallery.in_memory() as gallery:
+        recogniser = Recogniser(gallery)
+        monkeypatch.setenv("TRILUME_MODELS", "")
+        recogniser.review("Ada", [examined])
+        monkeypatch.setenv("TRILUME_MODELS", str(models))
+        person = recogniser.enroll("Ada", [examined]).person
+        (sample,) = gallery.samples(person.id)
+        stored = gallery.template(kind(EMBEDDING), sample.id)
+    assert stored == templates_of(examine(render_capture(1)))[kind(EMBEDDING)] != b""

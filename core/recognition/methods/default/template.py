@@ -64,6 +64,7 @@ class FreshTemplate(Template):
         assert examined.face
         # A copy: the examination keeps this template, and a cycle would hold its frames until the next collection.
         self._examined, self._face = examined.detached(), examined.face
+        self._embedding: Array | None = None
 
     @property
     def face(self) -> Face:
@@ -85,12 +86,12 @@ class FreshTemplate(Template):
     def signature(self) -> Signature | None:
         return signature_of(features_of(self._face), self._face.pose.yaw_deg) if self._face.measured else None
 
-    @cached_attribute
+    @property
     def embedding(self) -> Array | None:
-        # Faces that YuNet cannot make out all look alike to SFace.
-        if not has_models() or not (self._face.measured or self._examined.landmark_score):
-            return None
-        return unit(discriminants()["whitening"] @ embedding_of(self._examined.portrait()))
+        # Faces that YuNet cannot make out all look alike to SFace. None is not kept, as the networks may yet come.
+        if self._embedding is None and (self._face.measured or self._examined.landmark_score) and has_models():
+            self._embedding = unit(discriminants()["whitening"] @ embedding_of(self._examined.portrait()))
+        return self._embedding
 
     @cached_attribute
     def marks(self) -> Array:
