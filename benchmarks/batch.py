@@ -10,8 +10,8 @@ from functools import partial
 from typing import NamedTuple
 
 from harness import PASSPHRASE, Row, UnavailableError
+from startup import TRILUME
 
-_TRILUME = "from trilume.app.cli.main import main; main()"
 _PEOPLE = 20
 
 
@@ -25,7 +25,7 @@ class Run(NamedTuple):
 
 def timed(arguments: list[str], cores: set[int]) -> Run:
     start, before = time.perf_counter(), os.times()
-    command, pinned = [sys.executable, "-c", _TRILUME, *arguments], partial(os.sched_setaffinity, 0, cores)
+    command, pinned = [sys.executable, "-c", TRILUME, *arguments], partial(os.sched_setaffinity, 0, cores)
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, preexec_fn=pinned) as child:
         times = [time.perf_counter() for _ in child.stdout]
     assert child.returncode == 0

@@ -23,7 +23,7 @@ BENCHMARKS = [
     "window",
 ]
 # Too long for every run.
-ON_REQUEST = ["accuracy", "strangers"]
+ON_REQUEST = ["accuracy", "strangers", "occasional"]
 _COLUMNS = "{:<58} {:>13} {:>13} {:>7} {:>8} {:>16}  {:<5}  {}"
 
 

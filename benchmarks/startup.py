@@ -18,7 +18,7 @@ from harness import PASSPHRASE, Row, apart, in_turn, peak_mb
 
 # What the command's process imports; scipy.linalg comes with the first kernel that numba loads.
 LIBRARIES = "click, cv2, numba, numpy, PIL.Image, platformdirs, pywt, scipy.linalg, sqlcipher3, threadpoolctl"
-_TRILUME = "from trilume.app.cli.main import main; main()"
+TRILUME = "from trilume.app.cli.main import main; main()"
 
 
 def python(code: str, *arguments: str) -> None:
@@ -37,7 +37,7 @@ def peak_of(arguments: list[str]) -> float:
 def first_identify_s(program: str, capture: Path) -> float:
     """One `identify` with nothing compiled yet, by the Trilume that a Python has, against a gallery of its own."""
     with TemporaryDirectory() as folder:
-        command, gallery = [program, "-P", "-c", _TRILUME], ["--gallery", f"{folder}/gallery.db"]
+        command, gallery = [program, "-P", "-c", TRILUME], ["--gallery", f"{folder}/gallery.db"]
         subprocess.run([*command, "enroll", "Ada", capture, *gallery], check=True, capture_output=True)
         start, cold = time.perf_counter(), {**os.environ, "NUMBA_CACHE_DIR": folder}
         subprocess.run([*command, "identify", capture, *gallery], check=True, capture_output=True, env=cold)
@@ -63,7 +63,7 @@ def rows(quick: bool) -> Iterator[Row]:
         capture = gallery.path.with_name("capture")
         save_capture(render_capture(1, 10), capture)
         identify = ["identify", str(capture), "--gallery", str(gallery.path)]
-        times = in_turn(partial(python, _TRILUME, *identify), partial(python, f"import {LIBRARIES}"), repeats=repeats)
+        times = in_turn(partial(python, TRILUME, *identify), partial(python, f"import {LIBRARIES}"), repeats=repeats)
         yield Row(
             "trilume identify, one capture", *times, f"import {LIBRARIES}", at_most=2, peak_mb=apart(peak_of, identify)
         )
@@ -75,5 +75,5 @@ def rows(quick: bool) -> Iterator[Row]:
             unit="s",
             at_most=1 / 3 if released else None,
         )
-    times = in_turn(partial(python, _TRILUME, "--help"), partial(python, "import click"), repeats=repeats)
+    times = in_turn(partial(python, TRILUME, "--help"), partial(python, "import click"), repeats=repeats)
     yield Row("trilume --help", *times, "import click", peak_mb=apart(peak_of, ["--help"]))

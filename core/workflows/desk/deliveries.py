@@ -60,8 +60,8 @@ def run_program(command: Sequence[str], message: bytes, stopping: Event) -> None
     with suppress(OSError), child.stdin:  # It need not read. A verdict is smaller than a pipe's buffer.
         child.stdin.write(message)
     deadline = time.monotonic() + PROGRAM_LIMIT_S
-    while child.poll() is None:
-        if stopping.wait(_POLL_S) or time.monotonic() > deadline:
+    while not _ends_soon(child):
+        if stopping.is_set() or time.monotonic() > deadline:
             if sys.platform == "win32":
                 child.kill()
             else:
@@ -70,6 +70,12 @@ def run_program(command: Sequence[str], message: bytes, stopping: Event) -> None
             raise DeviceError(f"{name} was stopped" + f" after {PROGRAM_LIMIT_S:g} seconds" * (not stopping.is_set()))
     if child.returncode:
         raise DeviceError(f"{name} ended with status {child.returncode}")
+
+
+def _ends_soon(child: subprocess.Popen[bytes]) -> bool:
+    with suppress(subprocess.TimeoutExpired):
+        child.wait(_POLL_S)
+    return child.returncode is not None
 
 
 def post(url: str, message: bytes) -> None:

@@ -17,6 +17,7 @@ from trilume.core.errors import InputError, lacks_memory
 from trilume.core.faces.examination import examine
 from trilume.core.gallery.export import RECORD_FILE
 from trilume.core.progress import Progress, silent
+from trilume.core.recognition.methods.default.template import template_of
 from trilume.core.text import normal_name
 from trilume.core.workflows.enrolment.slots import Slot
 
@@ -128,6 +129,8 @@ def _slot_of(given: Input, reader: FileReader) -> Slot:
             slot.fill(examine(read_exported_sample(path, given.photo)))
         else:
             slot.fill(examine(reader.photo(path) if given.photo else reader.capture(path)))
+        if slot.examination and slot.examination.face:
+            template_of(slot.examination).vector()  # On this worker: people are stored one after another.
     except InputError as error:
         slot.fill(error)
     except Exception as error:
