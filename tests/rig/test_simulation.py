@@ -16,9 +16,10 @@ from trilume.core.devices.simulated.mesh import Material
 from trilume.core.devices.simulated.people.person import eyes_position, figure_of, identity_of
 from trilume.core.devices.simulated.renderer import render_labelled
 from trilume.core.devices.simulated.rig import SimulatedRig
-from trilume.core.devices.simulated.scenes import Ball, Visitor, checkerboard, moment_of
+from trilume.core.devices.simulated.scenes import Ball, Visitor, card, checkerboard, moment_of
 from trilume.core.devices.simulated.sheet import Placement
 from trilume.core.devices.simulated.stage import true_camera, wired_lamps
+from trilume.core.reconstruction.normals.solver import plain_normals
 
 
 def levels(rig, count):
@@ -145,6 +146,13 @@ def test_a_matte_ball_obeys_lambert_through_the_tone_curve():
     facing = normals[..., 2] > 0.7
     assert degrees_between(solved[facing], normals[facing]).mean() < 1.5
     assert np.nanmin(depth) == pytest.approx(510, abs=0.1)
+
+
+@pytest.mark.parametrize("lamps_mm", [(), ((0, -45, 0), (-140, -160, 0), (140, -160, 0))], ids=["ring", "laptop"])
+def test_a_card_is_flat_under_the_lights_that_the_rig_states_however_far_each_lamp_is(lamps_mm):
+    capture = render_scene(card(), faults=Faults(lamps_mm=lamps_mm, near_lamps=True, unequal_lamps=True))
+    middle = plain_normals(shading_of(capture), 560).normals[100:-100, 100:-100].mean((0, 1))
+    assert degrees_between(middle, np.array([0, 0, 1.0])) < 2
 
 
 def test_the_chin_casts_a_shadow_on_the_neck():

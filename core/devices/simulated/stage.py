@@ -57,7 +57,7 @@ def wired_lamps(count: int, faults: Faults) -> list[Lamp]:
         distance = np.linalg.norm(lights.positions_mm - _SUBJECT_MM, axis=1)
     positions = _SUBJECT_MM + distance[:, None] * lights.directions
     positions[0] = Placement(roll_deg=faults.moved_lamp_deg).rotation @ positions[0]
-    powers = _LAMP_LIGHT * lights.strengths * distance**2 * (np.arange(count) != faults.dead_lamp)
+    powers = _LAMP_LIGHT * lights.strengths * np.mean(distance**2) * (np.arange(count) != faults.dead_lamp)
     lamps = [Lamp(*lamp, beam=6 * faults.narrow_beams) for lamp in zip(positions, powers.tolist(), strict=True)]
     if faults.swapped_wires:
         a, b = faults.swapped_wires
