@@ -1,6 +1,7 @@
 """Woodham's solve, which takes every pixel as Lambertian and lit by every lamp."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from trilume.core.reconstruction.lighting import incident, lamp_row, lamps_for_v
 from trilume.core.reconstruction.normals.systems import RUN, TERMS, X, Y, Z, add_equation, solve
 
 _ZERO, _ONE, _TINY = np.float32(0), np.float32(1), np.float32(1e-12)
+_IDENTITY = np.eye(3, dtype=np.float32)
 # A pixel is trusted in full once its darkest frame has a fifth of the brightest one's light, and that is not faint.
 _SHADE, _FAINT = np.float32(5), np.float32(0.02)
 
@@ -42,13 +44,12 @@ def lambertian_solution(
     """
     count, rows, columns = images.shape
     images = np.ascontiguousarray(images, np.float32)
-    inverse, source = np.eye(3, dtype=np.float32), images
+    inverse, source = _IDENTITY, images
     if lamps[0, 3]:
         source, distance = np.empty((3, rows, columns), np.float32), np.array(distance_mm, np.float32, order="C")
         _near(images, lamps, *ray_slopes(camera, (rows, columns)), distance, np.empty(TERMS, np.float32), source)
     else:
-        vectors = (lamps[:, :3] * lamps[:, 4:]).astype(float)
-        solver = (vectors @ np.linalg.inv(vectors.T @ vectors)).astype(np.float32)
+        solver = _pseudo_inverse((lamps[:, :3] * lamps[:, 4:]).astype(float).tobytes())
         inverse, source = (solver, images) if count == 3 else (inverse, solver.T @ images.reshape(count, -1))
     # Confidence needs only the darkest and the brightest frame.
     extremes = images if count == 3 else np.stack([darkest := images.min(0), darkest, images.max(0)])
@@ -57,6 +58,13 @@ def lambertian_solution(
     normals, albedo, confidence = (np.empty(planes * size, np.float32) for planes in (3, 1, 1))
     _solve(extremes.reshape(3, -1), source.reshape(3, -1), inverse, normals, albedo, confidence)
     return normals.reshape(rows, columns, 3), albedo.reshape(rows, columns), confidence.reshape(rows, columns)
+
+
+@lru_cache(maxsize=4)
+def _pseudo_inverse(light_vectors: bytes) -> Array:
+    """Transposed. A rig's is asked for again and again, and on small frames it costs half as much as the pixels."""
+    vectors = np.frombuffer(light_vectors).reshape(-1, 3)
+    return (vectors @ np.linalg.inv(vectors.T @ vectors)).astype(np.float32)
 
 
 @loops
