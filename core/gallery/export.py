@@ -5,7 +5,7 @@ import random
 import re
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -138,6 +138,15 @@ def _write_sample(gallery: Gallery, sample: Sample, target: Path, name: str) -> 
         write_atomically(target / f"{name}.json", files[CALIBRATION_FILE])
     else:
         save_capture(source, target / name)
+
+
+def record_in(folder: Path) -> Path | None:
+    """A folder's `person.json`, in any letter case and also as Notepad saves it, for it may bar the person."""
+    with suppress(InputError):
+        for name in entries(folder):
+            if name.lower() in (RECORD_FILE, f"{RECORD_FILE}.txt") and (folder / name).is_file():
+                return folder / name
+    return None
 
 
 def _write_derived(gallery: Gallery, sample: Sample, path: Path) -> None:

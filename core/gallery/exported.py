@@ -4,7 +4,7 @@ import csv
 import io
 import json
 from dataclasses import replace
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -20,10 +20,11 @@ from trilume.core.captures.lights import Lights
 from trilume.core.captures.response import Response
 from trilume.core.captures.rig_files.calibration_record import calibration_from
 from trilume.core.errors import InputError
-from trilume.core.gallery.export import HISTORY_FILE, RECORD_FILE
+from trilume.core.gallery.export import HISTORY_FILE, RECORD_FILE, record_in
 from trilume.core.gallery.records import Event, EventSource, Membership
 
 _MAX_HISTORY_BYTES = 200_000_000
+_NO_SUCH_KEY = "is not one of name, consent, number, suspended and ends; put anything else under notes"
 _Blank = BeforeValidator(lambda cell: cell or None)
 
 
@@ -31,6 +32,13 @@ def _inside(name: str) -> str:
     if name in ("", ".", "..") or Path(name).name != name:
         raise ValueError("must be the name of a file or folder beside this one")
     return name
+
+
+def _day(value: object) -> date | None:
+    try:
+        return datetime.fromisoformat(str(value).strip()).date() if value not in (None, "") else None
+    except ValueError:
+        raise ValueError("give a day such as 2031-12-31") from None
 
 
 class ExportedSample(BaseModel, frozen=True):
@@ -45,16 +53,24 @@ class ExportedSample(BaseModel, frozen=True):
     origin: Annotated[str, Field(pattern="^([0-9a-f]{2})+$")] | None = None
 
 
-class ExportedPerson(BaseModel, frozen=True, coerce_numbers_to_str=True):
-    """A `person.json`. Every field may be left out, so one can also be written by hand beside any captures."""
+class ExportedPerson(BaseModel, frozen=True, coerce_numbers_to_str=True, extra="forbid"):
+    """A `person.json`. Every field may be left out, so one can also be written by hand beside any captures.
+
+    Any other is refused: it may be a mistyped `suspended` or `ends`.
+    """
 
     name: str | None = None
     consent: str = ""
     enrolled: AwareDatetime | None = None
     number: str | None = None
     suspended: bool = False
-    ends: date | None = None
+    ends: Annotated[date | None, BeforeValidator(_day)] = None
     samples: tuple[ExportedSample, ...] = ()
+    # Not used: an export writes the first, a collection the next two, and the last is the user's own.
+    id: object = None
+    agreed: object = None
+    captures: object = None
+    notes: object = None
 
     @property
     def membership(self) -> Membership:
@@ -73,7 +89,7 @@ class _Row(BaseModel):
 
 def read_exported(folder: Path) -> ExportedPerson:
     """The record in a person's folder."""
-    path = folder / RECORD_FILE
+    path = record_in(folder) or folder / RECORD_FILE
     try:
         return ExportedPerson.model_validate_json(read_text(path))
     except ValidationError as error:
@@ -116,4 +132,5 @@ def _cause(error: Exception) -> str:
     if not isinstance(error, ValidationError):
         return str(error)
     first = error.errors()[0]
-    return ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))
+    words = _NO_SUCH_KEY if first["type"] == "extra_forbidden" else first["msg"].removeprefix("Value error, ")
+    return ": ".join(filter(None, [".".join(map(str, first["loc"])), words]))

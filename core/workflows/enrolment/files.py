@@ -15,7 +15,7 @@ from trilume.core.captures.files.reading import entries
 from trilume.core.captures.files.tree import read_tree
 from trilume.core.errors import InputError, lacks_memory
 from trilume.core.faces.examination import examine
-from trilume.core.gallery.export import RECORD_FILE
+from trilume.core.gallery.export import record_in
 from trilume.core.progress import Progress, silent
 from trilume.core.recognition.methods.default.template import template_of
 from trilume.core.text import normal_name
@@ -68,9 +68,9 @@ def inputs_in(paths: Sequence[Path]) -> list[Input]:
 
 def applicants_in(tree: Path, photo: bool = False) -> list[Applicant]:
     """Everyone in `TREE/PERSON/`. What a `person.json` lists is taken whatever `photo` says."""
-    if (tree / RECORD_FILE).is_file():
+    if record_in(tree):
         return [_recorded(tree, [])]
-    recorded = {normal_name(name): tree / name for name in entries(tree) if (tree / name / RECORD_FILE).is_file()}
+    recorded = {normal_name(name): tree / name for name in entries(tree) if record_in(tree / name)}
     try:
         people = read_tree(tree, photo)
     except InputError:

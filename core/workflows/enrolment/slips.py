@@ -8,7 +8,7 @@ from trilume.core.captures.files.frame_paths import is_capture
 from trilume.core.captures.files.tree import bare_captures
 from trilume.core.errors import InputError
 from trilume.core.faces.examination import examine
-from trilume.core.gallery.export import RECORD_FILE
+from trilume.core.gallery.export import record_in
 from trilume.core.gallery.gallery import Gallery
 from trilume.core.recognition.recogniser import Recogniser
 from trilume.core.workflows.enrolment.files import FileReader
@@ -28,7 +28,7 @@ def refuse_input_as_name(name: str, inputs: Sequence[Path]) -> None:
 
 def refuse_person_as_tree(tree: Path, reader: FileReader) -> None:
     """One person's folder of captures has the shape of a tree with one capture each, so the faces have to tell."""
-    folders = [] if (tree / RECORD_FILE).is_file() else bare_captures(tree)
+    folders = [] if record_in(tree) else bare_captures(tree)
     examined = []
     for folder in folders[:_FACES_COMPARED]:
         with suppress(InputError):  # Reported when its turn comes.
