@@ -127,6 +127,13 @@ def test_lamps_must_agree_with_the_lp_file(folder):
             read_capture(folder, lamps_mm=wrong)
 
 
+@pytest.mark.parametrize("columns", [[0, 2, 1], [2, 1, 0]])
+@pytest.mark.parametrize("behind_mm", [0, 15])
+def test_lamps_with_their_columns_mixed_up_are_refused(folder, columns, behind_mm):
+    with pytest.raises(InputError, match=r"one plane|another side"):
+        read_capture(folder, lamps_mm=np.add(LAMPS, [0, 0, behind_mm])[:, columns])
+
+
 def test_a_saved_capture_carries_its_calibration(tmp_path):
     save_capture(CALIBRATED, tmp_path)
     capture = read_capture(tmp_path)

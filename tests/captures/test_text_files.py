@@ -184,3 +184,29 @@ def test_any_slip_of_the_hand_is_read_or_refused_but_never_crashes(saved, read, 
         result = read(saved(text[:start] + typed + text[start + cut :]))
         numbers = result[1] if read is read_lp else result.matrix if read is read_camera else result
         assert np.isfinite(numbers).all() and numbers.shape[1] == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (LAMPS.replace("-285.5", "(285.5)"), "line 2: expected three numbers"),
+        ("0,330,0\n-285,-165,0\n285,-165,(20)\n", "line 3: expected three numbers"),
+        (f"z (mm);y (mm);x (mm)\n{LAMPS}", "line 1: put the columns in the order x, y, z"),
+    ],
+)
+def test_lamp_positions_that_would_be_misread_are_refused(tmp_path, text, message):
+    (tmp_path / "lamps.csv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_lamps(tmp_path / "lamps.csv")
+
+
+def test_rows_in_brackets_under_a_heading_are_still_read(tmp_path):
+    (tmp_path / "lamps.txt").write_text("X_mm, Y_mm, Z_mm\n(0, 330, 0) # top (1)\n(-285,-165,0)\n(285 -165 0)\n")
+    assert read_lamps(tmp_path / "lamps.txt").tolist() == [[0, 330, 0], [-285, -165, 0], [285, -165, 0]]
+
+
+def test_a_decimal_comma_is_not_taken_for_two_distortion_coefficients(tmp_path):
+    text = "camera_matrix: [500, 0, 320, 0, 500, 240, 0, 0, 1]\ndistortion_coefficients: [-0,27, 0, 0, 0]\n"
+    (tmp_path / "camera.yml").write_text(text)
+    with pytest.raises(InputError, match="whole number 27; write decimals with a point"):
+        read_camera(tmp_path / "camera.yml")

@@ -25,6 +25,8 @@ from trilume.core.errors import InputError
 
 # The directions' least singular value over their greatest: below this, noise is amplified a hundredfold.
 _MIN_SPREAD = 0.01
+# Seen along the lens's axis, lamps lie as their directions do, unless some are this many times as far as others.
+_MOST_RANGE_RATIO = 4
 
 
 def read_capture(
@@ -97,8 +99,7 @@ def check_vacant(folder: Path, lamp_count: int) -> None:
 def _check_solvable(directions: Array, lp: Path) -> None:
     if len(directions) < 3:
         raise InputError(f"{lp}: lists {len(directions)} images; a capture needs three or more")
-    spread = np.linalg.svd(directions, compute_uv=False)
-    if spread[2] < _MIN_SPREAD * spread[0]:
+    if _roundness(directions) < _MIN_SPREAD:
         raise InputError(f"{lp}: the lights lie in one plane with the subject, so normals cannot be solved")
     if directions[:, 2].max() <= 0:
         raise InputError(f"{lp}: every light is behind the subject; z must point towards the camera")
@@ -114,6 +115,17 @@ def _check_lamps(lamps_mm: Array, directions: Array, lp: Path) -> None:
             f"{lp}: light {opposed[0] + 1} comes from another side than its lamp's position; "
             "list the lamps in the same order, with x right and y up"
         )
+    if _MOST_RANGE_RATIO * _roundness(lamps_mm[:, :2]) < _roundness(directions[:, :2]):
+        raise InputError(
+            f"{lp}: its lights surround the lens, but the lamps' positions lie in one plane with the subject; "
+            "their columns are x right, y up, and z away from the subject"
+        )
+
+
+def _roundness(vectors: Array) -> float:
+    """The least singular value over the greatest."""
+    spread = np.linalg.svd(vectors, compute_uv=False)
+    return float(spread[-1] / max(spread[0], 1e-12))
 
 
 def _read_calibration(path: Path, frames: list[Path], directions: Array) -> tuple[Lights, Camera | None, Response]:

@@ -104,6 +104,9 @@ def _from_yaml(text: str) -> Camera:
         if re.match("dist(ortion)?_?coef", key, re.IGNORECASE) and key != "distortion_coefficients":
             raise ValueError(f"rename {key} to distortion_coefficients")
     distortion = _numbers(fields, "distortion_coefficients") if "distortion_coefficients" in fields else np.zeros(5)
+    # No fit gives a whole number, but YAML reads "-0,27" as two.
+    if whole := [value for value in distortion if value and value.is_integer()]:
+        raise ValueError(f"distortion_coefficients holds the whole number {whole[0]:g}; write decimals with a point")
     return checked_camera(_numbers(fields, "camera_matrix"), distortion, _size(fields))
 
 

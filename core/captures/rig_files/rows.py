@@ -15,6 +15,8 @@ _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 # Spaces and semicolons are tried first, since between those a comma is a decimal mark.
 _FIELDS = (re.compile(r"[^\s;|]+"), re.compile(r'"[^"]*"|[^\s;,]+'))
+# A spreadsheet's accounting format writes a negative number so.
+_IN_BRACKETS = re.compile(r"\(\s*\d+([.,]\d*)?\s*\)")
 _PADDING = " \t\xa0;,|"
 _WRAPPING = "\"'[](),"
 
@@ -50,6 +52,8 @@ def row_of(line: TextLine) -> Row | None:
             numbers = tuple(found[0].strip(_WRAPPING).replace("\u2212", "-") for found in last)
             # A leading comma was stripped as a separator, which would turn ",5" into 5.
             if len(last) == 3 and all(map(_NUMBER.fullmatch, numbers)) and not any(f[0][0] == "," for f in last):
+                if _IN_BRACKETS.search(line.text[last[0].start() :].partition("#")[0]):
+                    return None
                 return Row(line.number, text[: last[0].start()].strip().strip(_PADDING + "[("), numbers)
     return None
 
@@ -77,4 +81,6 @@ def read_table(path: Path) -> Array:
             rows.append(row)
         elif rows or row or _NUMBER.match(line.text.lstrip(_WRAPPING)):
             raise InputError(f"{path}: line {line.number}: expected three numbers, found {line.text[:60]!r}")
+        elif sorted(axes := re.sub(r"mm|[\W_]", "", line.text.lower())) == [*"xyz"] != [*axes]:
+            raise InputError(f"{path}: line {line.number}: put the columns in the order x, y, z")
     return values_of(rows, path)
