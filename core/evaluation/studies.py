@@ -128,6 +128,11 @@ def comparison(protocol: Protocol, methods: Sequence[str], settings: Settings) -
     return [Trial(name, protocol, replace(settings, method=method)) for method, name in _names(methods).items()]
 
 
+def _is_first_experiment(protocol: Protocol) -> bool:
+    first = EXPERIMENTS[0]
+    return {*protocol.train} == {*first.train} and {*protocol.test} in ({*first.test}, {"*"})
+
+
 def stage_sweep(protocol: Protocol, methods: Sequence[str], settings: Settings) -> list[Trial]:
     """Each method at wavelet stages 2 to 6."""
     for method in methods:
@@ -139,7 +144,7 @@ def stage_sweep(protocol: Protocol, methods: Sequence[str], settings: Settings) 
             protocol,
             replace(settings, method=method, stage=stage),
             f"stage {stage}",
-            published if method == "wpn" else None,
+            published if method == "wpn" and _is_first_experiment(protocol) else None,
             open_set=False,
         )
         for method, name in _names(methods).items()

@@ -109,6 +109,7 @@ def test_a_method_that_cannot_run_says_so_and_the_others_still_do(files, run):
 def test_the_sweep_and_the_ablation_change_one_thing_at_a_time(files, run):
     sweep = run("evaluate", "tree", *SPLIT, "--study", "sweep", "--json").answers[0]["results"]
     assert [(r["settings"]["method"], r["settings"]["stage"]) for r in sweep] == [("wpn", n) for n in range(2, 7)]
+    assert {r["published"] for r in sweep} == {None}, "the published rates are for another split"
     ablation = run("evaluate", "tree", *SPLIT, "--study", "ablation", "--json").answers[0]["results"]
     assert [r["settings"]["without"] for r in ablation] == [[], *([part] for part in PARTS)]
 
