@@ -61,12 +61,16 @@ def collect(
         raise click.UsageError("Give the NAME of the person at the rig.")
     # Taking some poses again is no change of plan.
     plan = tuple(dict.fromkeys((*data_set.targets(), *targets))) if again else targets
+    if (dropped := [target.name for target in data_set.targets() if target not in plan]) and data_set.people():
+        output.warn(f"--poses sets the plan for everyone, and leaves out {','.join(dropped)}")
     complete, rig = True, None
     with ExitStack() as stack:
         for each in _names_asked() if name is None else [name]:
             person = data_set.person(each)
             wanted = list(targets) if again else person.missing(targets, sitting)
             if not wanted:
+                if consent:
+                    data_set.begin(each, plan, consent)
                 output.note(f"{person.name} has every pose of sitting {sitting}; for more, give --sitting or --again.")
                 continue
             _check_cues(wanted)

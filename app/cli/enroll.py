@@ -145,10 +145,12 @@ class _Clerk:
 
     def check(self, name: str) -> None:
         """Raise now what would otherwise waste a sitting."""
+        from trilume.core.captures import check_writable
         from trilume.core.gallery import Gallery, PassphraseNeededError, check_new_gallery
         from trilume.core.workflows import check_terms
 
         if self.importer:
+            check_writable(self._path)
             check_terms(self.importer.recogniser.gallery, name, self._terms)
             return
         with Gallery.in_memory() as empty:

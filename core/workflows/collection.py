@@ -18,7 +18,7 @@ from trilume.core.captures.capture import Capture
 from trilume.core.captures.files.folder import read_capture, save_capture
 from trilume.core.captures.files.frame_paths import is_capture
 from trilume.core.captures.files.reading import entries, read_text
-from trilume.core.captures.files.writing import write_atomically
+from trilume.core.captures.files.writing import check_writable, write_atomically
 from trilume.core.errors import InputError
 from trilume.core.faces.examination import examine
 from trilume.core.text import clean_name, clean_note, file_name, normal_name
@@ -115,7 +115,8 @@ class DataSet:
             if not (consent or person.consent):
                 raise InputError(f"{person.name} has not agreed yet; record that with a note of their consent")
             notes = dict.fromkeys(filter(None, [*person.consent.split("; "), *consent.split("; ")]))
-            self.folder.mkdir(0o700, parents=True, exist_ok=True)
+            check_writable(self.folder, folder=True)
+            self.folder.resolve().mkdir(0o700, parents=True, exist_ok=True)
             person.folder.mkdir(0o700, exist_ok=True)
             _update(self.folder / _PLAN_FILE, {"poses": [target.name for target in targets]})
             record = person.folder / _RECORD_FILE

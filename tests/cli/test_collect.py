@@ -73,3 +73,10 @@ def test_turns_are_read_from_their_names():
 def test_impossible_poses_are_refused(names):
     with pytest.raises(InputError):
         targets_named(names)
+
+
+def test_a_later_consent_note_is_kept_and_a_shorter_plan_is_pointed_out(collect):
+    assert "leaves out" not in collect("Ada", "--poses", "front,left30", "--consent", "asked", "--accept-poor").stderr
+    assert "has every pose" in collect("Ada", "--consent", "form 7").stderr
+    assert record("Ada")["consent"] == "asked; form 7"
+    assert "leaves out left30" in collect("Bo", "--poses", "front", "--consent", "asked").stderr

@@ -116,7 +116,17 @@ def test_the_record_of_an_older_export_is_read_and_vouches_for_no_spoof(files, r
     assert run("identify", "tree/Ada/left").exit_code == run("gallery", "check").exit_code == 0
 
 
-@pytest.mark.parametrize("record", ["{", '{"suspended": "perhaps"}', '{"samples": [{"name": "../Bo/front"}]}'])
+@pytest.mark.parametrize(
+    "record",
+    [
+        "{",
+        '{"suspended": "perhaps"}',
+        '{"Suspended": true}',
+        '{"end": "2020-01-01"}',
+        '{"ends": "1/2/2020"}',
+        '{"samples": [{"name": "../Bo/front"}]}',
+    ],
+)
 def test_a_broken_record_keeps_out_that_person_alone(files, run, record):
     for name in "Ada", "Bo":
         shutil.copytree(f"tree/{name}/front", f"some/{name}/front@2")
@@ -127,3 +137,24 @@ def test_a_broken_record_keeps_out_that_person_alone(files, run, record):
     assert [(row["pose"], row["sitting"]) for row in run("gallery", "samples", "Bo", "--json").answers] == [
         ("front", "2")
     ]
+
+
+@pytest.mark.parametrize(
+    ("file", "record", "decision"),
+    [
+        ("Person.JSON", {"suspended": True}, "denied"),
+        ("person.json.txt", {"ends": 20200101}, "denied"),
+        ("person.json", {"ends": "", "notes": {"age": 36}, "agreed": "2026-03-01", "captures": {}}, "match"),
+    ],
+)
+def test_a_record_counts_as_people_type_and_save_it(files, run, file, record, decision):
+    shutil.copytree("tree/Ada/front", "some/Ada/front")
+    Path("some/Ada", file).write_text(json.dumps(record))
+    assert run("enroll", "--tree", "some").exit_code == 0
+    assert run("identify", "tree/Ada/front", "--json").answers[0]["decision"] == decision
+
+
+def test_a_photo_that_has_to_be_converted_is_not_passed_over(files, run):
+    Path("photos/Ada/phone.HEIC").write_bytes(b"\0\0\0\x18ftypheic" + bytes(64))
+    result = run("enroll", "--tree", "photos", "--photo")
+    assert result.exit_code == 2 and "phone.HEIC" in result.stderr

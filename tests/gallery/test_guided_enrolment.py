@@ -1,6 +1,7 @@
 """The workflow under the Enrol page and `enroll --live`."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import keyring
@@ -64,6 +65,16 @@ def test_a_first_enrolment_that_cannot_be_stored_is_refused_before_the_sitting(
     result = CliRunner().invoke(trilume, ["enroll", "Ada", "--live", "--poses", "6", "--profile", "rig.toml", *more])
     assert (result.exit_code, cause in result.stderr, "camera" in result.stderr) == (2, True, False)
     assert {file.name for file in tmp_path.rglob("*") if file.is_file()} == {"rig.toml", "moved.db-journal"}
+
+
+@pytest.mark.parametrize("locked", ["desk", "gallery.db"])
+def test_a_read_only_gallery_is_refused_before_the_sitting(profile, tmp_path, monkeypatch, locked):
+    write_profile(tmp_path / "rig.toml", profile)
+    Gallery.open(path := tmp_path / "desk/gallery.db", create=True).close()
+    monkeypatch.setattr("os.access", lambda file, _: Path(file).name != locked)  # Modes do not bind root.
+    arguments = ["enroll", "Ada", "--live", "--poses", "6", "--profile", tmp_path / "rig.toml", "--gallery", path]
+    result = CliRunner().invoke(trilume, list(map(str, arguments)))
+    assert (result.exit_code, "is read-only" in result.stderr, "Hold still" in result.stderr) == (2, True, False)
 
 
 def test_a_failed_pose_ends_the_sitting_and_a_late_capture_is_ignored():

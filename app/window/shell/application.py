@@ -88,9 +88,7 @@ def show(window: "MainWindow", *, first_start: bool = False) -> None:
 
     settle()
     if first_start:
-        workspace.wait_for("Getting ready for this computer, which takes up to a minute, once", compile_kernels).at_end(
-            load
-        )
+        workspace.wait_for("Getting ready for this computer: once, for up to a minute", compile_kernels).at_end(load)
     else:
         load()
     window.present()

@@ -46,7 +46,10 @@ def find_lp(path: Path) -> tuple[Path, list[str]]:
     if not found:
         if inside := next((path / name for name in beside if is_capture(path / name)), None):
             raise InputError(f"{path}: is not a capture but holds some; give each of them, such as {inside}")
-        raise InputError(f"{path}: holds no .lp file to say where the lights are; `reconstruct` takes one as --lights")
+        raise InputError(
+            f"{path}: holds no .lp file to say where the lights are; `reconstruct` takes one as --lights, "
+            "and portraits need --photo"
+        )
     if len(found) > 1:
         raise InputError(f"{path}: holds several .lp files ({', '.join(found[:3])}); give the one to use")
     return path / found[0], beside

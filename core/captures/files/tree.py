@@ -8,6 +8,9 @@ from trilume.core.captures.files.reading import entries
 from trilume.core.errors import InputError
 from trilume.core.text import normal_name
 
+# What phones save cannot be read, but is listed so that this is reported.
+_PHOTO_SUFFIXES = {*IMAGE_SUFFIXES, ".heic", ".heif"}
+
 
 def read_tree(path: Path | str, photo: bool = False) -> dict[str, list[Path]]:
     """Each person's inputs, in the order of their names.
@@ -41,5 +44,5 @@ def _inputs(folder: Path, photo: bool) -> list[Path]:
     except InputError:
         return []
     if photo:
-        return [path for path in paths if path.suffix.lower() in IMAGE_SUFFIXES]
+        return [path for path in paths if path.suffix.lower() in _PHOTO_SUFFIXES]
     return [path for path in paths if is_lp(path.name) or path.is_dir()]

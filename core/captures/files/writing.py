@@ -14,7 +14,7 @@ from trilume.core.errors import InputError
 def replacing(path: Path | str) -> Iterator[Path]:
     """An empty file beside `path`, readable by its owner alone, that takes its place if the block succeeds."""
     try:
-        target = Path(path).resolve()
+        target = Path(os.path.realpath(path))  # Path.resolve raises for a loop of links.
         if target.exists() and not target.is_file():
             raise InputError(f"{path}: is a folder or a device; give the name of a file")
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -38,15 +38,17 @@ def check_writable(path: Path, *, folder: bool = False) -> None:
     """Raise now, before work that would be lost, if a file or `folder` plainly cannot be written. It makes nothing."""
     target = Path(os.path.realpath(path))
     # Path.exists raises inside a folder that may not be entered.
-    nearest = next(filter(os.path.exists, [target, *target.parents] if folder else target.parents), target)
+    nearest = next(filter(os.path.lexists, [target, *target.parents] if folder else target.parents), target)
     if nearest == target and target.is_file():
         raise InputError(f"{path}: is a file, not a folder; give a folder for the results")
-    if nearest.is_file():
+    if not nearest.is_dir():
         raise InputError(f"{path}: cannot be written: {nearest} is a file, not a folder")
     if not os.access(nearest, os.W_OK | os.X_OK):
         raise InputError(f"{path}: cannot be written: {nearest} is read-only")
     if not folder and target.is_dir():
         raise InputError(f"{path}: is a folder; give the name of a file")
+    if target.is_file() and not os.access(target, os.W_OK):
+        raise InputError(f"{path}: cannot be written: it is read-only")
 
 
 def write_atomically(path: Path | str, data: bytes) -> None:
