@@ -34,6 +34,12 @@ def unit(vectors: Array) -> Array:
     return vectors / np.maximum(length, 1e-12)[..., None]
 
 
+def roundness(vectors: Array) -> float:
+    """Their least singular value over their greatest: 0 where they leave a dimension out."""
+    spread = np.linalg.svd(vectors, compute_uv=False)
+    return float(spread[-1] / max(spread[0], 1e-12))
+
+
 def quantile(values: Array, share: float) -> float:
     """The value that this share of `values` lies below. On small arrays it takes a tenth of `np.quantile`'s time."""
     rank = round(share * (values.size - 1))

@@ -7,7 +7,7 @@ import numpy as np
 
 from trilume.calibration.lights.parameters import LAYOUT
 from trilume.calibration.report import QualityReport
-from trilume.core.arrays import Array, degrees_between, unit
+from trilume.core.arrays import Array, degrees_between, roundness, unit
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.lights import Lights
 from trilume.core.captures.rig_files.camera_file import fitted
@@ -92,12 +92,12 @@ def relative(strengths: Array) -> Array:
 
 def judged(lights: Lights, findings: Sequence[str] = (), warnings: Sequence[str] = ()) -> QualityReport:
     """A report on lights that can be solved for normals: a line for each, followed by the caller's own."""
-    spread = np.linalg.svd(lights.directions, compute_uv=False)
+    spread = roundness(lights.directions)
     advice = "place them about 30 degrees off the camera's axis, evenly around it"
-    if len(lights) < 3 or spread[2] < LAYOUT.least_spread * spread[0]:
+    if len(lights) < 3 or spread < LAYOUT.least_spread:
         raise CalibrationError(f"the lamps lie in one plane with the subject, so normals cannot be solved; {advice}")
     cautions = []
-    if spread[2] < LAYOUT.good_spread * spread[0]:
+    if spread < LAYOUT.good_spread:
         cautions.append(f"The lamps are close together or nearly in a line, which makes noisy normals; {advice}.")
     slants_deg = degrees_between(lights.directions, np.array([0.0, 0, 1]))
     if (slants_deg <= LAYOUT.steep_deg).sum() < 3:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from trilume.core.arrays import Array, degrees_between
+from trilume.core.arrays import Array, degrees_between, roundness
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.capture import Capture
 from trilume.core.captures.files.frame_paths import find_ambient, is_lp
@@ -99,7 +99,7 @@ def check_vacant(folder: Path, lamp_count: int) -> None:
 def _check_solvable(directions: Array, lp: Path) -> None:
     if len(directions) < 3:
         raise InputError(f"{lp}: lists {len(directions)} images; a capture needs three or more")
-    if _roundness(directions) < _MIN_SPREAD:
+    if roundness(directions) < _MIN_SPREAD:
         raise InputError(f"{lp}: the lights lie in one plane with the subject, so normals cannot be solved")
     if directions[:, 2].max() <= 0:
         raise InputError(f"{lp}: every light is behind the subject; z must point towards the camera")
@@ -115,17 +115,11 @@ def _check_lamps(lamps_mm: Array, directions: Array, lp: Path) -> None:
             f"{lp}: light {opposed[0] + 1} comes from another side than its lamp's position; "
             "list the lamps in the same order, with x right and y up"
         )
-    if _MOST_RANGE_RATIO * _roundness(lamps_mm[:, :2]) < _roundness(directions[:, :2]):
+    if _MOST_RANGE_RATIO * roundness(lamps_mm[:, :2]) < roundness(directions[:, :2]):
         raise InputError(
             f"{lp}: its lights surround the lens, but the lamps' positions lie in one plane with the subject; "
             "their columns are x right, y up, and z away from the subject"
         )
-
-
-def _roundness(vectors: Array) -> float:
-    """The least singular value over the greatest."""
-    spread = np.linalg.svd(vectors, compute_uv=False)
-    return float(spread[-1] / max(spread[0], 1e-12))
 
 
 def _read_calibration(path: Path, frames: list[Path], directions: Array) -> tuple[Lights, Camera | None, Response]:
