@@ -14,6 +14,7 @@ from trilume.app.cli.main import trilume
 from trilume.core import Gallery, RetakeError, SimulatedRig, examine, render_capture, write_profile
 from trilume.core.devices.clock import VirtualClock
 from trilume.core.devices.simulated.scenes import Visitor
+from trilume.core.gallery import PassphraseNeededError, check_new_gallery
 from trilume.core.workflows import PLANS, TARGETS, GuidedEnrolment, Slot, guide, open_rig
 
 
@@ -75,6 +76,12 @@ def test_a_read_only_gallery_is_refused_before_the_sitting(profile, tmp_path, mo
     arguments = ["enroll", "Ada", "--live", "--poses", "6", "--profile", tmp_path / "rig.toml", "--gallery", path]
     result = CliRunner().invoke(trilume, list(map(str, arguments)))
     assert (result.exit_code, "is read-only" in result.stderr, "Hold still" in result.stderr) == (2, True, False)
+
+
+def test_a_keyring_that_does_not_load_counts_as_none(tmp_path, monkeypatch):
+    monkeypatch.setattr(keyring, "get_keyring", lambda: keyring.core.load_keyring("no_such_backend.Keyring"))
+    with pytest.raises(PassphraseNeededError, match="no system keyring"):
+        check_new_gallery(tmp_path / "gallery.db")
 
 
 def test_a_failed_pose_ends_the_sitting_and_a_late_capture_is_ignored():

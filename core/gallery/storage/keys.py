@@ -12,6 +12,7 @@ import os
 import re
 import secrets
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -121,8 +122,11 @@ def check_new_key(path: Path) -> None:
     """Raise what `new_key` would with no passphrase given, as far as that shows without storing a key."""
     if (passphrase := _given(None)) is not None:
         check_passphrase(passphrase)
-    elif not _keyrings():
-        raise _no_keyring(path)
+        return
+    with suppress(Exception):  # As in `keyring_key`.
+        if _keyrings():
+            return
+    raise _no_keyring(path)
 
 
 def _no_keyring(path: Path) -> PassphraseNeededError:
