@@ -44,16 +44,16 @@ def shown(folder: Path, page: str, first_start: bool = False, size: tuple[int, i
     return window
 
 
-def longest_stall_ms(over: Callable[[], object]) -> float:
+def longest_stall_ms(over: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
     """Run the event loop until `over()`; the longest that a short timer had to wait."""
     from PySide6.QtCore import QEventLoop, Qt, QTimer
 
     loop, timer = QEventLoop(), QTimer(interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
-    last, longest = time.perf_counter(), 0.0
+    last, longest = clock(), 0.0
 
     def tick() -> None:
         nonlocal last, longest
-        longest, last = max(longest, time.perf_counter() - last), time.perf_counter()
+        longest, last = max(longest, clock() - last), clock()
         if over():
             loop.quit()
 

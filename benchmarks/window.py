@@ -30,6 +30,7 @@ def rows(quick: bool) -> Iterator[Row]:
     yield from apart(_identifying, 2 if quick else 20)
     if not quick:
         yield from apart(_compiling)
+    yield from apart(_full_hd, 1 if quick else 8)
     yield apart(_scrolling, 300 if quick else 10_000)
     yield from apart(_long_day, 20 if quick else 10_000)
 
@@ -46,12 +47,12 @@ def _enrol(path: Path, people: int) -> None:
 
 
 @contextmanager
-def _window(page: str, people: int = 0) -> Iterator["MainWindow"]:
+def _window(page: str, people: int = 0, size: tuple[int, int] = (640, 480)) -> Iterator["MainWindow"]:
     """On a real gallery file, with `people` generated people."""
     start_qt()
     with TemporaryDirectory() as folder:
         apart(_enrol, Path(folder) / "gallery.db", people)
-        window = shown(Path(folder), page)
+        window = shown(Path(folder), page, size=size)
         longest_stall_ms(lambda: not window.workspace.workers.tasks)
         try:
             yield window
@@ -86,6 +87,32 @@ def _identifying(count: int) -> list[Row]:
         Row(f"Window: frames drawn while identifying {count} visitors", rate, 30, "the camera", "/s", at_least=0.97),
         Row("Window: longest stall meanwhile", stall_ms, at_most=STALL_MS),
     ]
+
+
+def _full_hd(count: int) -> list[Row]:
+    """At a desk, then with a scan open, and then on each page for the first time."""
+    from camera_apart import camera_apart
+
+    def held(work: str) -> Row:
+        longest_stall_ms(lambda: not workspace.workers.tasks)
+        return Row(f"Window at 1080p: memory {work}", psutil.Process().memory_info().rss / 1e6, unit="MB", at_most=600)
+
+    with camera_apart(), _window("Identify", 6, (1920, 1080)) as window:
+        workspace = window.workspace
+        longest_stall_ms(lambda: workspace.rig.ready)
+        rows = [Row("Window at 1080p: longest stall identifying", _visits(window, count), at_most=STALL_MS)]
+        workspace.attendant.run(False)
+        rows.append(held(f"after {count} visitors"))
+        for name in "Scan", *(each for each in window.pages if each not in ("Identify", "Scan")):
+            window.sidebar.buttons[name].click()
+            stall_ms = longest_stall_ms(
+                lambda name=name: window.current == name and not workspace.workers.tasks, time.thread_time
+            )
+            rows.append(Row(f"Window: first opening of {name}, in processor time", stall_ms, at_most=STALL_MS))
+            while name == "Scan" and not window.pages[name].viewer.maps:
+                window.pages[name]._take()
+                scanned = held("with a scan open")
+        return [*rows, scanned]
 
 
 def _compiling() -> list[Row]:

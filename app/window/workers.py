@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
+from trilume.app.window.memory import trim_heap
 from trilume.core import CancelledError, Progress, TrilumeError
 
 T = TypeVar("T")
@@ -86,6 +87,8 @@ class Workers(QObject):
         except Exception as error:
             self.post(lambda error=error: self._fail(task, error))
             return error
+        if task.label:  # Long work, and not a look at the preview.
+            trim_heap()
         self.post(lambda: self._finish(task, result))
         return None
 

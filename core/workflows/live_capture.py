@@ -15,6 +15,7 @@ import numpy as np
 from trilume.core.arrays import Array, Box
 from trilume.core.captures import quality
 from trilume.core.captures.capture import Capture
+from trilume.core.captures.cropping import cropped
 from trilume.core.captures.shading import shading_of
 from trilume.core.devices.rig import Rig, most_lit
 from trilume.core.errors import CalibrationError, RetakeError
@@ -26,7 +27,8 @@ from trilume.core.reconstruction.registration import registered
 from trilume.core.workflows.lamps.watch import lamp_reading, lamp_watch
 from trilume.core.workflows.stillness import middle_of
 
-_REGISTERED_WIDTH = 128
+_REGISTERED_WIDTH, _TRIED_WIDTH = 128, 200
+"""A face is shrunk to these widths, in pixels, to see how far it moved and whether two lamps changed places."""
 _MOST_PAIRS = 6
 
 
@@ -63,7 +65,7 @@ def take_subject(rig: Rig, progress: Progress = silent) -> Subject:
             fault = quality.motion_fault(_moved_px(capture, box), box.width)
         if fault:
             raise RetakeError(fault)
-        if pose and examination.verdict == "retake" and (pair := _swapped(capture)):
+        if pose and examination.verdict == "retake" and (pair := _swapped(capture, box)):
             raise _changed_places(rig, pair)
     return subject
 
@@ -125,8 +127,9 @@ def _changed_places(rig: Rig, lamps: Sequence[int]) -> CalibrationError:
     )
 
 
-def _swapped(capture: Capture) -> tuple[int, int] | None:
+def _swapped(capture: Capture, face: Box) -> tuple[int, int] | None:
     """Two lamps, counted from 1, whose frames, once exchanged, make a sound face. This rests on no pose."""
+    capture = cropped(capture, Box(0, 0, *capture.shape[::-1]), min(_TRIED_WIDTH / face.width, 1))
     pairs = list(combinations(range(len(capture.frames)), 2))
     for first, second in pairs if len(pairs) <= _MOST_PAIRS else ():
         frames = capture.frames.copy()

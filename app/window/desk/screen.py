@@ -14,8 +14,7 @@ from trilume.app.window.widgets.notes import Sign, set_tone
 from trilume.app.window.widgets.picture import Picture
 from trilume.app.window.widgets.verdict import VerdictView
 from trilume.app.window.workspace import Workspace
-from trilume.core import Array, InputError
-from trilume.core.faces import Pose
+from trilume.core import InputError
 from trilume.core.workflows import DeskSettings, Visit
 
 _VERDICT_MS = 6000
@@ -54,8 +53,8 @@ class DeskScreen(QWidget):
         self._letting_in = QTimer(self, singleShot=True, interval=_LET_IN_MS)
         QShortcut(QKeySequence(Qt.Key.Key_Escape), self, self._ask)
         attendant, actions = workspace.attendant, workspace.actions
-        workspace.rig.frame.connect(self._show_frame)
-        attendant.sighted.connect(self._follow)
+        workspace.rig.frame.connect(self._picture.set_frame)
+        attendant.sighted.connect(self._guide.set)
         attendant.decided.connect(self._begin_verdict)
         attendant.left.connect(self._end_invitation)
         actions.opened_by_hand.connect(self._invite_in)
@@ -89,12 +88,6 @@ class DeskScreen(QWidget):
         question.accepted.connect(self.unlocked)
         QTimer.singleShot(_QUESTION_MS, question, question.reject)  # A visitor may open it and walk away.
         question.open()
-
-    def _show_frame(self, pixels: Array) -> None:
-        self._picture.set(pixels)
-
-    def _follow(self, pose: Pose | None) -> None:
-        self._guide.set(pose)
 
     def _begin_verdict(self) -> None:
         if self._workspace.attendant.theirs:

@@ -108,7 +108,7 @@ class GalleryPage(Page):
 
     def _follow_gallery(self) -> None:
         # Nothing of someone who was deleted may stay on the screen.
-        self.panel.viewer.comparison.unpin()
+        self.panel.forget()
         self._show_person(None)
         self.members.forget()
         if self.isVisible():

@@ -1,6 +1,7 @@
 """One person: their captures, and what can be done with them."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon, QImage, QPixmap
@@ -68,13 +69,8 @@ class PersonPanel(QWidget):
         self.captures.setFixedWidth(across + 16)
         self.captures.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.captures.currentRowChanged.connect(self._open_capture)
-        self.viewer, self._waiting, self._views = (
-            FaceViewer(workspace.workers),
-            Placeholder("waiting"),
-            QStackedWidget(),
-        )
+        self._waiting, self._views = Placeholder("waiting"), QStackedWidget()
         self._views.addWidget(self._waiting)
-        self._views.addWidget(self.viewer)
         exports = {
             "Depth map, pictures and mesh…": lambda: self._export_surface(mesh_alone=False),
             "Mesh alone…": lambda: self._export_surface(mesh_alone=True),
@@ -98,6 +94,17 @@ class PersonPanel(QWidget):
                 spacing=6,
             )
         )
+
+    @cached_property
+    def viewer(self) -> FaceViewer:
+        """It takes as long to build as the rest of the page, so it waits until there is something to show."""
+        self._views.addWidget(viewer := FaceViewer(self._workspace.workers))
+        return viewer
+
+    def forget(self) -> None:
+        """Drop the pinned capture."""
+        if self._views.count() > 1:
+            self.viewer.comparison.unpin()
 
     def set(self, person: Person | None) -> None:
         """Show someone else, or nobody."""
@@ -148,19 +155,16 @@ class PersonPanel(QWidget):
         if self.person is None or not 0 <= index < len(self._samples):
             return
         self._about_sample.setText(_described(self._samples[index], index + 1))
-        gallery, sample, caption = (
-            self._workspace.gallery,
-            self._samples[index],
-            f"{self.person.name}, capture {index + 1}",
-        )
+        gallery, sample, viewer = self._workspace.gallery, self._samples[index], self.viewer
+        caption = f"{self.person.name}, capture {index + 1}"
 
         def load(progress: Progress) -> tuple[dict[str, Array], FaceScan | None]:
             source = gallery.source(sample.id)
             return frames_of(source), scan_of(source, progress)
 
         def show(loaded: tuple[dict[str, Array], FaceScan | None]) -> None:
-            self.viewer.set(*loaded, caption)
-            self._views.setCurrentWidget(self.viewer)
+            viewer.set(*loaded, caption)
+            self._views.setCurrentWidget(viewer)
             self._allow_export(loaded[1] is not None)
 
         self._scanning.load(

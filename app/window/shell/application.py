@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
+from trilume.app.window.memory import settle, tune_heap
 from trilume.app.window.preferences import Preferences
 from trilume.app.window.shell.first_start import compile_recognition, compile_the_rest, is_first_start
-from trilume.app.window.shell.memory import settle, tune_heap
 from trilume.app.window.theme import icon, theme
 from trilume.core import Progress, TrilumeError
 from trilume.core.devices import ENDING_SIGNALS

@@ -146,7 +146,7 @@ class MainWindow(QMainWindow):
 
     def _turn_to(self, name: str) -> None:
         self.sidebar.mark(name)
-        self.pages.once_imported(name, lambda: self.open_page(name))
+        self.pages.once_built(name, lambda: self.open_page(name))
 
     def _pass_to_enrol(self, person: object) -> None:
         """A page that is not built yet has missed the signal."""

@@ -1,6 +1,5 @@
 """The window's pages. Each is imported and built when it is first wanted, so that the window opens at once."""
 
-import sys
 from collections.abc import Callable, Iterator, Mapping
 from pkgutil import resolve_name
 
@@ -33,13 +32,22 @@ class Pages(Mapping[str, Page]):
         self.built: dict[str, Page] = {}
         self._imports = Latest(workspace.workers)
 
-    def once_imported(self, name: str, call: Callable[[], object]) -> None:
-        """Import a page off the UI thread if need be, and then have `call()` made, unless another is wanted first."""
+    def once_built(self, name: str, call: Callable[[], object]) -> None:
+        """Have `call()` made once a page is ready to be shown, unless another is wanted first.
+
+        It is imported off the UI thread, and the window answers once more between building it and showing it.
+        """
+
+        def build(_: object) -> None:
+            if name not in GALLERY_PAGES or not self._workspace.locked:
+                self.__getitem__(name)
+            self._imports.load(lambda _: None, lambda _: call())
+
         self._imports.drop()
-        if PAGES[name].partition(":")[0] in sys.modules:
+        if name in self.built:
             call()
         else:
-            self._imports.load(lambda _: resolve_name(PAGES[name]), lambda _: call())
+            self._imports.load(lambda _: resolve_name(PAGES[name]), build)
 
     def __getitem__(self, name: str) -> Page:
         if name not in self.built:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QImage, QKeyEvent, QMouseEvent, QResizeEvent, QShowEvent, QWheelEvent
@@ -72,6 +73,7 @@ class OrbitView(Picture):
             pixels, places = made.picture(*wanted, samples)
             height, width = pixels.shape[:2]
             image = QImage(pixels.data, width, height, QImage.Format.Format_RGBA8888_Premultiplied)
+            places = cv2.resize(places, wanted[1], interpolation=cv2.INTER_NEAREST) if samples > 1 else places
             return made, image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied), places
 
         def done(drawn: tuple[Turntable, QImage, Array]) -> None:

@@ -1,7 +1,7 @@
 """The camera's picture, or what stands in the way of it."""
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QHideEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QStackedLayout
 
 from trilume.app.window.widgets.controls import styled
@@ -55,7 +55,10 @@ class LiveView(QFrame):
 
     def _show(self, pixels: Array) -> None:
         if self.picture.isVisible():
-            self.picture.set(pixels)
+            self.picture.set_frame(pixels)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.picture.set(None)
 
     def _follow(self) -> None:
         rig, say = self._workspace.rig, self.placeholder.say

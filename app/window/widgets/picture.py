@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
+import cv2
 import numpy as np
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPaintEvent, QPen, QResizeEvent, QTransform
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -87,6 +88,18 @@ class Picture(QWidget):
     def set(self, picture: Array | QImage | None) -> None:
         """Show another picture, or none."""
         self.image = image_of(picture) if isinstance(picture, np.ndarray) else picture
+        self.update()
+
+    def set_frame(self, frame: Array) -> None:
+        """Show a camera's next frame, grey or RGB, in the memory of the last one.
+
+        Fresh memory for each would cost the UI thread several times as much as the conversion does.
+        """
+        rows, columns = frame.shape[:2]
+        if self.image is None or self.image.size() != QSize(columns, rows):
+            self.image = QImage(columns, rows, QImage.Format.Format_RGB32)
+        pixels = np.frombuffer(self.image.bits(), np.uint8).reshape(rows, columns, 4)
+        cv2.cvtColor(frame, cv2.COLOR_RGB2BGRA if frame.ndim == 3 else cv2.COLOR_GRAY2BGRA, pixels)
         self.update()
 
     def transform(self) -> QTransform:

@@ -11,7 +11,7 @@ switch spoils two frames at most; and the run is trusted if it begins and ends i
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from itertools import islice, pairwise, product
 from typing import Any
 
@@ -102,7 +102,10 @@ class Burst:
             self._read_to(lit[-1] + 2)
             if self._clean(dark, lit):
                 self._picks = [dark, *lit]
-                return self._answering()
+                picked = self._answering()
+                # From here on only their summaries count, and at 1080p their pixels would take 80 MB.
+                self._frames = [replace(each, frame=each.cells) for each in self._frames]
+                return picked
         raise UnsettledError("The frames did not follow the lamps.")
 
     def confirm(self) -> bool:

@@ -34,7 +34,7 @@ class Preview:
             webcam.request_exposure(None)
         if self.frame is None or not np.array_equal(frame[::4, ::4], self.frame[::4, ::4]):
             self._changed_s = now
-        self.frame = frame.copy()
+        self.frame = frame
         if now - self._changed_s > _STUCK_S:
             self.frame = None
             raise DeviceError(

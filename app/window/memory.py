@@ -3,13 +3,14 @@
 import ctypes
 import gc
 import linecache
-import os
-from contextlib import suppress
+import platform
+import sys
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _LARGE_BYTES = 4 << 20
 """Below a 1080p frame, which saves 150 MB at a desk for 2 ms a frame. Smaller frames' arrays stay in the heap."""
 _SPARE_BYTES = 32 << 20
+_GLIBC = ctypes.CDLL(None) if sys.platform == "linux" and platform.libc_ver()[0] == "glibc" else None
 
 
 def tune_heap() -> None:
@@ -17,10 +18,15 @@ def tune_heap() -> None:
 
     Large arrays get mappings of their own, which go back to the system as soon as they are freed.
     """
-    with suppress(AttributeError, ValueError, OSError):  # Another C library.
-        if os.confstr("CS_GNU_LIBC_VERSION"):
-            for option in (_M_ARENA_MAX, 1), (_M_MMAP_THRESHOLD, _LARGE_BYTES), (_M_TRIM_THRESHOLD, _SPARE_BYTES):
-                ctypes.CDLL(None).mallopt(*option)
+    if _GLIBC:
+        for option in (_M_ARENA_MAX, 1), (_M_MMAP_THRESHOLD, _LARGE_BYTES), (_M_TRIM_THRESHOLD, _SPARE_BYTES):
+            _GLIBC.mallopt(*option)
+
+
+def trim_heap() -> None:
+    """Give the gaps in the heap back to the system. A scan at 1080p leaves 90 MB of them."""
+    if _GLIBC:
+        _GLIBC.malloc_trim(0)
 
 
 def settle() -> None:
