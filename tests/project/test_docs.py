@@ -27,10 +27,24 @@ def test_every_public_name_exists():
     assert [name for name in core.__all__ if not hasattr(core, name)] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for target in re.findall(r"\]\((?!https?:)([^)]+)", page.read_text("utf-8")):
+        file, _, anchor = target.partition("#")
+        linked = page.parent / (file or page.name)
+        assert linked.exists() and (not anchor or anchor in anchors(linked)), target
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_source_files_named_exist(page):
+    named = re.findall(r"`((?:app|assets|benchmarks|calibration|core|scripts|tests)/[\w/.]+)", page.read_text("utf-8"))
+    assert [path for path in named if not (ROOT / path).exists()] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
