@@ -66,7 +66,7 @@ def test_a_solid_is_one_watertight_body_in_every_format(ball, tmp_path, kind):
     save_mesh(ball, tmp_path / f"a.{kind}", solid=True)
     mesh = trimesh.load_mesh(tmp_path / f"a.{kind}")
     assert (mesh.is_volume, mesh.body_count) == (True, 1)
-    assert (mesh.vertices[:, 2] == mesh.bounds[0, 2]).mean() == 0.5
+    assert 0.02 < (mesh.vertices[:, 2] == mesh.bounds[0, 2]).mean() < 0.1  # The back has only its rim.
     assert kind == "glb" or b"unit: mm" in (tmp_path / f"a.{kind}").read_bytes()[:200]
 
 
@@ -78,6 +78,20 @@ def test_any_ragged_surface_makes_a_solid(seed, share, camera):
     mesh = surface_mesh(surface_of(depth, camera), solid=True)
     solid = trimesh.Trimesh(mesh.vertices, mesh.triangles)
     assert (solid.is_volume, solid.body_count) == (True, 1)
+    back = (solid.triangles[..., 2] == solid.bounds[0, 2]).all(1)
+    assert solid.face_normals[back, 2] == pytest.approx(-1)
+
+
+@pytest.mark.parametrize("kind", ["stl", "glb"])
+def test_the_stored_normals_point_out_of_a_ball(ball, tmp_path, kind):
+    save_mesh(ball, path := tmp_path / f"a.{kind}")
+    if kind == "stl":
+        facets = np.frombuffer(path.read_bytes(), [("normal", "<f4", 3), ("point", "<f4", 3), ("", "V26")], offset=84)
+        normals, points = facets["normal"], facets["point"]
+    else:
+        (mesh,) = trimesh.load_scene(path).geometry.values()
+        normals, points = mesh.vertex_normals, 1000 * mesh.vertices
+    assert np.median((normals * (points + surface_mesh(ball).centre - CENTRE)).sum(1)) == pytest.approx(60, abs=0.05)
 
 
 def test_strays_reach_neither_the_mesh_nor_the_depth_picture(tmp_path):

@@ -44,7 +44,7 @@ def surface_mesh(
         raise InputError(
             f"the relief is multiplied by a number above 0 and up to {_MOST_EXAGGERATION}, not {exaggeration}"
         )
-    step = max(int(np.ceil(np.sqrt(np.count_nonzero(surface.body) * (1 + solid) / most_vertices))), 1)
+    step = max(int(np.ceil(np.sqrt(np.count_nonzero(surface.body) / most_vertices))), 1)
     depth = np.where(surface.body[::step, ::step], surface.depth[::step, ::step], np.float32(np.nan))
     number = np.arange(depth.size, dtype=np.int32).reshape(depth.shape)
     if solid:
@@ -89,7 +89,7 @@ def _solid(depth: Array, number: Array) -> tuple[Array, Array]:
     known = np.isfinite(depth)
     squares = _one_piece(known[_TOP_LEFT] & known[_TOP_RIGHT] & known[_BOTTOM_LEFT] & known[_BOTTOM_RIGHT])
     front = np.concatenate([np.stack([number[corner][squares] for corner in half], -1) for half in _HALVES])
-    triangles, around, back = [front, front[:, ::-1] + depth.size], np.pad(squares, 1), depth.size
+    triangles, around, back = [front, _back(squares, number) + depth.size], np.pad(squares, 1), depth.size
     for beside, start, end in (
         (around[1:-1, :-2], _TOP_LEFT, _BOTTOM_LEFT),
         (around[2:, 1:-1], _BOTTOM_LEFT, _BOTTOM_RIGHT),
@@ -99,6 +99,25 @@ def _solid(depth: Array, number: Array) -> tuple[Array, Array]:
         a, b = number[start][squares & ~beside], number[end][squares & ~beside]
         triangles += [np.stack([b, a, a + back], -1), np.stack([b, a + back, b + back], -1)]
     return depth, np.concatenate(triangles)
+
+
+def _back(squares: Array, number: Array) -> Array:
+    """Triangles that face away and cover the squares. The back is flat, so it needs only the vertices on their rim.
+
+    Each run of squares along a row is two fans: over its upper edge from the lower left, and the reverse.
+    """
+    around = np.pad(squares, 1)
+    rim = ~(around[_TOP_LEFT] & around[_TOP_RIGHT] & around[_BOTTOM_LEFT] & around[_BOTTOM_RIGHT])
+    begins, ends = squares & ~around[1:-1, :-2], squares & ~around[1:-1, 2:]
+    run = np.cumsum(begins, dtype=np.int32).reshape(squares.shape) - 1
+    fans = []
+    for left, right, apexes, order in (
+        (_TOP_LEFT, _TOP_RIGHT, number[_BOTTOM_LEFT][begins], 1),
+        (_BOTTOM_LEFT, _BOTTOM_RIGHT, number[_TOP_RIGHT][ends], -1),
+    ):
+        first, last = squares & rim[left], squares & rim[right]
+        fans.append(np.stack([number[left][first], number[right][last], apexes[run[first]]], -1)[:, ::order])
+    return np.concatenate(fans)
 
 
 def _without_pinholes(depth: Array) -> Array:
