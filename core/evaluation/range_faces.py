@@ -35,6 +35,7 @@ class _Parameters:
     """Chosen, not fitted."""
 
     longest_side: int = 400
+    cloud_step_px: float = 1.5
     usual_slope: float = 0.6
     """The median slope of a face, which gives a first guess at the unit of an orthographic range image."""
     jump: float = 6
@@ -118,7 +119,9 @@ def _joined(points: Array) -> Array:
     """The triangles between neighbours in a cloud of (points, 2)."""
     from scipy.spatial import Delaunay
 
-    triangles = Delaunay(points, qhull_options="QJ").simplices
+    # Points that are closer than the picture's pixels add nothing to it, and a scanner may give a million.
+    kept = np.unique(np.floor(points / PARAMETERS.cloud_step_px) @ (1, 1j), return_index=True)[1]
+    triangles = kept[Delaunay(points[kept], qhull_options="QJ").simplices]
     longest = np.linalg.norm(points[triangles] - points[np.roll(triangles, 1, 1)], axis=2).max(1)
     return triangles[longest < 5 * np.median(longest)]
 

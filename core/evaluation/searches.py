@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trilume.core.arrays import Array
+from trilume.core.batch import in_parallel
 from trilume.core.caching import cached_attribute
 from trilume.core.errors import InputError
 from trilume.core.evaluation.items import Item
@@ -105,6 +106,7 @@ class Group:
     def gallery(self) -> tuple[Recogniser, dict[int, str]]:
         """For the default method: a recogniser over a gallery in memory, and the people by their ids in it."""
         recogniser = Recogniser(gallery := Gallery.in_memory())
+        list(in_parallel(lambda each: each.sample, self.samples))  # They are slow to make, and are kept.
         # Under a number, so that no folder's name is refused.
         people = {
             gallery.add(str(number), [each.sample for each in own]).id: person
