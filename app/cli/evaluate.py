@@ -122,7 +122,7 @@ def evaluate(
         if as_json:
             output.json_line(report_as_json(report))
         else:
-            _show(report)
+            _show(report, folder is not None)
         if folder:
             first = report.results[0].trial
             with output.progress_bar("Writing") as progress:
@@ -144,7 +144,7 @@ def _item(label: str, items: Sequence[Item]) -> Item:
     raise click.BadParameter(f"no input is called {label!r}; one is {items[0].label!r}.", param_hint="--follow")
 
 
-def _show(report: Report) -> None:
+def _show(report: Report, written: bool) -> None:
     from trilume.core import evaluation
 
     pairs, kinds = evaluation.paired_table(report), evaluation.kind_table(report)
@@ -159,7 +159,7 @@ def _show(report: Report) -> None:
         if len(table) > 1:
             output.table(table)
             output.result("")
-    if len(pairs) > _PAIRS_SHOWN + 1:
+    if len(pairs) > _PAIRS_SHOWN + 1 and not written:
         output.result(f"-o DIR writes the {len(pairs) - 1} paired tests, and the other tables.")
     for note in report.notes:
         output.result(note)

@@ -71,7 +71,7 @@ def describe(cause: Exception | str) -> str:
         return f"{cause}; single photos of people need --photo"
     if isinstance(cause, MixedUpLightsError):
         return f"{cause}. If the lights are right, use --no-check"
-    if isinstance(cause, WrongResponseError):
+    if isinstance(cause, WrongResponseError) or str(cause).endswith(("frames as linear", "frames as srgb")):
         return f"{cause}, with --response"
     if isinstance(cause, NoProfileError):
         return f"{cause}; make one with `trilume calibrate rig`"

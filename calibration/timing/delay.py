@@ -71,7 +71,8 @@ def calibrate_delay(switches: Sequence[Sequence[Array]], response: Response = Re
 def delay_of(counts: Sequence[int]) -> DelayCalibration:
     """The longest of several measurements and one to spare, as a longer exposure reaches back into one more frame."""
     shortest, longest = min(counts), max(counts)
-    finding = f"The camera is {longest} frame{'s' * (longest != 1)} behind the lamps; one more is left to spare."
+    behind = f"{longest} frame{'s' * (longest != 1)} behind the lamps"
+    finding = f"The camera is {behind}. With one to spare, the delay is {longest + 1}."
     uneven = f"The delay varied from {shortest} to {longest} frames. Close other programs, or try another USB port."
     return DelayCalibration(longest + 1, QualityReport((finding,), (uneven,) if longest - shortest > 4 else ()))
 

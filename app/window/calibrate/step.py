@@ -64,7 +64,7 @@ class Step(QWidget):
         rig = self.workspace.rig
         for each, timed in self._rig_buttons.items():
             each.setEnabled(rig.state == "live" and not rig.busy and not (timed and self.workspace.compiling))
-        self._next.setEnabled(rig.state == "live")
+        self._next.setEnabled(rig.state == "live" and not rig.busy)  # Going on would cancel the measurement.
 
     def rig_button(
         self, text: str, pressed: Callable[[], object], role: str = "primary", timed: bool = False
