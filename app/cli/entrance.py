@@ -79,4 +79,4 @@ def forget(profile: str | None) -> None:
     from trilume.core.server import forget_pairing
 
     forget_pairing(name := _profile_name(profile))
-    output.result(f"The profile '{name}' is not paired.")
+    output.result(f"The profile '{name}' is no longer paired.")

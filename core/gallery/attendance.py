@@ -76,12 +76,19 @@ class Attendance(People):
             raise InputError(f"the history is kept for {self.retention_days()} days, so this would not be kept")
         return seconds
 
-    def let_in(self, person_id: int | None = None, direction: Direction | None = None) -> None:
-        """Note that the operator opens the door: for a member, who is thereby checked in, or for a guest."""
+    def let_in(
+        self, person_id: int | None = None, direction: Direction | None = None, entrance: str | None = None
+    ) -> None:
+        """Note that the operator opens the door: for a member, which counts as attendance, or for a guest.
+
+        A barred member is refused, except at a door that only leads out.
+        """
         with self.database.transaction():
-            if person_id is not None and (bar := (person := self.person(person_id)).barred()):
+            if person_id is not None and (bar := (person := self.person(person_id)).barred()) and direction != "out":
                 raise InputError(f"{person.name} cannot be let in: {bar}")
-            self._write([Row(time.time(), "let in", person_id, source="manual", direction=direction)])
+            self._write(
+                [Row(time.time(), "let in", person_id, source="manual", entrance=entrance, direction=direction)]
+            )
 
     def expiring(self, days: int | None) -> Expiring:
         """What a retention of so many days would erase now."""

@@ -13,7 +13,7 @@ from trilume.core.errors import GalleryError
 from trilume.core.gallery.access import Access
 from trilume.core.gallery.first_visits import FirstVisits
 from trilume.core.gallery.outbox import Outbox
-from trilume.core.gallery.records import Person, Revision
+from trilume.core.gallery.records import Revision
 from trilume.core.gallery.stays import Stays
 from trilume.core.gallery.storage import migration
 from trilume.core.gallery.storage.database import DamagedError, Database, worded
@@ -165,19 +165,20 @@ class Gallery(FirstVisits, Stays, Templates, Outbox, Access):
         # The counters of a restored file may by chance be those of the file before it.
         return Revision(additions, removals + (self._reopenings << 40))
 
-    def remove(self, person_id: int) -> list[Path]:
+    def remove(self, person_id: int, *others: int) -> list[Path]:
         """Erase a person with their frames, templates and history. The log says only that someone was removed.
 
+        Any `others` go in the same change, which takes hardly longer than it does for one person.
         They are also erased from the galleries that a restore set aside. Returns those that may still hold them: any
         that this gallery's passphrase or the keyring does not open, or that has someone else of their name.
         """
         if self._has_abandoned_tables():  # They hold templates that cannot be erased one by one.
             with suppress(GalleryError):  # The removal itself must not wait for room on the disk.
                 self.mend()
-        uids = self._uids(person_id)
-        person = self.mending_if_needed(lambda: self._erase(person_id))
+        people = {each: (self.person(each).name, self._uids(each)) for each in (person_id, *others)}
+        self.mending_if_needed(lambda: self._erase(people))
         # Inside a transaction the removal may yet be undone.
-        return [copy for copy in self.set_aside() if self.in_transaction or not self._erased_from(copy, person, uids)]
+        return [copy for copy in self.set_aside() if self.in_transaction or not self._erased_from(copy, people)]
 
     def set_aside(self) -> list[Path]:
         """The galleries that were in this one's place until a restore."""
@@ -192,16 +193,16 @@ class Gallery(FirstVisits, Stays, Templates, Outbox, Access):
         if self.path:
             discard_drafts(self.path)
 
-    def _erased_from(self, copy: Path, person: Person, uids: list[str]) -> bool:
+    def _erased_from(self, copy: Path, people: dict[int, tuple[str, list[str]]]) -> bool:
+        """`people` gives the name and the permanent ids of each."""
         passphrase = self.database.key.passphrase
         try:
             with Gallery.open(copy, passphrase, read_only=True) as earlier:
-                same = {found.id for found in map(earlier.with_uid, uids) if found}
-                doubtful = any(other.id not in same for other in earlier.named(person.name))
+                same = {found.id for _, uids in people.values() for found in map(earlier.with_uid, uids) if found}
+                doubtful = any(other.id not in same for name, _ in people.values() for other in earlier.named(name))
             if same:
                 with Gallery.open(copy, passphrase) as earlier:
-                    for person_id in same:
-                        earlier._erase(person_id)
+                    earlier._erase(same)
         except GalleryError:
             return False
         return not doubtful

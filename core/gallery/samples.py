@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -123,16 +123,15 @@ class Samples(People):
             self._note("merged", kept.id)
             return self.add_consent(kept.id, gone.consent)
 
-    def _erase(self, person_id: int) -> Person:
+    def _erase(self, person_ids: Iterable[int]) -> None:
         with self.database.transaction() as sql:
-            person = self.person(person_id)
-            schema.erase_person(sql, person.id)
+            for person_id in person_ids:
+                schema.erase_person(sql, self.person(person_id).id)
+                self._note("removed")
             schema.rewrite_after_erasing_people(sql)
-            self._note("removed")
             if self.database.path:
                 discard_drafts(self.database.path)
         self._shrink()
-        return person
 
     def samples(self, person_id: int) -> list[Sample]:
         """A person's captures and photos, the oldest first."""

@@ -53,6 +53,10 @@ class Entrance:
             self._ruling("refusals", json={"verdict": own.verdict, "live": own.live, "reason": own.reason})
         return Visit(own, "rig")
 
+    def log_opening(self) -> None:
+        """Have the owner log that the operator opened the door. Raises `DeviceError`."""
+        self._ask("POST", "/v1/entrance/openings", params={"direction": self.direction})
+
     def close(self) -> None:
         """Stop asking."""
         self._closing.set()

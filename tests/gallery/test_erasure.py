@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from trilume.core import GalleryError
 from trilume.core.gallery import Gallery, back_up, restore
 from trilume.core.gallery.storage import database
 from trilume.core.gallery.storage.migration import create
@@ -80,6 +81,20 @@ def test_removal_reaches_a_gallery_that_a_restore_set_aside(path, tmp_path, samp
         assert gallery.remove(gallery.add("Bo", [sample(4)]).id) == [aside]
     with Gallery.open(aside, passphrase) as earlier:
         assert ([person.name for person in earlier.people()], earlier.check()) == (["Bo"], [])
+
+
+def test_several_people_are_removed_together_or_not_at_all(path, tmp_path, sample, quick_keys):
+    with Gallery.open(path, "top secret", create=True) as gallery:
+        ada, _, cy = (gallery.add(name, [sample(seed)]).id for seed, name in enumerate(["Ada", "Bo", "Cy"]))
+        back_up(gallery, tmp_path / "backup", "spare key")
+    aside = restore(tmp_path / "backup", "spare key", path, "top secret", replace=True)
+    with Gallery.open(path, "top secret") as gallery:
+        with pytest.raises(GalleryError, match="99"):
+            gallery.remove(ada, 99)
+        assert gallery.count() == 3 and gallery.remove(ada, cy, ada) == []
+    for each in path, aside:
+        with Gallery.open(each, "top secret") as gallery:
+            assert ([person.name for person in gallery.people()], gallery.check()) == (["Bo"], [])
 
 
 def test_the_file_shrinks_when_frames_are_erased(gallery, path, sample):

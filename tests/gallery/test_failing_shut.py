@@ -136,6 +136,17 @@ def test_looking_at_the_gallery_with_the_clock_a_year_ahead_ends_no_membership(g
     assert (gallery.person(1).barred(), gallery.clock_warning()) == (None, None)
 
 
+def test_a_member_who_is_barred_while_inside_can_be_let_out_but_not_in(gallery):
+    gallery.check_in(1, datetime.now() - timedelta(hours=1))
+    gallery.set_membership(1, Membership(suspended=True))
+    for direction in "in", "both":
+        with pytest.raises(InputError, match="cannot be let in"):
+            gallery.let_in(1, direction)
+    assert len(gallery.inside()) == 1
+    gallery.let_in(1, "out")
+    assert gallery.inside() == []
+
+
 def test_a_clock_that_was_set_back_lets_in_no_expired_member_until_it_is_trusted(gallery, run, move_clock, backup):
     today = date.today()
     move_clock(400)

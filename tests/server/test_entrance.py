@@ -3,13 +3,16 @@
 import ssl
 import time
 from contextlib import ExitStack
+from dataclasses import replace
 
 import httpx
 import pytest
+from click.testing import CliRunner
 
-from trilume.core import DeviceError, Gallery, InputError, Recogniser, examine
+from trilume.app.cli.main import trilume
+from trilume.core import DeviceError, Gallery, InputError, Recogniser, examine, render_capture
 from trilume.core.captures.files.images import encoded
-from trilume.core.devices import Print, render_scene
+from trilume.core.devices import ORDINARY, Print, SimulatedRig, render_scene, save_profile
 from trilume.core.server import (
     Entrance,
     Listening,
@@ -55,6 +58,20 @@ def test_a_code_works_once_for_a_while_and_only_with_its_owner(gallery, secure, 
     assert [(each.name, each.role) for each in gallery.tokens()] == [("Back", "entrance")]
     trust = ssl.create_default_context(cadata=served_certificate(gallery))
     assert httpx.get(secure.address, verify=trust, trust_env=False).status_code == 401
+
+
+def test_an_entrance_serves_one_visitor_and_is_forgotten(owner, gallery, secure, patient):
+    def entrance(*words):
+        return CliRunner().invoke(trilume, ["entrance", *words])
+
+    rig = SimulatedRig(ORDINARY, size=(320, 240))
+    save_profile(replace(rig.true_profile(), name="Rig", lamp_options={"realtime": False, "people": "49"}))
+    owner.recogniser.enroll("Ada", [render_capture(49, size=rig.size, faults=ORDINARY)])
+    assert entrance("pair", secure.address, pairing_code(gallery, "Back")).exit_code == 0
+    served = entrance("--once")
+    assert served.exit_code == 0 and "match, Ada" in served.stdout
+    assert "no longer paired" in entrance("forget").stdout and saved_pairing("Rig") is None
+    assert "is not paired" in entrance("--once").stderr
 
 
 def test_only_the_owners_timely_word_lets_anyone_in(owner, gallery, capture, patient, monkeypatch):

@@ -28,7 +28,7 @@ def test_every_request_needs_a_token_of_its_role(client):
     clients, nobody = {role: client(role) for role in ALLOWED}, client(None)
     paths = clients["read"].get("/openapi.json").json()["paths"]
     requests = [(method.upper(), re.sub("{.*?}", "9", path)) for path in paths for method in paths[path]]
-    assert len(requests) == 17 and all(each["security"] for path in paths.values() for each in path.values())
+    assert len(requests) == 18 and all(each["security"] for path in paths.values() for each in path.values())
     for method, path in [*requests, ("GET", "/openapi.json"), ("GET", "/nothing"), ("OPTIONS", "/v1/members")]:
         assert nobody.request(method, path).status_code == 401
         assert nobody.request(method, path, headers={"Authorization": "Bearer trilume_wrong"}).status_code == 401

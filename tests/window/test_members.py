@@ -115,7 +115,15 @@ def test_a_paired_window_asks_the_owner_and_never_its_own_gallery(operator, rig,
             user.sees("as Back")
             user.click("Save")
             assert [user.identify(name) for name in ("Ada", "Bo")] == ["Ada", "Unknown"]
+            user.click("Let someone in…")
+            assert "Find" not in [each.accessibleName() for each in user.visible()]
+            user.click("Let in")
+            user.sees("Someone is let in.")
+            assert [(e.kind, e.person, e.entrance) for e in gallery.history()[:1]] == [("let in", None, "Back")]
         user.sees("The door stays shut")
+        user.click("Let someone in…")
+        user.click("Let in")
+        user.sees("its history lacks this")
         assert user.identify("Bo") == "Cannot identify"
         assert [(stay.person, stay.departure.entrance) for stay in gallery.stays()] == [("Ada", "Back")]
     await_idle_threads()

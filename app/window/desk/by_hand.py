@@ -17,8 +17,13 @@ _PICTURE_SIZE = 210, 230
 
 def ask_let_in(parent: QWidget, workspace: Workspace) -> None:
     """Open the door for a member, who is thereby checked in, or for a guest."""
-    picker, gallery, door = PersonPicker(workspace, "A guest"), workspace.gallery, workspace.actions.settings.door
-    last = workspace.attendant.theirs
+    settings, last = workspace.actions.settings, workspace.attendant.theirs
+    words = "The door opens as for a match" if settings.door else "No door is set up, so none opens"
+    if workspace.actions.owner.paired:  # This gallery may hold people whom the owner has removed.
+        words += ". The owner's history gets no name, so check a member in there."
+        Question(parent, "Let someone in", words, "Let in", lambda: _let_in_at_entrance(workspace)).open()
+        return
+    picker, gallery = PersonPicker(workspace, "A guest"), workspace.gallery
     if last and (denied := last.visit.named) and not last.visit.admitted:  # Or Enter would let them in as a guest.
         picker.search.setText(denied.person)
 
@@ -26,19 +31,33 @@ def ask_let_in(parent: QWidget, workspace: Workspace) -> None:
         person = picker.person
         if person is None and picker.search.text().strip():
             raise InputError("choose the member, or empty the search for a guest")
-        if person and (bar := person.barred()):
+        if person and (bar := person.barred()) and settings.direction != "out":
             raise InputError(f"{person.name} cannot be let in: {bar}")
 
         def logged(_: None) -> None:
             workspace.actions.let_in()
-            workspace.tell(f"{person.name if person else 'A guest'} is let in.")
+            way = "out" if settings.direction == "out" else "in"
+            workspace.tell(f"{person.name if person else 'A guest'} is let {way}.")
 
-        direction = workspace.actions.settings.direction
-        workspace.workers.run(lambda _: gallery.let_in(person.id if person else None, direction), logged)
+        workspace.workers.run(lambda _: gallery.let_in(person.id if person else None, settings.direction), logged)
 
-    words = "The door opens as for a match" if door else "No door is set up, so none opens"
     words += ". It goes into the history, and a member's visit counts as attendance."
     Question(parent, "Let someone in", words, "Let in", answer, [picker.search, picker.found]).open()
+
+
+def _let_in_at_entrance(workspace: Workspace) -> None:
+    """The door does not wait for the owner: an operator has most need of this while the owner is away."""
+
+    def unlogged(_: object = None) -> None:
+        workspace.tell("Someone is let in. The owner did not answer, so its history lacks this.", "warning")
+
+    workspace.actions.let_in()
+    if entrance := workspace.actions.owner.entrance:
+        workspace.workers.run(
+            lambda _: entrance.log_opening(), lambda _: workspace.tell("Someone is let in."), unlogged
+        )
+    else:
+        unlogged()
 
 
 def ask_confirm(parent: QWidget, workspace: Workspace, visit: FirstVisit) -> None:

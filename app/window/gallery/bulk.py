@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from trilume.app.window.gallery.member import tell_removed
+from trilume.app.window.gallery.upkeep import ask_tidy
 from trilume.app.window.last_day import last_day_field, typed_day
 from trilume.app.window.widgets.controls import choice, counted, field
 from trilume.app.window.widgets.dialogs import Question
@@ -66,21 +67,19 @@ def ask_merge(parent: QWidget, workspace: Workspace, people: Sequence[Person]) -
     Question(parent, "Are these one person?", words, "Merge", answer, [kept, sure], dangerous=True).open()
 
 
-def ask_remove_all(parent: QWidget, workspace: Workspace, people: Sequence[Person]) -> None:
-    """Erase them all."""
+def ask_remove(parent: QWidget, workspace: Workspace, people: Sequence[Person]) -> None:
+    """Erase them all, and say so if a gallery that was set aside may still hold them."""
     gallery, done = workspace.gallery, f"Deleted {counted(len(people), 'member')}"
 
-    def work(progress: Progress) -> int:
-        copies = set()
-        for place, person in enumerate(people):
-            progress(place, len(people))
-            copies.update(gallery.remove(person.id))
-        return len(copies)
+    def removed(copies: list[Path]) -> None:
+        if copies:
+            words = f"{done}, but {counted(len(copies), 'file')} that a restore set aside may still hold them."
+            workspace.tell(words, "warning", ("Delete those…", lambda: ask_tidy(parent, workspace)))
+        else:
+            workspace.tell(f"{done}.")
 
     def answer() -> None:
-        task = workspace.workers.run(
-            work, lambda copies: tell_removed(parent, workspace, done, copies), label="Deleting"
-        )
+        task = workspace.workers.run(lambda _: gallery.remove(*(each.id for each in people)), removed, label="Deleting")
         task.at_end(workspace.gallery_changed.emit)
 
     words = "Their captures, templates and history are erased. This cannot be undone. Backups still hold them."

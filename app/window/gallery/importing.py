@@ -59,9 +59,10 @@ def ask_import(parent: QWidget, workspace: Workspace, *, sheet: bool, photos: bo
 def _plan(parent: QWidget, workspace: Workspace, request: _Request) -> None:
     gallery = workspace.gallery
 
-    def work(progress: Progress) -> ImportPlan:
+    def work(progress: Progress) -> tuple[ImportPlan, list[tuple[str, str]], str]:
         sheet = read_sheet(request.file, request.dates, request.encoding) if request.file else None
-        return plan_import(gallery, sheet, request.photos, revive=request.revive, progress=progress)
+        plan = plan_import(gallery, sheet, request.photos, revive=request.revive, progress=progress)
+        return plan, plan.rows, plan.summary
 
     def ask(title: str, error: Exception, detail: str, caption: str, options: dict[str, str]) -> None:
         box = choice(caption, options)
@@ -80,11 +81,18 @@ def _plan(parent: QWidget, workspace: Workspace, request: _Request) -> None:
         else:
             workspace.complain(error)
 
-    workspace.workers.run(work, lambda plan: _preview(parent, workspace, request, plan), failed, "Reading the list")
+    workspace.workers.run(work, lambda made: _preview(parent, workspace, request, *made), failed, "Reading the list")
 
 
-def _preview(parent: QWidget, workspace: Workspace, request: _Request, plan: ImportPlan) -> None:
-    rows, remarks = plan.rows, [*plan.notes, *(f"Left out: {reason}" for reason in plan.left_out)]
+def _preview(
+    parent: QWidget,
+    workspace: Workspace,
+    request: _Request,
+    plan: ImportPlan,
+    rows: list[tuple[str, str]],
+    summary: str,
+) -> None:
+    remarks = [*plan.notes, *(f"Left out: {reason}" for reason in plan.left_out)]
     table, revive = Table("Changes", 300), QCheckBox("Also add the members and photos that were deleted here")
     table.set(("Member", "Change"), rows)
     table.setMinimumHeight(280)
@@ -96,7 +104,7 @@ def _preview(parent: QWidget, workspace: Workspace, request: _Request, plan: Imp
 
     fields = [*[table] * bool(rows), *([_lines(remarks)] if remarks else []), revive]
     title, verb = ("Make these changes?", "Import") if rows else ("There is nothing to change", "Close")
-    question = Question(parent, title, f"{plan.summary}. Nobody is deleted.", verb, answer, fields)
+    question = Question(parent, title, f"{summary}. Nobody is deleted.", verb, answer, fields)
     question.setFixedWidth(_WIDE)
     revive.toggled.connect(lambda wanted: _plan(parent, workspace, replace(request, revive=wanted)))
     revive.toggled.connect(question.reject)

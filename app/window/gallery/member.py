@@ -1,12 +1,9 @@
-"""The questions about one enrolled person: their name, their membership, and erasing them."""
-
-from pathlib import Path
+"""The questions about one enrolled person: their name, their membership, and erasing a sample."""
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from trilume.app.window.gallery.upkeep import ask_tidy
 from trilume.app.window.last_day import last_day_field, typed_day
-from trilume.app.window.widgets.controls import counted, field
+from trilume.app.window.widgets.controls import field
 from trilume.app.window.widgets.dialogs import Question
 from trilume.app.window.workspace import Workspace
 from trilume.core import clean_name
@@ -56,27 +53,3 @@ def ask_remove_sample(parent: QWidget, workspace: Workspace, sample: Sample, cap
         workspace.change(lambda _: gallery.remove_sample(sample.id), "The sample is deleted.")
 
     Question(parent, f"Delete {caption}?", "This cannot be undone.", "Delete", answer, dangerous=True).open()
-
-
-def ask_remove(parent: QWidget, workspace: Workspace, person: Person) -> None:
-    """Erase them, and say so if a gallery that was set aside may still hold them."""
-    gallery = workspace.gallery
-
-    def removed(copies: list[Path]) -> None:
-        tell_removed(parent, workspace, "The person is deleted", len(copies))
-
-    def answer() -> None:
-        task = workspace.workers.run(lambda _: gallery.remove(person.id), removed, label="Deleting")
-        task.at_end(workspace.gallery_changed.emit)
-
-    words = "Their captures, templates and history are erased. This cannot be undone. Backups still hold them."
-    Question(parent, f"Delete {person.name}?", words, "Delete", answer, dangerous=True).open()
-
-
-def tell_removed(parent: QWidget, workspace: Workspace, done: str, copies: int) -> None:
-    """Say what is `done`, and that so many galleries which were set aside may still hold them."""
-    if copies:
-        words = f"{done}, but {counted(copies, 'file')} that a restore set aside may still hold them."
-        workspace.tell(words, "warning", ("Delete those…", lambda: ask_tidy(parent, workspace)))
-    else:
-        workspace.tell(f"{done}.")

@@ -49,7 +49,7 @@ class MemberTable(QWidget):
             "Reinstate": partial(bulk.ask_suspend, suspended=False),
             "Last day…": bulk.ask_last_day,
             "Merge…": bulk.ask_merge,
-            "Delete…": bulk.ask_remove_all,
+            "Delete…": bulk.ask_remove,
         }
         self._buttons = {words: button(words, partial(self._ask, ask)) for words, ask in asks.items()}
         top = row((self.search, 3), (self._filter, 1), button("Add a member…", lambda: bulk.ask_add(self, workspace)))

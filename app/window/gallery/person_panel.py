@@ -7,7 +7,8 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon, QImage, QPixmap
 from PySide6.QtWidgets import QListView, QListWidget, QListWidgetItem, QStackedWidget, QWidget
 
-from trilume.app.window.gallery.member import ask_membership, ask_name, ask_remove, ask_remove_sample
+from trilume.app.window.gallery.bulk import ask_remove
+from trilume.app.window.gallery.member import ask_membership, ask_name, ask_remove_sample
 from trilume.app.window.gallery.scan import FaceScan, scan_of
 from trilume.app.window.gallery.viewer import FaceViewer
 from trilume.app.window.viewer.exports import ask_export
@@ -77,7 +78,7 @@ class PersonPanel(QWidget):
             "Everything held about this person…": self._export_person,
         }
         self._export = menu_button("Export", exports)
-        deletions = {"This sample…": self._ask_drop_sample, "This person…": lambda: self._ask(ask_remove)}
+        deletions = {"This sample…": self._ask_drop_sample, "This person…": self._ask_remove}
         self._delete = menu_button("Delete", deletions)
         edit = menu_button(
             "Edit", {"Name…": lambda: self._ask(ask_name), "Membership…": lambda: self._ask(ask_membership)}
@@ -191,6 +192,10 @@ class PersonPanel(QWidget):
     def _ask(self, question: Callable[[QWidget, Workspace, Person], None]) -> None:
         if self.person:
             question(self, self._workspace, self.person)
+
+    def _ask_remove(self) -> None:
+        if self.person:
+            ask_remove(self, self._workspace, [self.person])
 
     def _ask_drop_sample(self) -> None:
         if (index := self.captures.currentRow()) >= 0:

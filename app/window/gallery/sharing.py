@@ -117,7 +117,8 @@ class Sharing(QDialog):
 
         gallery, name, address = self._workspace.gallery, field("Name", "Such as Back door"), self._link.address
         if not address.startswith("https"):
-            self._note.say("An entrance needs TLS: first serve the gallery to the whole network.", "warning")
+            words = "An entrance needs TLS. With the box at the top cleared, choose The whole network; then tick it."
+            self._note.say(words, "warning")
             return
 
         def answer() -> None:

@@ -43,6 +43,7 @@ class Question(QDialog):
         yes, no = button(verb, self._try, "danger" if dangerous else "primary"), button(cancel, self.reject)
         heading, body = label(title, "heading", wrap=True), label(words, "muted", wrap=True)
         self.setLayout(column(heading, body, form(*fields), self.note, row(STRETCH, no, yes), spacing=12, margin=20))
+        no.setHidden(verb == "Close")
         self._fit()
         (no if dangerous else yes).setDefault(True)
         (fields[0] if fields else no if dangerous else yes).setFocus()

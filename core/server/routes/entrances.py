@@ -63,6 +63,12 @@ def log_refusal(owner: TheOwner, direction: Direction, refusal: Refusal, request
     return _ruling(owner, request, direction, Decision(refusal.verdict, live=refusal.live, reason=refusal.reason))
 
 
+@router.post("/openings", dependencies=_ENTRANCES, status_code=204)
+def log_opening(owner: TheOwner, direction: Direction, request: Request) -> None:
+    """Log that the entrance's operator opened its door. An entrance has no list of members, so this names nobody."""
+    owner.gallery.let_in(None, direction, request.state.token.name)
+
+
 def _ruling(owner: Owner, request: Request, direction: Direction, seen: Examination | Decision) -> Ruling:
     visit = Identifier(owner.recogniser, owner.settings, None, request.state.token.name, direction).admit(seen)
     owner.gallery.flush()  # No door opens for a visit that a kill could still take out of the attendance.

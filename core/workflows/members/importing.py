@@ -43,8 +43,8 @@ class ImportPlan:
         """As in "2 new, 1 changed, 797 unchanged; 2 new photos"."""
         new = sum(change.before is None for change in self.changes)
         same = sum(not change.differences for change in self.changes)
-        photos = f"{len(self.photos):,} new photo{'s' * (len(self.photos) != 1)}"
-        return f"{new:,} new, {len(self.changes) - new - same:,} changed, {same:,} unchanged; {photos}"
+        photos = f"; {len(self.photos):,} new photo{'s' * (len(self.photos) != 1)}" * bool(self.photos)
+        return f"{new:,} new, {len(self.changes) - new - same:,} changed, {same:,} unchanged{photos}"
 
 
 @dataclass(frozen=True)
