@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from trilume.app.cli import output
-from trilume.app.cli.options import PATH, gallery_option, json_option, open_gallery, open_recogniser
+from trilume.app.cli.options import gallery_option, json_option, open_gallery, open_recogniser
 from trilume.core import InputError
 from trilume.core.recognition import Settings
 from trilume.core.server import DEFAULT_PORT
@@ -30,8 +30,6 @@ if TYPE_CHECKING:
 )
 @click.option("--port", type=click.IntRange(0, 65535), default=DEFAULT_PORT, show_default=True, help="0 for any.")
 @click.option("--tls", is_flag=True, help="Use TLS on loopback too, as an entrance on this computer needs.")
-@click.option("--certificate", type=PATH, metavar="FILE", help="Your own, in PEM, in place of the gallery's.")
-@click.option("--key", type=PATH, metavar="FILE", help="Its key, unless that is in the same file.")
 @click.option(
     "--false-accept-rate",
     "--strictness",
@@ -44,28 +42,17 @@ if TYPE_CHECKING:
 )
 @gallery_option
 @click.pass_context
-def serve(
-    ctx: click.Context,
-    host: str,
-    port: int,
-    tls: bool,
-    certificate: Path | None,
-    key: Path | None,
-    rate: float,
-    gallery_path: Path | None,
-) -> None:
+def serve(ctx: click.Context, host: str, port: int, tls: bool, rate: float, gallery_path: Path | None) -> None:
     """Offer the gallery to other programs and entrances over HTTP, until stopped. Every request needs a token."""
     if ctx.invoked_subcommand:
         return
-    if key and not certificate:
-        raise click.UsageError("--key needs --certificate.")
     from trilume.core.server import Listening, Owner, Server
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Like Ctrl-C, so that the last decisions are written.
     with open_gallery(gallery_path) as gallery:
         owner = Owner(open_recogniser(gallery), Settings(false_accept_rate=rate))
         owner.warm_up()
-        with Server(owner, Listening(host, port, tls, certificate, key)) as server:
+        with Server(owner, Listening(host, port, tls)) as server:
             output.result(f"Serving at {server.address}")
             if warning := gallery.clock_warning():
                 output.warn(warning)

@@ -37,10 +37,6 @@ class Outbox:
         )
         return [Outgoing(number, datetime.fromtimestamp(at, UTC), *rest) for number, at, *rest in rows]
 
-    def count_outgoing(self, route: Route | None = None) -> int:
-        """How many `outgoing` would list."""
-        return self.database.value(f"SELECT count(*) FROM outbox WHERE {_ROUTE if route else 1}", *(route or ()))
-
     def discard_outgoing(self, *ids: int) -> None:
         """Erase messages that were delivered, or that nobody wants."""
         with self.database.transaction() as sql:

@@ -32,7 +32,10 @@ def fingerprint(source: Source) -> bytes:
     from trilume.core.captures.capture import Photo
 
     pixels = source.pixels if isinstance(source, Photo) else source.frames
-    return hashlib.sha256(repr(pixels.shape).encode() + pixels.tobytes()).digest()[:16]
+    digest = hashlib.sha256(repr(pixels.shape).encode())
+    for part in pixels:  # A copy of a whole large photo would hold up every other thread.
+        digest.update(part.tobytes())
+    return digest.digest()[:16]
 
 
 def sample_names(samples: Sequence[Sample]) -> list[str]:

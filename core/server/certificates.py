@@ -1,4 +1,4 @@
-"""The server's certificate: one that the gallery makes and keeps, or the user's own."""
+"""The server's certificate, which the gallery makes and keeps."""
 
 import ipaddress
 import secrets
@@ -13,38 +13,27 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
-from trilume.core.captures.files.reading import read_text
-from trilume.core.errors import InputError
 from trilume.core.gallery.gallery import Gallery
 
 _PEM, _PKCS8 = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8
 
 
 def served_certificate(gallery: Gallery) -> str:
-    """In PEM, the one that the server last used, or would use."""
-    return gallery.credential("served") or _own(gallery)[0]
+    """In PEM, for clients to trust."""
+    return _own(gallery)[0]
 
 
-def server_context(gallery: Gallery, certificate: Path | None = None, key: Path | None = None) -> ssl.SSLContext:
-    """TLS with these PEM files, or else with the gallery's own certificate."""
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    if certificate:
-        try:
-            served = x509.load_pem_x509_certificates(read_text(certificate).encode())[0].public_bytes(_PEM).decode()
-            context.load_cert_chain(certificate, key, password=b"")
-        except (ValueError, OSError) as error:
-            raise InputError(f"{certificate}: is not a PEM certificate with its unencrypted key") from error
-    else:
-        served, private = _own(gallery)
-        # OpenSSL takes a key only from a file, so it gets one under a password that is never stored.
-        password = secrets.token_hex(32).encode()
-        locked = serialization.load_pem_private_key(private.encode(), None).private_bytes(
-            _PEM, _PKCS8, serialization.BestAvailableEncryption(password)
-        )
-        with tempfile.TemporaryDirectory() as folder:
-            (path := Path(folder, "server.pem")).write_bytes(served.encode() + locked)
-            context.load_cert_chain(path, password=password)
-    gallery.set_credential("served", served)
+def server_context(gallery: Gallery) -> ssl.SSLContext:
+    """TLS with the gallery's certificate."""
+    context, (certificate, key) = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), _own(gallery)
+    # OpenSSL takes a key only from a file, so it gets one under a password that is never stored.
+    password = secrets.token_hex(32).encode()
+    locked = serialization.load_pem_private_key(key.encode(), None).private_bytes(
+        _PEM, _PKCS8, serialization.BestAvailableEncryption(password)
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "server.pem")).write_bytes(certificate.encode() + locked)
+        context.load_cert_chain(path, password=password)
     return context
 
 

@@ -6,7 +6,6 @@ import os
 import socket
 import threading
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Self
 
 import uvicorn
@@ -31,9 +30,6 @@ class Listening:
     port: int = limits.DEFAULT_PORT
     tls: bool = False
     """Use TLS on loopback too, as an entrance on the same computer needs."""
-    certificate: Path | None = None
-    key: Path | None = None
-    """PEM files, in place of the gallery's own certificate."""
 
     @property
     def encrypted(self) -> bool:
@@ -42,7 +38,7 @@ class Listening:
             loopback = self.host == "localhost" or ipaddress.ip_address(self.host).is_loopback
         except ValueError:
             loopback = False
-        return self.tls or bool(self.certificate) or not loopback
+        return self.tls or not loopback
 
 
 class _Connection(H11Protocol):
@@ -72,7 +68,7 @@ class Server:
     """It listens from when it is made until it is closed. Raises `InputError` if the address cannot be had."""
 
     def __init__(self, owner: Owner, listening: Listening = Listening()) -> None:
-        tls = server_context(owner.gallery, listening.certificate, listening.key) if listening.encrypted else None
+        tls = server_context(owner.gallery) if listening.encrypted else None
         self._app = application(owner)
         config = uvicorn.Config(
             self._app,

@@ -104,7 +104,7 @@ def test_waiting_messages_outlast_a_restore_but_not_their_person(gallery, run, t
     assert [each.message for each in gallery.outgoing(ROUTE)] == ['"about 2"']
     assert gallery.outgoing(("post", "Side door", "https://elsewhere.example")) == []
     assert "about 2" in run("outbox") and "discarded: 1" in run("outbox", "--discard")
-    assert gallery.count_outgoing() == 0
+    assert gallery.outgoing() == []
 
 
 def test_attendance_is_kept_until_someone_chooses_otherwise(gallery, run, move_clock):

@@ -12,9 +12,9 @@ from trilume.app.cli.gallery import first_visits, importing, logs, members, upke
 @click.group(
     commands=[
         *(members.list_people, members.rename, members.set_details, members.samples, members.remove, members.export),
-        *(logs.attendance, logs.check_in, logs.history, logs.retention, logs.clock, logs.outbox),
+        *(logs.attendance, logs.history, logs.retention, logs.clock, logs.outbox),
         *(members.add, members.merge, importing.import_list, first_visits.confirm),
-        *(visits.inside, visits.visits, visits.totals, visits.check_out, visits.correct),
+        *(visits.inside, visits.visits, visits.totals, visits.check_in, visits.check_out, visits.correct),
         *(upkeep.backup, upkeep.restore, upkeep.passphrase, upkeep.check, upkeep.tidy),
     ]
 )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from trilume.app.cli import output
-from trilume.app.cli.gallery.shared import check_vacant, id_option, overwrite_option, person_called
+from trilume.app.cli.gallery.shared import check_vacant, chosen_id, id_option, overwrite_option
 from trilume.app.cli.options import PATH, gallery_option, json_option, open_gallery, open_recogniser
 from trilume.core import InputError
 
@@ -43,7 +43,7 @@ def confirm(
     from trilume.core.workflows import confirm_first_visit, plain_picture
 
     with open_gallery(gallery_path) as opened:
-        whose = None if name is None else person_called(opened, name, person_id).id
+        whose = chosen_id(opened, name, person_id)
         waiting = [visit for visit in opened.first_visits(whose) if visit_id in (None, visit.id)]
         if name is None and visit_id is None:
             if picture or reject:

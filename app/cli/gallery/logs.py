@@ -11,28 +11,22 @@ import click
 from trilume.app.cli import output
 from trilume.app.cli.gallery.shared import (
     DAY,
-    at_option,
     check_vacant,
+    chosen_id,
     confirm,
-    id_option,
+    listing_options,
     overwrite_option,
-    person_called,
     yes_option,
 )
 from trilume.app.cli.options import PATH, gallery_option, json_option, open_gallery
 
 
 @click.command()
-@click.argument("name", required=False)
-@id_option
 @click.option("--here", is_flag=True, help="Who has been seen today.")
 @click.option("--date", "day", type=DAY, metavar="DATE", help="One day, as 2031-05-17.")
 @click.option("--from", "since", type=DAY, metavar="DATE", help="The first day.")
 @click.option("--to", "until", type=DAY, metavar="DATE", help="The last day.")
-@click.option("--output", "-o", "file", type=PATH, metavar="FILE", help="Write it as CSV instead.")
-@overwrite_option
-@json_option
-@gallery_option
+@listing_options
 def attendance(
     name: str | None,
     person_id: int | None,
@@ -57,11 +51,9 @@ def attendance(
         since = until = day or datetime.now()
     if since and until and since > until:
         raise click.UsageError("--from is later than --to.")
-    if file:
-        check_vacant(file, overwrite)
+    check_vacant(file, overwrite)
     with open_gallery(gallery_path) as opened:
-        if name is not None or person_id is not None:
-            person_id = (opened.person(person_id or 0) if name is None else person_called(opened, name, person_id)).id
+        person_id = chosen_id(opened, name, person_id)
         days = opened.attendance(since.date() if since else None, until.date() if until else None, person_id=person_id)
         kept = opened.retention_days()
         if since and kept is not None and (datetime.now() - since).days >= kept:
@@ -83,19 +75,6 @@ def attendance(
         output.note("Nobody was seen.")
 
 
-@click.command("check-in")
-@click.argument("name")
-@id_option
-@at_option
-@gallery_option
-def check_in(name: str, person_id: int | None, at: datetime | None, gallery_path: Path | None) -> None:
-    """Note by hand that someone is here."""
-    with open_gallery(gallery_path) as opened:
-        person = person_called(opened, name, person_id)
-        opened.check_in(person.id, at)
-    output.result(f"Checked in {person.name} at {at or datetime.now():%Y-%m-%d %H:%M}.")
-
-
 @click.command()
 @click.option("--limit", type=click.IntRange(1, 10**9), default=50, show_default=True, help="How many to print.")
 @click.option("--output", "-o", "file", type=PATH, metavar="FILE", help="Write all of it as CSV instead.")
@@ -106,8 +85,7 @@ def history(limit: int, file: Path | None, overwrite: bool, as_json: bool, galle
     """Show enrolments, removals and decisions, the newest first."""
     from trilume.core.gallery import export_history, local_time
 
-    if file:
-        check_vacant(file, overwrite)
+    check_vacant(file, overwrite)
     with open_gallery(gallery_path) as opened:
         if file:
             with output.progress_bar("Exporting") as progress:

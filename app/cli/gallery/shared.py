@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from trilume.app.cli import output
-from trilume.app.cli.options import interactive
+from trilume.app.cli.options import PATH, combined, gallery_option, interactive, json_option
 from trilume.core import InputError
 
 if TYPE_CHECKING:
@@ -21,18 +20,22 @@ yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first. N
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace FILE if it exists.")
 
 
-def _today_if_bare(ctx: click.Context, param: click.Parameter, at: datetime | None) -> datetime | None:
-    return datetime.combine(date.today(), at.time()) if at and at.year == 1900 else at  # What a time alone is given.
-
-
 TIME = click.DateTime(["%H:%M", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M"])
-at_option = click.option(
-    "--at",
-    type=TIME,
-    callback=_today_if_bare,
-    metavar="TIME",
-    help="An earlier local time: 09:30 for today, or '2031-05-17 09:30'.",
+listing_options = combined(
+    click.argument("name", required=False),
+    id_option,
+    click.option("--output", "-o", "file", type=PATH, metavar="FILE", help="Write it as CSV instead."),
+    overwrite_option,
+    json_option,
+    gallery_option,
 )
+
+
+def chosen_id(opened: Gallery, name: str | None, person_id: int | None) -> int | None:
+    """Whom a name, an id or both stand for; None if neither is given."""
+    if name is None:
+        return None if person_id is None else opened.person(person_id).id
+    return person_called(opened, name, person_id).id
 
 
 def person_called(opened: Gallery, name: str, person_id: int | None, option: str = "--id") -> Person:
@@ -54,9 +57,9 @@ def confirm(warning: str, yes: bool) -> None:
         click.confirm("Go on?", abort=True, err=True)
 
 
-def check_vacant(file: Path, overwrite: bool) -> None:
+def check_vacant(file: Path | None, overwrite: bool) -> None:
     """Refuse to replace a file unasked."""
-    if file.exists() and not overwrite:
+    if file and file.exists() and not overwrite:
         raise InputError(f"{file}: exists; give another name, or overwrite it (--overwrite)")
 
 

@@ -10,28 +10,11 @@ from typing import TYPE_CHECKING
 import click
 
 from trilume.app.cli import output
-from trilume.app.cli.gallery.shared import (
-    DAY,
-    TIME,
-    at_option,
-    check_vacant,
-    id_option,
-    overwrite_option,
-    person_called,
-)
-from trilume.app.cli.options import PATH, combined, gallery_option, json_option, open_gallery
+from trilume.app.cli.gallery.shared import DAY, TIME, check_vacant, chosen_id, id_option, listing_options, person_called
+from trilume.app.cli.options import gallery_option, json_option, open_gallery
 
 if TYPE_CHECKING:
     from trilume.core.gallery import Direction, Passage, Stay
-
-_whose_and_where_to = combined(
-    click.argument("name", required=False),
-    id_option,
-    click.option("--output", "-o", "file", type=PATH, metavar="FILE", help="Write it as CSV instead."),
-    overwrite_option,
-    json_option,
-    gallery_option,
-)
 
 
 @click.command()
@@ -46,7 +29,7 @@ def inside(as_json: bool, gallery_path: Path | None) -> None:
 @click.command()
 @click.option("--from", "since", type=DAY, metavar="DATE", help="The first day; by default that of --to.")
 @click.option("--to", "until", type=DAY, metavar="DATE", help="The last day; by default today.")
-@_whose_and_where_to
+@listing_options
 def visits(
     name: str | None,
     person_id: int | None,
@@ -64,10 +47,9 @@ def visits(
     first = since.date() if since else last
     if first > last:
         raise click.UsageError("--from is later than --to.")
-    if file:
-        check_vacant(file, overwrite)
+    check_vacant(file, overwrite)
     with open_gallery(gallery_path) as opened:
-        stays = opened.stays(first, last, person_id=person_called(opened, name, person_id).id if name else person_id)
+        stays = opened.stays(first, last, person_id=chosen_id(opened, name, person_id))
         if file:
             export_stays(opened, stays, file)
         else:
@@ -76,7 +58,7 @@ def visits(
 
 @click.command()
 @click.option("--month", type=click.DateTime(["%Y-%m"]), metavar="MONTH", help="As 2031-05; by default this one.")
-@_whose_and_where_to
+@listing_options
 def totals(
     name: str | None,
     person_id: int | None,
@@ -89,11 +71,9 @@ def totals(
     """Add up the visits and hours of everyone, or of NAME, for a month."""
     from trilume.core.gallery import export_totals, hours_and_minutes, month_of, total_fields
 
-    if file:
-        check_vacant(file, overwrite)
+    check_vacant(file, overwrite)
     with open_gallery(gallery_path) as opened:
-        whose = person_called(opened, name, person_id).id if name else person_id
-        found = opened.totals(*month_of((month or datetime.now()).date()), person_id=whose)
+        found = opened.totals(*month_of((month or datetime.now()).date()), person_id=chosen_id(opened, name, person_id))
         if file:
             export_totals(opened, found, file)
             return
@@ -107,17 +87,26 @@ def totals(
         output.note("There was no visit in that month.")
 
 
-@click.command("check-out")
-@click.argument("name")
-@id_option
-@at_option
-@gallery_option
-def check_out(name: str, person_id: int | None, at: datetime | None, gallery_path: Path | None) -> None:
-    """Note by hand that someone has left."""
-    with open_gallery(gallery_path) as opened:
-        person = person_called(opened, name, person_id)
-        opened.check_out(person.id, at)
-    output.result(f"Checked out {person.name} at {at or datetime.now():%Y-%m-%d %H:%M}.")
+def _by_hand(way: str, purpose: str) -> click.Command:
+    @click.command(f"check-{way}", help=purpose)
+    @click.argument("name")
+    @id_option
+    @click.option(
+        "--at", type=TIME, metavar="TIME", help="An earlier local time: 09:30 for today, or '2031-05-17 09:30'."
+    )
+    @gallery_option
+    def check(name: str, person_id: int | None, at: datetime | None, gallery_path: Path | None) -> None:
+        at = _dated(at, date.today())
+        with open_gallery(gallery_path) as opened:
+            person = person_called(opened, name, person_id)
+            (opened.check_in if way == "in" else opened.check_out)(person.id, at)
+        output.result(f"Checked {way} {person.name} at {at or datetime.now():%Y-%m-%d %H:%M}.")
+
+    return check
+
+
+check_in = _by_hand("in", "Note by hand that someone is here.")
+check_out = _by_hand("out", "Note by hand that someone has left.")
 
 
 @click.command()
@@ -146,11 +135,14 @@ def correct(
     if strike == bool(name or person_id or at or direction):
         raise click.UsageError("Give either --strike, or any of --person, --at and --direction.")
     with open_gallery(gallery_path) as opened:
-        if at and at.year == 1900:  # What a time alone is given.
-            at = datetime.combine(opened.event(entry).time.astimezone().date(), at.time())
-        whose = person_called(opened, name, person_id).id if name else person_id
-        opened.correct(entry, person_id=whose, at=at, direction=direction)
+        at = _dated(at, opened.event(entry).time.astimezone().date())
+        opened.correct(entry, person_id=chosen_id(opened, name, person_id), at=at, direction=direction)
     output.result(f"Entry {entry} is {'struck out' if strike else 'corrected'}.")
+
+
+def _dated(at: datetime | None, day: date) -> datetime | None:
+    """A time that was typed alone, which is read as one in 1900, is on `day`."""
+    return datetime.combine(day, at.time()) if at and at.year == 1900 else at
 
 
 def _show_stays(stays: Sequence[Stay], as_json: bool, nothing: str) -> None:

@@ -255,7 +255,7 @@ def posting(server, reports, monkeypatch):
     table = settings(post={"url": server.url, "when": "always"})
     with Gallery.in_memory() as gallery:
         make = lambda: Actions(table, lambda name, error: reports.append(error and str(error)), gallery, "Desk")  # noqa: E731
-        make.waiting = gallery.count_outgoing
+        make.waiting = lambda: len(gallery.outgoing())
         yield make
 
 
