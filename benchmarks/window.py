@@ -17,6 +17,7 @@ from harness import PASSPHRASE, Row, apart, with_networks
 from on_screen import STALL_MS, longest_stall_ms, shown, start_qt
 
 if TYPE_CHECKING:
+    from trilume.app.window.desk.attendant import Answer
     from trilume.app.window.shell.main_window import MainWindow
 
 _THROUGH_THE_RIG = 100
@@ -62,16 +63,16 @@ def _window(page: str, people: int = 0, size: tuple[int, int] = (640, 480)) -> I
 
 def _visits(window: "MainWindow", count: int) -> float:
     """Identify members and strangers in continuous mode; the longest stall."""
-    page, subject, outcomes = window.pages["Identify"], window.sidebar.simulation.subject, []
+    page, subject, verdicts = window.pages["Identify"], window.sidebar.simulation.subject, []
     subjects = cycle(_SUBJECTS)
 
-    def next_visitor(outcome: object) -> None:
-        outcomes.append(outcome)
+    def next_visitor(answer: "Answer") -> None:
+        verdicts.append(answer.decision.verdict)  # Not the answer, which holds its frames.
         subject.setCurrentText(next(subjects))
 
     page.attendant.decided.connect(next_visitor)
     page.continuous.setChecked(True)
-    return longest_stall_ms(lambda: len(outcomes) >= count)
+    return longest_stall_ms(lambda: len(verdicts) >= count)
 
 
 def _identifying(count: int) -> list[Row]:
