@@ -96,6 +96,7 @@ def _full_hd(count: int) -> list[Row]:
 
     def held(work: str) -> Row:
         longest_stall_ms(lambda: not workspace.workers.tasks)
+        time.sleep(0.1)  # The heap is trimmed after the result is handed over.
         return Row(f"Window at 1080p: memory {work}", psutil.Process().memory_info().rss / 1e6, unit="MB", at_most=600)
 
     with camera_apart(), _window("Identify", 6, (1920, 1080)) as window:

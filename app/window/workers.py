@@ -2,6 +2,7 @@
 
 import sys
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Generic, TypeVar
@@ -16,6 +17,8 @@ Work = Callable[[Progress], T]
 Failed = Callable[[Exception], None]
 
 _THREADS = 4
+_LONG_S = 0.3
+"""A capture or a scan takes longer, and a look at the preview does not."""
 
 
 class Task(Generic[T]):
@@ -81,15 +84,16 @@ class Workers(QObject):
 
     def perform(self, task: Task[T]) -> Exception | None:
         """Do a task on this thread, and return what stopped it."""
+        began_s = time.monotonic()
         try:
             task.check()
             result = task.work(task.progress)
         except Exception as error:
             self.post(lambda error=error: self._fail(task, error))
             return error
-        if task.label:  # Long work, and not a look at the preview.
-            trim_heap()
         self.post(lambda: self._finish(task, result))
+        if time.monotonic() - began_s > _LONG_S:
+            trim_heap()
         return None
 
     def post(self, call: Callable[..., object]) -> None:
