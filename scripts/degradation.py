@@ -34,6 +34,8 @@ class Degradation:
 
     make_up: float = 0
     """The spread of the log of blotches that darken the skin. They differ from visit to visit."""
+    jolt_mm: float = 0
+    """The spread of each frame's shift, beyond any sway. It differs from visit to visit too."""
 
     @classmethod
     def drawn(cls, rng: np.random.Generator, severity: float = 1) -> Self:
@@ -52,6 +54,7 @@ class Degradation:
             black_ground=rng.uniform() < 0.06,
             lamp_error=sometimes(0.2, rng.uniform(0.1, 0.45)),
             make_up=sometimes(0.15, rng.uniform(0.02, 0.12)),
+            jolt_mm=sometimes(0.08 * severity, rng.uniform(1, 5)),
         )
 
     def applied(self, rng: np.random.Generator, sample: Sample) -> Capture:
@@ -63,6 +66,8 @@ class Degradation:
             blotches = np.exp(-abs(rng.normal(0, self.make_up, [rng.integers(12, 40)] * 2)), dtype=np.float32)
             paint = resized(blotches, capture.shape[::-1]).reshape(*capture.shape, *[1] * (frames[0].ndim - 2))
             frames = [(frame * paint + 0.5).astype(np.uint8) for frame in frames]
+        if self.jolt_mm:
+            frames = [self._jolted(rng, frame, capture.camera.focal_px / -sample.eyes_mm[2]) for frame in frames]
         if self.black_ground:
             face = cv2.convexHull(cv2.findNonZero((sample.materials == Material.FACE).view(np.uint8)))
             inside = cv2.fillPoly(np.zeros(capture.shape, np.uint8), [face], 1)
@@ -76,6 +81,12 @@ class Degradation:
             errors = np.exp(rng.normal(0, self.lamp_error, len(lit)))
             lights = replace(lights, strengths=errors if rng.uniform() < 0.5 else None)
         return replace(capture, frames=np.array(lit), ambient=ambient, lights=lights)
+
+    def _jolted(self, rng: np.random.Generator, frame: Array, pixels_per_mm: float) -> Array:
+        size = frame.shape[1::-1]
+        warp = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), rng.normal(0, 0.4 * self.jolt_mm), 1)
+        warp[:, 2] += rng.normal(0, self.jolt_mm * pixels_per_mm, 2)
+        return cv2.warpAffine(frame, warp, size, borderMode=cv2.BORDER_REPLICATE)
 
     def _spoilt(self, rng: np.random.Generator, frame: Array, pixels_per_mm: float, fog: int) -> Array:
         if self.blur_mm:

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+from degradation import Degradation
 from training_set import ALIGNMENT_PEOPLE, save, truths
 
 from trilume.core.arrays import Array, Box
@@ -164,7 +165,7 @@ def faceness(
 
 def main() -> None:
     rng, tries, scenes = np.random.default_rng(0), [], []
-    samples = [truth.degraded(rng, 0.8) for truth in truths(ALIGNMENT_PEOPLE)]
+    samples = [truth.degraded(rng, Degradation.drawn(rng, 0.8)) for truth in truths(ALIGNMENT_PEOPLE)]
     for sample in samples:
         whole, scale = (
             Box(0, 0, *sample.capture.shape[::-1]),

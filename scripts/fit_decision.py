@@ -72,7 +72,7 @@ def site_of(number: int) -> Site:
         people.append([])
         for k, sample in enumerate(visits):
             own = Degradation.drawn(rng, 1.5)
-            faults = replace(camera, make_up=own.make_up) if number % 3 else own
+            faults = replace(camera, make_up=own.make_up, jolt_mm=own.jolt_mm) if number % 3 else own
             examined = examine(faults.applied(rng, sample))
             # An operator may enrol a poor capture, but one is never searched for.
             taken = examined.face and not examined.covered and (k < 2 or not examined.verdict)

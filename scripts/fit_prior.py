@@ -18,8 +18,10 @@ from training_set import LDA_PEOPLE, save
 from trilume.core.arrays import Array, unit
 from trilume.core.batch import in_parallel
 from trilume.core.faces.alignment.frontalise import Face, frontalise
-from trilume.core.faces.alignment.supervised_descent import corrected, refined
+from trilume.core.faces.alignment.supervised_descent import corrected
+from trilume.core.faces.checks.integrability import twist_fault, twist_of
 from trilume.core.faces.checks.occlusion import mask_features
+from trilume.core.faces.examination import relief_of
 from trilume.core.faces.model.grid import normals_of
 from trilume.core.faces.networks.sface import embedding_of
 from trilume.core.filters import blurred
@@ -45,11 +47,11 @@ class Visit(NamedTuple):
 
 
 def visit_of(one: Solved) -> Visit:
-    normals, start, doubt, _ = one.surface
+    normals = one.surface.normals
     error = np.random.default_rng([one.seed, int(one.portrait.sum())]).normal(0, POSE_ERRORS)
-    face = frontalise(normals, corrected(refined(normals, start), error))
+    face = frontalise(normals, corrected(relief_of(one.surface).pose, error))
     embedding = embedding_of(one.portrait) if one.seed in LDA_PEOPLE[:EMBEDDED_PEOPLE] else None
-    return Visit(one.seed, face, one.wearing, bool(doubt), embedding)
+    return Visit(one.seed, face, one.wearing, bool(twist_fault(twist_of(normals))), embedding)
 
 
 def lda(samples: Array, labels: Array, count: int) -> Array:

@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-STEPS = ["clarity", "alignment", "pose", "prior", "impostors", "decision"]
+STEPS = ["clarity", "alignment", "pose", "gates", "prior", "impostors", "decision"]
 
 if __name__ == "__main__":
     data, first = sys.argv[1], sys.argv[2] if len(sys.argv) > 2 else STEPS[0]

@@ -8,7 +8,7 @@ Overriding one thing leaves all the others as they were. `python scripts/populat
 """
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import TypeVar
 
@@ -24,7 +24,7 @@ from trilume.core.devices.simulated.captures import light_of_frames
 from trilume.core.devices.simulated.mesh import Material
 from trilume.core.devices.simulated.people.person import eyes_position, identity_of
 from trilume.core.devices.simulated.renderer import Lamp, Room
-from trilume.core.devices.simulated.scenes import Visitor
+from trilume.core.devices.simulated.scenes import Print, Visitor
 from trilume.core.devices.simulated.sheet import Placement
 from trilume.core.devices.simulated.stage import record
 from trilume.core.filters import blurred
@@ -204,6 +204,20 @@ def visit(
     return Sample(
         capture, visitor, setup, placement.rotation, eyes_position(placement), identity_of(seed).tone, materials
     )
+
+
+def print_of(seed: int) -> Sample:
+    """Visit 0, with a life-size photo of the person held in their place. Only its capture and rig are true."""
+    rng, visited = np.random.default_rng([seed, 17]), visit(seed, 0)
+    rig, (yaw, pitch, roll) = visited.rig, rng.normal(0, 7, 3).tolist()
+    held = Placement(yaw, pitch, roll, (0, 0, -rig.distance_mm))
+    bend, ripple, gloss = rng.uniform(size=3) ** 2
+    paper = Print(seed, held, 100 / bend, 2.5 * ripple, 0.1 * gloss)
+    images, materials = light_of_frames(paper, rig.camera, SIZE, rig.lamps, rig.daylight, rig.room)
+    materials[:] = Material.FACE
+    ambient, *frames = _recorded(rng, images, materials, rig)
+    capture = replace(visited.capture, frames=np.stack(frames), ambient=ambient)
+    return replace(visited, capture=capture, materials=materials)
 
 
 def either(given: T | None, drawn: T) -> T:

@@ -5,6 +5,7 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+from degradation import Degradation
 from training_set import CACHE, truths
 
 from trilume.core.arrays import Array
@@ -28,6 +29,7 @@ class Solved(NamedTuple):
     true: Pose
     wearing: tuple[str, ...]
     portrait: Array
+    faults: Degradation
 
 
 def solved(seeds: Iterable[int]) -> Iterator[Solved]:
@@ -38,8 +40,8 @@ def solved(seeds: Iterable[int]) -> Iterator[Solved]:
 def _visits_of(seed: int, network: int) -> list[Solved]:
     rng, visits = np.random.default_rng([seed, 13]), []
     for clean in truths([seed], harsh=True):
-        truth = clean.degraded(rng, SEVERITY)
+        truth = clean.degraded(rng, faults := Degradation.drawn(rng, SEVERITY))
         surface = surface_around(truth.capture, corrected(truth.pose, rng.normal(0, DETECTION_ERRORS)))
         portrait = portrait_of(truth.capture, landmarks_at(truth.pose, truth.capture) + surface.shifts_px[:, None])
-        visits.append(Solved(seed, surface, truth.pose.through(surface.pose.camera), truth.wearing, portrait))
+        visits.append(Solved(seed, surface, truth.pose.through(surface.pose.camera), truth.wearing, portrait, faults))
     return visits

@@ -58,9 +58,9 @@ class Truth:
     def wearing(self) -> tuple[str, ...]:
         return self.sample.visitor.wearing
 
-    def degraded(self, rng: np.random.Generator, severity: float) -> "Truth":
-        """As a camera with faults that are drawn at random would have recorded it."""
-        capture = Degradation.drawn(rng, severity).applied(rng, self.sample)
+    def degraded(self, rng: np.random.Generator, faults: Degradation) -> "Truth":
+        """As a camera with these faults would have recorded it."""
+        capture = faults.applied(rng, self.sample)
         return Truth(self.seed, replace(self.sample, capture=capture), self.pose.through(capture.camera))
 
 

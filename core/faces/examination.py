@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 import numpy as np
 
 from trilume.core.arrays import Array, Box
+from trilume.core.captures.camera import Camera
 from trilume.core.captures.capture import Capture, Photo, Source
 from trilume.core.captures.cropping import cropped, with_distortion
 from trilume.core.captures.files.folder import as_source
@@ -16,31 +17,39 @@ from trilume.core.captures.shading import Shading, light_of, shading_of
 from trilume.core.faces.alignment.frontalise import Face, frontalise, pictured_face
 from trilume.core.faces.alignment.portrait import landmarks_at, picture_of, portrait_of
 from trilume.core.faces.alignment.pose import Pose, lens_of
-from trilume.core.faces.alignment.supervised_descent import balanced, refined
+from trilume.core.faces.alignment.supervised_descent import (
+    COARSE,
+    FINE,
+    balanced,
+    descended,
+    relief_image,
+    smoothed_for,
+)
 from trilume.core.faces.checks.clarity import Clarity, clarity_fault, clarity_of
 from trilume.core.faces.checks.framing import darkness_fault, framing_fault, is_mostly_inside, nearest_of
-from trilume.core.faces.checks.integrability import is_integrable
-from trilume.core.faces.checks.liveness import is_face, spoof_reason
+from trilume.core.faces.checks.integrability import twist_fault, twist_of
+from trilume.core.faces.checks.liveness import is_live, spoof_reason
 from trilume.core.faces.checks.occlusion import covering_fault
 from trilume.core.faces.detection import from_intensity, from_network
 from trilume.core.faces.detection.from_normals import SEARCH, reliefs_in
 from trilume.core.faces.detection.preview import detect_face
-from trilume.core.faces.detection.relief import relief_around
+from trilume.core.faces.detection.relief import Relief, relief_at
 from trilume.core.faces.model.grid import STEP_MM
 from trilume.core.faces.networks.files import has_models
-from trilume.core.reconstruction.normals.solver import Normals, plain_normals, solve_normals
+from trilume.core.reconstruction.normals.solver import Normals, quick_normals
 from trilume.core.reconstruction.normals.stripes import destriped
 from trilume.core.reconstruction.registration import aligned, motion_between
 from trilume.core.reprs import short_repr
 
 T = TypeVar("T")
 
+# A place with less faceness than this is not worth the network's time.
+_WORTH_SOLVING = 0.25
 _NO_FACE = "No face was found. Look at the camera, from about an arm's length away, with nothing over your face."
 _NO_SURFACE = (
     "The face's shape could not be measured. Take off any mask and hold still; "
     "if it happens again, calibrate the lights."
 )
-_NOT_ONE_SURFACE = "The frames do not show one still face. Hold still; if it happens again, calibrate the lights."
 _NO_FACE_IN_PHOTO = "No face was found in the photo."
 _UNCLEAR_PHOTO = "The face is hard to make out. Use a sharp photo that shows all of it from the front."
 _DRAWING = "This is a drawing or a placeholder, not a photo of a face."
@@ -67,6 +76,10 @@ class Examination:
     """For a photo whose face was found without YuNet: where it resembles the mean face, best first."""
     clarity: Clarity = Clarity()  # noqa: RUF009
     """How blurred and how hazy the face seems to be."""
+    twist: float = 0
+    """How far a capture's frames are from showing one surface: about 0.15 for a still face."""
+    crop: Array | None = None
+    """The `portrait`, where it has been cut out already."""
 
     __repr__ = short_repr
 
@@ -78,6 +91,8 @@ class Examination:
     def portrait(self) -> Array:
         """The face as an ordinary picture: 112 x 112, 8-bit sRGB, grey or RGB."""
         assert self.face
+        if self.crop is not None:
+            return self.crop
         known = self.landmarks_px
         return portrait_of(self.source, landmarks_at(self.face.pose, self.source) if known is None else known)
 
@@ -113,7 +128,6 @@ class FaceSurface(NamedTuple):
     normals: Normals
     pose: Pose
     """As seen in `normals`."""
-    doubt: str | None
     shifts_px: Array
     """(frames, 2): where the face lay in each whole frame, right and down from its mean place."""
 
@@ -133,13 +147,8 @@ def surface_around(capture: Capture, pose: Pose) -> FaceSurface:
     """Register the frames on a face and solve its normals."""
     around, near, shifts = registered_around(capture, pose)
     mask = near.mask(around.shape)
-    estimated = balanced(around, mask)
-    moved = motion_fault(float(np.linalg.norm(shifts, axis=1).max()), pose.box.width)
-    doubt = moved or (
-        None if is_integrable(plain_normals(estimated, pose.distance_mm), capture.lights) else _NOT_ONE_SURFACE
-    )
-    around = estimated if around.lights.strengths is None else around
-    return FaceSurface(solve_normals(around, mask, near.distance_mm), near, doubt, shifts)
+    around = balanced(around, mask) if around.lights.strengths is None else around
+    return FaceSurface(quick_normals(around, mask, near.distance_mm), near, shifts)
 
 
 def _judged(source: Source, face: Face, *faults: str | None, **known: Any) -> Examination:
@@ -147,42 +156,48 @@ def _judged(source: Source, face: Face, *faults: str | None, **known: Any) -> Ex
     return Examination(source, face, "retake" if reason else None, reason, **known)
 
 
+def relief_of(surface: FaceSurface, roughly: bool = False) -> Relief:
+    """The pose in a surface made exact, and the relief there. `roughly` is for one that was found in a picture."""
+    image = relief_image(surface.normals)
+    start = descended(*smoothed_for(COARSE, image, surface.pose), COARSE) if roughly else surface.pose
+    around, pose = smoothed_for(FINE, image, start.through(surface.pose.camera))
+    pose = descended(around, pose, FINE)
+    return replace(relief_at(around, pose), pose=pose.through(surface.pose.camera))
+
+
+def pictured_in(capture: Capture) -> Pose | None:
+    """The face that a capture shows to the eye, whether or not it has any relief."""
+    light = np.mean([light_of(frame, capture) for frame in capture.frames], 0)
+    return detect_face(light, capture.camera and replace(capture.camera, distortion=np.zeros(5)))
+
+
 def _capture(capture: Capture) -> Examination:
-    reliefs = reliefs_in(capture, lambda: _seen_by_network(capture))
-    if not (faces := list(filter(is_face, reliefs))):
-        shading = destriped(shading_of(capture))
-        seen = detect_face(np.mean([light_of(frame, capture) for frame in capture.frames], 0), shading.camera)
-        if not (faces := [relief for relief in reliefs if is_face(relief, seen)]):
-            return _faceless(capture, shading, seen)
-    pose, crowded = nearest_of([faces[0].pose, *(face.pose for face in faces[1:] if face.faceness > SEARCH.sure)])
-    surface = surface_around(capture, pose)
-    face = frontalise(surface.normals, refined(surface.normals, surface.pose))
-    face = replace(face, pose=face.pose.through(pose.camera))
-    poor, covering = fault_in(capture, face.pose.box), covering_fault(face)
-    landmarks = landmarks_at(face.pose, capture) + surface.shifts_px[:, None]
-    clarity = clarity_of(portrait_of(capture, landmarks))
-    # Each of these spoils what the later ones are judged by, so only the first is sure to be true.
-    cause = poor or clarity_fault(clarity) or covering or surface.doubt
-    faults = crowded, cause, framing_fault(face)
-    return _judged(capture, face, *faults, landmarks_px=landmarks, covered=bool(covering), clarity=clarity)
-
-
-def _seen_by_network(capture: Capture) -> list[Pose]:
-    if not has_models():
-        return []
-    mean = Photo(capture.frames.mean(0, np.float32).astype(capture.frames.dtype), response=capture.response)
-    camera = lens_of(capture.camera, capture.shape)
-    return [from_network.pose_of(face.points_px, camera) for face in from_network.upright_faces_in(picture_of(mean))]
-
-
-def _faceless(capture: Capture, shading: Shading, pose: Pose | None) -> Examination:
-    """With no face in relief, there may still be the look of one: a spoof, or a face that was badly captured."""
-    if pose is None:
+    if spots := [one for one in reliefs_in(capture) if one.faceness > _WORTH_SOLVING]:
+        pose, crowded = nearest_of([spots[0].pose, *(one.pose for one in spots[1:] if one.faceness > SEARCH.sure)])
+        if is_live(relief := relief_of(surface := surface_around(capture, pose))):
+            return _live(capture, surface, relief.pose, pose.camera, crowded)
+    # There may still be the look of a face: a spoof, or a face that was badly captured.
+    if not (seen := pictured_in(capture)):
         return Examination(capture, None, "retake", _NO_FACE)
-    fault = fault_in(capture, pose.box) if answers_lamps(capture, pose.box) else None
-    if not fault and (reason := spoof_reason(capture, pose.box, relief_around(shading, pose))):
+    if is_live(relief := relief_of(surface := surface_around(capture, seen), roughly=True)):
+        return _live(capture, surface, relief.pose, seen.camera, None)
+    fault = fault_in(capture, seen.box) if answers_lamps(capture, seen.box) else None
+    if not fault and (reason := spoof_reason(capture, seen.box, relief)):
         return Examination(capture, None, "spoof", reason)
     return Examination(capture, None, "retake", fault or _NO_SURFACE)
+
+
+def _live(capture: Capture, surface: FaceSurface, pose: Pose, camera: Camera, crowded: str | None) -> Examination:
+    face = frontalise(surface.normals, pose)
+    face = replace(face, pose=pose.through(camera))
+    poor, covering = fault_in(capture, face.pose.box), covering_fault(face)
+    landmarks = landmarks_at(face.pose, capture) + surface.shifts_px[:, None]
+    clarity, twist = clarity_of(crop := portrait_of(capture, landmarks)), twist_of(surface.normals)
+    moved = motion_fault(float(np.linalg.norm(surface.shifts_px, axis=1).max()), face.pose.box.width)
+    # Each of these spoils what the later ones are judged by, so only the first is sure to be true.
+    cause = poor or clarity_fault(clarity) or covering or moved or twist_fault(twist)
+    known = {"landmarks_px": landmarks, "covered": bool(covering), "clarity": clarity, "twist": twist, "crop": crop}
+    return _judged(capture, face, crowded, cause, framing_fault(face), **known)
 
 
 def _photo(photo: Photo) -> Examination:
@@ -206,8 +221,9 @@ def _photo(photo: Photo) -> Examination:
 
 
 def _judged_photo(photo: Photo, face: Face, *faults: str | None, **known: Any) -> Examination:
-    clarity, dark = clarity_of(Examination(photo, face, **known).portrait()), darkness_fault(photo, face.pose)
+    crop = Examination(photo, face, **known).portrait()
+    clarity, dark = clarity_of(crop), darkness_fault(photo, face.pose)
     if clarity.drawn > 0.5 and not dark:
         return Examination(photo, None, "retake", _DRAWING)
     cause = dark or framing_fault(face) or clarity_fault(clarity)
-    return _judged(photo, face, cause, *faults, clarity=clarity, **known)
+    return _judged(photo, face, cause, *faults, clarity=clarity, crop=crop, **known)

@@ -64,7 +64,7 @@ def solved_subject(
         _check(shading, mask, capture.response)
     distance_mm = distance_map(shading, mask, subject_mm)
     if len(shading.lights) < MANY_LIGHTS:
-        solved = refined(solve_normals(shading, mask, distance_mm, True, progress), shading, mask, distance_mm)
+        solved = refined(solve_normals(shading, mask, distance_mm, progress), shading, mask, distance_mm)
     else:
         solved = many_light_normals(shading, mask, distance_mm, curved, progress)
     return Solved(

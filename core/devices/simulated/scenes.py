@@ -14,6 +14,7 @@ from trilume.core.devices.simulated.people.person import COVERINGS, figure_of, p
 from trilume.core.devices.simulated.renderer import render
 from trilume.core.devices.simulated.sheet import DISTANCE_MM, Placement
 from trilume.core.errors import InputError
+from trilume.core.filters import blurred
 
 _PAPER, _INK = 0.8, 0.04
 _PORTRAIT_MM = (260, 340)
@@ -84,18 +85,24 @@ def moment_of(scene: Scene, seconds: float) -> Scene:
 
 @dataclass(frozen=True)
 class Print:
-    """A life-size photo of a generated person, flat or bent round an upright cylinder."""
+    """A life-size photo of a generated person, flat, bent round an upright cylinder, or rippled."""
 
     seed: int
     placement: Placement = field(default_factory=Placement)
     bend_radius_mm: float | None = None
+    ripple_mm: float = 0
+    """How far the paper stands out in random waves, as a standard deviation."""
+    gloss: float = 0.01
 
     def meshes(self) -> list[PaintedMesh]:
-        paint = coat(_INK / 2 + _PAPER * _portrait(self.seed), 0.01)
+        paint = coat(_INK / 2 + _PAPER * _portrait(self.seed), self.gloss)
         points = _flat(paint, _PORTRAIT_MM[0])
         if radius := self.bend_radius_mm:
             angle = points[..., 0] / radius
             points[..., 0], points[..., 2] = radius * np.sin(angle), radius * (np.cos(angle) - 1)
+        rng = np.random.default_rng([self.seed, 16])
+        waves = blurred(rng.standard_normal(points.shape[:2]), rng.uniform(1.5, 6))
+        points[..., 2] += waves * (self.ripple_mm / waves.std())
         return [grid_mesh(points, paint).placed(self.placement)]
 
 

@@ -92,11 +92,6 @@ def settled_in(log_image: Array, start: Pose) -> tuple[float, Pose]:
     return faceness(image, pose, TEXTURE), pose.through(start.camera)
 
 
-def refined(normals: Normals, pose: Pose) -> Pose:
-    """A detection's pose made exact on the solved normals, which differ less from rig to rig than the plain ones."""
-    return descended(*smoothed_for(FINE, relief_image(normals), pose), FINE).through(pose.camera)
-
-
 def smoothed_for(stages: tuple[Stage, ...], image: Array, pose: Pose) -> tuple[Array, Pose]:
     """The part of a `relief_image` round a face, free of detail finer than the stages' cells, and the pose in it."""
     around, pose = pose.surroundings(image, (2.4 if stages[-1].on_texture else 1.6) / stages[-1].cell_mm, 20)

@@ -1,6 +1,5 @@
 """Find faces in a capture by their relief, which no picture of a face has."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 import cv2
@@ -14,7 +13,6 @@ from trilume.core.faces.alignment.pose import Pose, lens_of
 from trilume.core.faces.alignment.supervised_descent import (
     COARSE,
     balanced,
-    corrected,
     descended,
     relief_image,
     smoothed_for,
@@ -37,10 +35,6 @@ class ReliefSearch:
     """The yaw and roll in degrees of the templates that are tried first."""
     turned: tuple[tuple[int, int], ...] = (-14, -26), (14, -26), (-14, 26), (14, 26), (-40, 0), (40, 0)
     """Those that are tried while no face is sure."""
-    nudges: tuple[tuple[float, ...], ...] = tuple(
-        (0, yaw, 0, 0, 0, zoom) for yaw in (-0.3, 0, 0.3) for zoom in (-0.14, 0.1)
-    )
-    """And after those, the best two poses are tried again with these changes."""
     near_mm: float = 560
     """A first glance takes only faces at which the frame's shorter side spans less than this."""
     glance_side: int = 120
@@ -80,17 +74,17 @@ class _Search:
                 return
             start = spot.pose(self._small_camera)
             if all(are_apart(start, pose) for pose in self.sure):
-                self.settle(start)
+                self._settle(start)
 
-    def settle(self, start: Pose) -> None:
+    def _settle(self, start: Pose) -> None:
         around, pose = smoothed_for(COARSE, self._image, start.through(self._small_camera))
         pose = descended(around, pose, COARSE)
         self.found.append(replace(relief_at(around, pose), pose=pose.through(self._camera)))
         self.found.sort(key=lambda relief: -relief.faceness)
 
 
-def reliefs_in(capture: Capture, hints: Callable[[], Iterable[Pose]] = tuple) -> list[Relief]:
-    """The places most like a face, best first, each with a rough pose. `hints` are asked for if none is sure."""
+def reliefs_in(capture: Capture) -> list[Relief]:
+    """The places most like a face, best first, each with a rough pose."""
     grey, near = in_grey(capture), min(capture.shape) / SEARCH.near_mm
     glance = _Search(grey, SEARCH.glance_side)
     glance.scan(SEARCH.upright, near)
@@ -101,11 +95,6 @@ def reliefs_in(capture: Capture, hints: Callable[[], Iterable[Pose]] = tuple) ->
     search.scan(SEARCH.upright)
     if not search.sure:
         search.scan(SEARCH.turned)
-    for pose in () if search.sure else hints():
-        search.settle(pose)
-    for relief in [] if search.sure else search.found[:2]:
-        for change in SEARCH.nudges:
-            search.settle(corrected(relief.pose, np.array(change)))
     return search.found
 
 

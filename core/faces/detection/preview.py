@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from trilume.core.arrays import Array, quantile
+from trilume.core.arrays import Array, Box, quantile
 from trilume.core.captures.camera import Camera
 from trilume.core.faces.alignment.portrait import srgb_of
 from trilume.core.faces.alignment.pose import Pose
@@ -12,6 +12,7 @@ from trilume.core.faces.detection.sliding_window import Spot, scan
 from trilume.core.faces.model.relighting import texture
 from trilume.core.faces.networks.files import has_models
 from trilume.core.faces.networks.yunet import landmarks_in
+from trilume.core.filters import resized
 
 TURNS = (-32, 0), (-15, 0), (0, 0), (15, 0), (32, 0), (0, -26), (0, 26)
 """The yaw and roll in degrees of the templates that `scripts/fit_preview.py` makes."""
@@ -64,7 +65,12 @@ def spots_in(log_image: Array, shrunk: float) -> list[Spot]:
 
 
 def _by_network(light: Array, camera: Camera) -> Pose | None:
-    picture = srgb_of(light / (quantile(light[::4, ::4], 0.98) + 1e-4))
+    scale = min(LIMITS.network_side / max(light.shape), 1)
+    small = resized(light, size := (max(round(scale * light.shape[1]), 1), max(round(scale * len(light)), 1)))
+    picture, lens = (
+        srgb_of(small / (quantile(small[::2, ::2], 0.98) + 1e-4)),
+        camera.view(Box(0, 0, *light.shape[::-1]), size),
+    )
     faces = [face for face in landmarks_in(picture, LIMITS.network_side) if face.score > LIMITS.network_score]
-    poses = [from_network.pose_of(face.points_px, camera) for face in faces]
+    poses = [from_network.pose_of(face.points_px, lens).through(camera) for face in faces]
     return min(poses, key=lambda pose: pose.distance_mm, default=None)

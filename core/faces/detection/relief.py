@@ -8,19 +8,17 @@ import numpy as np
 
 from trilume.core.arrays import Array, unit
 from trilume.core.caching import cached_attribute
-from trilume.core.captures.shading import Shading
 from trilume.core.faces.alignment.pose import Pose
-from trilume.core.faces.alignment.supervised_descent import COARSE, balanced, faceness, relief_image, smoothed_for
+from trilume.core.faces.alignment.supervised_descent import faceness
 from trilume.core.faces.model.grid import mean_face, points_of
 from trilume.core.filters import blurred
-from trilume.core.reconstruction.normals.solver import plain_normals
 
 _STRIDE = 3
 
 
 @dataclass(frozen=True, eq=False)
 class Relief:
-    """At the scale of nose, eyes and lips. Most places are dismissed by their faceness, so the rest is lazy."""
+    """At the scale of nose, eyes and lips. A search needs only the faceness, so the rest is lazy."""
 
     pose: Pose
     faceness: float
@@ -29,44 +27,34 @@ class Relief:
     """(rows, columns, 4): the normals' x and y as seen, and as the mean face would show them."""
     weight: Array
 
-    @property
-    def strength(self) -> float:
-        """How much of the mean face's relief is there, across or down, whichever is less: near 1 for a face."""
-        return float(self._gains.diagonal(0, 1, 2).min(1).max())
+    @cached_attribute
+    def evidence(self) -> Array:
+        """What `scripts/fit_gates.py` tells a face from a print by.
 
-    @property
-    def height(self) -> float:
-        """The same for relief of any shape: near 0 for a print, but not for a face under lamps that are mixed up."""
-        return float(np.linalg.norm(self._gains, axis=1).min(1).max())
-
-    @property
-    def roundness(self) -> float:
-        """The same for the broad curve of the head, which a face mask leaves and a bent print has one way only."""
+        The gains say how much of the mean face's relief is there, and the correlations how little else. Each is taken
+        across and down, and for each half of the face: glasses can spoil the upper, and a mask the lower.
+        """
+        detail = (self.slopes - blurred(self.slopes, 2)) * cv2.merge([self.weight] * 4)
+        products = np.array([half.T @ half for half in detail.reshape(2, -1, 4)])
+        gains, powers = _gains(products), products.diagonal(0, 1, 2) + 1e-6
+        own = gains.diagonal(0, 1, 2)
+        correlations = own * np.sqrt(powers[:, 2:] / powers[:, :2])
+        # Lamps that are mixed up leave relief of another shape, and a mask leaves the broad curve of the head.
+        any_shape = np.linalg.norm(gains, axis=1).min(1).max()
         slopes, weights = self.slopes.reshape(-1, 4), self.weight.ravel() / (self.weight.sum() + 1e-6)
         slopes = slopes - weights @ slopes
-        return float(_gains(slopes.T * weights @ slopes).diagonal().min())
-
-    @cached_attribute
-    def _gains(self) -> Array:
-        """For each half of the face: glasses can spoil the upper, and a mask the lower."""
-        detail = (self.slopes - blurred(self.slopes, 2)) * cv2.merge([self.weight] * 4)
-        return np.array([_gains(half.T @ half) for half in detail.reshape(2, -1, 4)])
+        roundness = np.sort(abs(_gains(slopes.T * weights @ slopes)).sum(0))
+        ordered = [np.sort(np.sort(each, 1), 0).ravel() for each in (own, correlations)]
+        return np.concatenate([[self.faceness, any_shape], roundness, *ordered]).clip(-0.3, 0.8)
 
 
 def _gains(products: Array) -> Array:
-    """From the 4x4 sums of products of `slopes`: the regression of each seen one on each of the mean face's."""
-    return products[:2, 2:] / (products.diagonal()[2:] + 1e-6)
-
-
-def relief_around(shading: Shading, pose: Pose) -> Relief:
-    """The relief at a pose that was found in some other way."""
-    return relief_at(
-        *smoothed_for(COARSE, relief_image(plain_normals(balanced(shading, pose.mask(shading.shape)))), pose)
-    )
+    """From 4x4 sums of products of `slopes`: the regression of each seen one on each of the mean face's."""
+    return products[..., :2, 2:] / (products.diagonal(0, -2, -1)[..., None, 2:] + 1e-6)
 
 
 def relief_at(image: Array, pose: Pose) -> Relief:
-    """Compare a `relief_image` that is `smoothed_for` the coarse stages with the mean face."""
+    """Compare a `relief_image` that is `smoothed_for` some stages with the mean face."""
     points, normals, region = _sparse_mean()
     pixels = pose.project(points)
     x, y, _ = cv2.split(cv2.remap(image, pixels, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))

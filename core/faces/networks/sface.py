@@ -10,6 +10,7 @@ from trilume.core.network_pool import NetworkPool
 
 EMBEDDING_LENGTH = 128
 SIDE = 112
+_FINEST = 8
 # Where SFace was trained to find the eyes, the tip of the nose and the corners of the mouth.
 LANDMARKS_PX = np.array([[38.29, 51.70], [73.53, 51.50], [56.03, 71.74], [41.55, 92.37], [70.73, 92.20]])
 
@@ -27,11 +28,12 @@ def similarity_to_crop(landmarks_px: Array) -> Array:
 
 def aligned_crop(image: Array, landmarks_px: Array) -> Array:
     """The 112 x 112 view of a face that SFace expects, with the image's channels and type."""
-    scale = float(np.linalg.norm(similarity_to_crop(landmarks_px)[0, :2]))
-    if scale < 0.6:
-        size = max(round(1.3 * scale * image.shape[1]), 1), max(round(1.3 * scale * image.shape[0]), 1)
-        image, landmarks_px = resized(image, size), (landmarks_px + 0.5) * size / image.shape[1::-1] - 0.5
-    return cv2.warpAffine(image, similarity_to_crop(landmarks_px), (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE)
+    warp, fineness = similarity_to_crop(landmarks_px), 1
+    # A warp only samples, so a large face is cut out at a multiple of the size, and averaged down from there.
+    while fineness * np.linalg.norm(warp[0, :2]) < 0.6 and fineness < _FINEST:
+        fineness *= 2
+    warp = fineness * warp + [0, 0, (fineness - 1) / 2]
+    return resized(cv2.warpAffine(image, warp, (fineness * SIDE,) * 2, borderMode=cv2.BORDER_REPLICATE), (SIDE, SIDE))
 
 
 def embedding_of(crop: Array) -> Array:

@@ -10,7 +10,11 @@ from trilume.core.filters import resized
 
 def shrunk_to(shading: Shading, mask: Array, pixels: int) -> tuple[Shading, Array]:
     """The frames and the bool mask at the size at which the mask holds about so many pixels; never enlarged."""
-    scale = (pixels / max(int(np.count_nonzero(mask)), 1)) ** 0.5
+    return shrunk_by(shading, mask, (pixels / max(int(np.count_nonzero(mask)), 1)) ** 0.5)
+
+
+def shrunk_by(shading: Shading, mask: Array, scale: float) -> tuple[Shading, Array]:
+    """The frames and the bool mask at `scale`, if that is below 1."""
     if scale >= 1:
         return shading, mask
     small = shading.view(Box(0, 0, *mask.shape[::-1]), scale)

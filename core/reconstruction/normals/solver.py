@@ -13,7 +13,7 @@ from trilume.core.reconstruction.lighting import along_rays
 from trilume.core.reconstruction.normals.lambertian import Normals as Normals
 from trilume.core.reconstruction.normals.lambertian import plain_normals as plain_normals
 from trilume.core.reconstruction.normals.network import Answer, Known
-from trilume.core.reconstruction.normals.sampling import shrunk_to
+from trilume.core.reconstruction.normals.sampling import shrunk_by, shrunk_to
 from trilume.core.reconstruction.normals.strengths import with_gains, with_guessed_strengths
 from trilume.core.reconstruction.normals.tiles import whole_answer
 
@@ -26,6 +26,8 @@ class _Parameters:
     """By how much each further pass may be wider than the one before."""
     most_values: int = 1_800_000
     """The network sees no more pixels times lights than these. Finer detail comes from least squares."""
+    quick_side: int = 80
+    """For recognition it sees a face at about 2 mm to the pixel, which costs a third of the time and little else."""
     half_sure_deg: float = 11
     """The expected error at which confidence is one half."""
 
@@ -37,10 +39,11 @@ def solve_normals(
     shading: Shading,
     mask: Array | None = None,
     distance_mm: float | Array | None = None,
-    thorough: bool = False,
     progress: Progress = silent,
 ) -> Normals:
     """Normals of a subject, allowing for gloss, shadow, clipping, bounced light and errors in the lights.
+
+    The network starts from its own answers on smaller copies.
 
     Parameters
     ----------
@@ -48,18 +51,23 @@ def solve_normals(
         The subject. Confidence is 0 outside it.
     distance_mm : float or (rows, columns), optional
         Matters under near lamps; by default it is their working distance.
-    thorough : bool
-        Whether the network starts from its own answers on smaller copies. Otherwise it runs once, as for recognition.
     """
     p, mask = PARAMETERS, np.ones(shading.shape, bool) if mask is None else np.ascontiguousarray(mask, bool)
     known, answer = Known(shading.lights.strengths is not None), None
     shading = with_guessed_strengths(shading, mask)
     seen, inside = shrunk_to(shading, mask, p.most_values // max(len(shading.lights), 3))
-    for pixels in _sizes_before(int(np.count_nonzero(inside))) if thorough else ():
+    for pixels in _sizes_before(int(np.count_nonzero(inside))):
         answer = whole_answer(*shrunk_to(seen, inside, pixels), distance_mm, known, answer)
         seen = seen if known.strengths else with_gains(seen, answer.log_gains)
     solved = normals_of(whole_answer(seen, inside, distance_mm, known, answer, progress), seen, inside)
-    return solved if seen.shape == shading.shape else _with_detail(solved, seen, shading, mask)
+    return _with_detail(solved, seen, shading, mask)
+
+
+def quick_normals(shading: Shading, mask: Array, distance_mm: float) -> Normals:
+    """The same for a face that fills the frames, from one pass over a small copy. The lamps' strengths are given."""
+    seen, inside = shrunk_by(shading, mask, PARAMETERS.quick_side / max(shading.shape))
+    solved = normals_of(whole_answer(seen, inside, distance_mm, Known(strengths=True)), seen, inside)
+    return _with_detail(solved, seen, shading, mask)
 
 
 def normals_of(answer: Answer, shading: Shading, mask: Array) -> Normals:
@@ -82,6 +90,8 @@ def _sizes_before(pixels: int) -> list[int]:
 
 def _with_detail(solved: Normals, small: Shading, whole: Shading, mask: Array) -> Normals:
     """`solved`, enlarged, with what least squares finds in the whole frames and not in the small ones."""
+    if small.shape == whole.shape:
+        return solved
     size = whole.shape[::-1]
     coarse, fine = (plain_normals(Shading(one.images, one.clipped, small.lights, None)) for one in (small, whole))
     normals, confidence = resized(solved.normals, size), resized(solved.confidence, size) * mask

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trilume.core.arrays import Array
-from trilume.core.faces.alignment.frontalise import Face
-from trilume.core.faces.checks.clarity import Clarity
+from trilume.core.faces.examination import Examination
 from trilume.core.faces.model.grid import mean_face
 from trilume.core.recognition.methods.default.features import Features
 
@@ -23,6 +22,8 @@ class Defects(NamedTuple):
     """Hidden, covered, cut off or unlike any face."""
     unsure: float = 0
     """From the confidence of the normals."""
+    twist: float = 0
+    """From movement that registration did not undo."""
     yaw: float = 0
     """The only one with a sign."""
 
@@ -32,14 +33,17 @@ FEWNESS = CONDITIONS - 3
 """The place of the condition that is 1 in a gallery of one, and falls to 0 as the cohort grows."""
 
 
-def defects_of(clarity: Clarity, face: Face, features: Features | None) -> Defects:
+def defects_of(examined: Examination, features: Features | None) -> Defects:
     """The divisors only set the units: what each defect costs is fitted."""
+    assert examined.face
+    clarity, face = examined.clarity, examined.face
     picture = max(clarity.blur_mm - 1, 0) / 2.5, 2 * max(clarity.haze - 0.1, 0), max(1 / face.pose.pixels_per_mm - 1, 0)
     if features is None:
         return Defects(*picture)
     region = mean_face().region
     unsure = 1 - float(np.vdot(face.confidence, region) / np.vdot(region, region))
-    return Defects(*picture, 5 * features.covered, 2 * (1 - features.shown), unsure, face.pose.yaw_deg / 30)
+    twist = 8 * max(examined.twist - 0.14, 0)
+    return Defects(*picture, 5 * features.covered, 2 * (1 - features.shown), unsure, twist, face.pose.yaw_deg / 30)
 
 
 def conditions_of(probe: Array, enrolled: Array, pooled: Array, people: int) -> Array:

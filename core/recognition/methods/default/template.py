@@ -94,7 +94,7 @@ class FreshTemplate(Template):
 
     @cached_attribute
     def defects(self) -> Defects:
-        return defects_of(self._examined.clarity, self._face, self._features)
+        return defects_of(self._examined, self._features)
 
     @cached_attribute
     def _features(self) -> Features | None:

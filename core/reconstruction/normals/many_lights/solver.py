@@ -57,7 +57,7 @@ def many_light_normals(
     if shading.lights.strengths is None and len(rows):
         lamps[:, 4] *= (gains := strengths_of(pixels(np.s_[:: len(rows) // p.samples + 1]), lamps, curved))
         shading = replace(shading, lights=replace(shading.lights, strengths=gains.astype(float)))
-    solved = solve_normals(with_fewer_lights(shading, _NETWORK_LIGHTS), mask, distance_mm, True)
+    solved = solve_normals(with_fewer_lights(shading, _NETWORK_LIGHTS), mask, distance_mm)
     step = _VALUES_AT_ONCE // len(lamps)
     for first in range(0, len(rows), step):
         chosen = np.s_[first : first + step]
