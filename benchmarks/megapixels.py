@@ -17,7 +17,7 @@ def rows(quick: bool) -> Iterator[Row]:
     """For the megapixels the mask is the whole frame, which is the worst case."""
     size = (800, 600) if quick else (4000, 3000)
     with TemporaryDirectory() as work:
-        apart(_write_capture, Path(work, "capture"), size)
+        apart(write_capture, Path(work, "capture"), size)
         seconds, peak = apart(_measured, Path(work))
     # A third of version 0.1.0's 42 s on the machine of docs/results.md.
     yield Row(
@@ -36,7 +36,7 @@ def rows(quick: bool) -> Iterator[Row]:
         yield Row(f"Read and reconstruct the {name}, 96 lights", reading + solving, reading, "reading it", at_most=3)
 
 
-def _write_capture(folder: Path, size: tuple[int, int]) -> None:
+def write_capture(folder: Path, size: tuple[int, int]) -> None:
     head = render_capture(1, size=(400, 300))
     reconstruct(_enlarged(head, (1200, 900)), np.ones((900, 1200), bool))  # Compiles the kernels.
     save_capture(_enlarged(head, size), folder)

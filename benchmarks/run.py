@@ -18,6 +18,7 @@ BENCHMARKS = [
     "normals",
     "integration",
     "megapixels",
+    "reconstructing",
     "gallery",
     "members",
     "features",

@@ -1,6 +1,6 @@
 """A single command from a cold process, against importing its libraries.
 
-Set TRILUME_RELEASED_PYTHON to a Python that has 0.1.0 installed, to time the first start of that beside this one.
+Set TRILUME_PYTHON_0_1 to a Python that has 0.1.0 installed, to time the first start of that beside this one.
 """
 
 import os
@@ -55,7 +55,7 @@ def rows(quick: bool) -> Iterator[Row]:
     os.environ["TRILUME_PASSPHRASE"] = PASSPHRASE
     # The libraries were compiled when they were installed; a checkout is compiled by its first run.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    released = os.environ.get("TRILUME_RELEASED_PYTHON")
+    released = os.environ.get("TRILUME_PYTHON_0_1")
     repeats = 2 if quick else 7
     with scratch_gallery() as gallery:
         for person in range(3 if quick else 101):

@@ -47,6 +47,11 @@ class NetworkPool(Generic[N]):
                 self._lent -= 1
                 self._returned.notify_all()
 
+    def release(self) -> None:
+        """Drop the idle copies. Each keeps the buffers of the largest input that it has seen."""
+        with self._returned:
+            self._idle.clear()
+
 
 def _useful_copies() -> int:
     return max(cv2.getNumberOfCPUs() // opencv_threads(), 1)

@@ -32,7 +32,7 @@ from trilume.core.recognition.methods.published.subspaces import class_centres
 # Real faces are aligned less exactly than rendered ones, by about this much.
 POSE_ERRORS = 0.02, 0.012, 0.004, 0.2, 0.35, 0.006
 # Renders vary in fewer ways than real captures, so the within-person scatter is shrunk towards a sphere by this much.
-SHRINKAGE = 0.15
+SHRINKAGE = 0.2
 # At 1 a discriminant counts by how well it repeats. Real faces have more in the weak ones than renders do.
 RELIABILITY_POWER = 0.75
 EMBEDDED_PEOPLE, WHITENED_DIRECTIONS = 260, 24

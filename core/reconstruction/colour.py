@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from trilume.core.arrays import Array
+from trilume.core.arrays import Array, Box
 from trilume.core.captures.capture import Capture
 from trilume.core.captures.shading import undistorted
 from trilume.core.filters import blurred, resized
@@ -25,11 +25,15 @@ def colour_albedo(capture: Capture, normals: Array, albedo: Array) -> Array | No
         return None
     step = int(np.ceil(np.sqrt(albedo.size / _MOST_PIXELS)))
     size = max(albedo.shape[1] // step, 1), max(albedo.shape[0] // step, 1)
-    normals, grey = resized(normals, size), resized(albedo, size)
+    normals, grey = (normals, albedo) if step == 1 else (resized(normals, size), resized(albedo, size))
+    part = Box(*cv2.boundingRect((grey > 0).view(np.uint8))).slices
+    normals, grey = normals[part], grey[part]
+    if not grey.size:
+        return np.zeros((*albedo.shape, 3), np.float32)
     vectors, response = light_vectors(capture.lights).astype(np.float32), capture.response
 
     def small(pixels: Array) -> Array:
-        return resized(undistorted(pixels[None], capture.camera)[0], size)
+        return resized(undistorted(pixels[None], capture.camera)[0], size)[part]
 
     room = 0 if capture.ambient is None else response.light(small(capture.ambient))
     # Where no lamp reaches there is only noise, so the colour fades to grey.
@@ -50,6 +54,8 @@ def colour_albedo(capture: Capture, normals: Array, albedo: Array) -> Array | No
         tint += light
         total += weight * seen
     tint /= total[..., None]
-    colour = resized(np.clip(tint + 1, 0, 8, out=tint), albedo.shape[::-1])
+    colour = np.ones((*size[::-1], 3), np.float32)
+    colour[part] = np.clip(tint + 1, 0, 8, out=tint)
+    colour = colour if step == 1 else resized(colour, albedo.shape[::-1])
     colour *= albedo[..., None]
     return colour

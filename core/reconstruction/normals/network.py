@@ -44,6 +44,7 @@ def _network_file() -> bytes:
 
 
 _POOL = NetworkPool(_network_file, cv2.dnn.readNetFromONNX)
+release_network = _POOL.release
 
 
 @cache

@@ -24,8 +24,10 @@ class _Parameters:
     """About the largest subject that the network was trained on. It sees a larger one at this size first."""
     growth: float = 3
     """By how much each further pass may be wider than the one before."""
+    whole_pixels: int = 50_000
+    """It sees a subject of up to this size whole, and a larger one at down to half its width."""
     most_values: int = 1_800_000
-    """The network sees no more pixels times lights than these. Finer detail comes from least squares."""
+    """It sees no more pixels times lights than these. Finer detail comes from least squares."""
     quick_side: int = 80
     """For recognition it sees a face at about 2 mm to the pixel, which costs a third of the time and little else."""
     half_sure_deg: float = 11
@@ -55,7 +57,8 @@ def solve_normals(
     p, mask = PARAMETERS, np.ones(shading.shape, bool) if mask is None else np.ascontiguousarray(mask, bool)
     known, answer = Known(shading.lights.strengths is not None), None
     shading = with_guessed_strengths(shading, mask)
-    seen, inside = shrunk_to(shading, mask, p.most_values // max(len(shading.lights), 3))
+    wanted = max(int(np.count_nonzero(mask)) // 4, p.whole_pixels)
+    seen, inside = shrunk_to(shading, mask, min(wanted, p.most_values // max(len(shading.lights), 3)))
     for pixels in _sizes_before(int(np.count_nonzero(inside))):
         answer = whole_answer(*shrunk_to(seen, inside, pixels), distance_mm, known, answer)
         seen = seen if known.strengths else with_gains(seen, answer.log_gains)

@@ -11,7 +11,14 @@ from trilume.core.captures.shading import Shading
 from trilume.core.filters import resized
 from trilume.core.progress import Progress, silent
 from trilume.core.reconstruction.lighting import along_rays, lamp_table, lamps_for_view, vectors_at
-from trilume.core.reconstruction.normals.network import STRIDE, Answer, Known, answer_for, usual_brightness
+from trilume.core.reconstruction.normals.network import (
+    STRIDE,
+    Answer,
+    Known,
+    answer_for,
+    release_network,
+    usual_brightness,
+)
 
 _MOST_VALUES = 400_000
 """Pixels times lights in one tile, which bounds the memory that the network takes to about 150 MB."""
@@ -68,6 +75,7 @@ def whole_answer(
         else:
             maps[2][box.slices] += weight
         progress(done, len(tiles))
+    release_network()  # Full tiles have grown its buffers to 100 MB.
     mean = np.average(findings, 0, shares) if shares else np.zeros(2 + len(lamps))
     return Answer(maps, brightness, mean[2:], mean[:2])
 

@@ -37,12 +37,12 @@ class Region:
 
 
 REGIONS = (
-    Region("shape", "whole face", 70, (-110, 50), (156, 100), 0.42),
-    Region("shape", "clear of glasses", 70, (-110, 50), (130, 80), 0.22, clear_of_glasses=True),
-    Region("shape", "above the mouth", 70, (-48, 50), (110, 60), 0.18),
-    Region("shape", "nose", 26, (-50, 20), (50, 20), 0.08),
-    Region("shape", "eyes and brow", 70, (-14, 50), (70, 30), 0.06),
-    Region("shape", "cheeks and mouth", 70, (-110, -18), (80, 40), 0.04),
+    Region("shape", "whole face", 70, (-110, 50), (234, 150), 0.42),
+    Region("shape", "clear of glasses", 70, (-110, 50), (195, 120), 0.22, clear_of_glasses=True),
+    Region("shape", "above the mouth", 70, (-48, 50), (165, 90), 0.18),
+    Region("shape", "nose", 26, (-50, 20), (75, 30), 0.08),
+    Region("shape", "eyes and brow", 70, (-14, 50), (105, 45), 0.06),
+    Region("shape", "cheeks and mouth", 70, (-110, -18), (120, 60), 0.04),
     Region("albedo", "whole face", 70, (-110, 50), (80, 60), 0.6),
     Region("albedo", "above the mouth", 70, (-48, 50), (60, 40), 0.4),
 )

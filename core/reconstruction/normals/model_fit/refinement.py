@@ -34,7 +34,7 @@ class _Parameters:
     on_a_plane: float = 0.02
     """The factor on the priors for a flat subject: its relief and its paint are what is sought."""
     sweeps: int = 30
-    most_pixels: int = 100_000
+    most_pixels: int = 50_000
     """A larger subject is fitted at this size, and keeps the network's detail."""
     noise: tuple[float, ...] = (0.015, 0.025, 0.08, 0.2)
     share: tuple[float, ...] = (0.7, 0.5, 0.5, 0)

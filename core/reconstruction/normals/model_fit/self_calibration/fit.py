@@ -58,6 +58,8 @@ def self_calibrated(evidence: Evidence, measured: bool, curved: float) -> tuple[
         step = target - values[:free]
         values[:free] += step / max(np.abs(step[: len(values) - len(fit.regions)]).max() / p.longest_step, 1)
         values = np.clip(values, -4 * errors, 8 * errors)
+        if np.abs(values).max() < p.settled:
+            break
     found = fit.split(values)
     lobes = found.lobes
     reflectance = Reflectance(

@@ -9,7 +9,7 @@ class Parameters:
     of DiLiGenT's ball and cat and of a real grey ball. An error is the standard deviation of a prior.
     """
 
-    pixels: int = 12_000
+    pixels: int = 4000
     """The frames are halved until the mask has no more."""
     fewest_pixels: int = 150
     lit: float = 0.7
@@ -18,6 +18,8 @@ class Parameters:
     rounds: int = 2
     """At half that size, where rounds are cheap and highlights mild, and then at that size."""
     longest_step: float = 0.15
+    settled: float = 0.003
+    """If the lamps and the gloss have all moved by less than this, there is nothing to find, and the fit ends."""
 
     gain_error: float = 0.012
     unknown_gain_error: float = 0.3
