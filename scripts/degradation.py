@@ -7,11 +7,14 @@ import cv2
 import numpy as np
 from population import Sample
 
-from trilume.core.arrays import Array, Box
+from trilume.core.arrays import Array, Box, unit
 from trilume.core.captures.capture import Capture, Photo
 from trilume.core.captures.cropping import cropped
+from trilume.core.captures.shading import shading_of
 from trilume.core.devices.simulated.mesh import Material
+from trilume.core.devices.simulated.stage import record
 from trilume.core.filters import blurred, resized
+from trilume.core.reconstruction.normals.solver import plain_normals
 
 
 @dataclass(frozen=True)
@@ -34,8 +37,10 @@ class Degradation:
 
     make_up: float = 0
     """The spread of the log of blotches that darken the skin. They differ from visit to visit."""
+    sheen: float = 0
+    """The height of an oily skin's highlights, over the face's mean brightness. It too differs from visit to visit."""
     jolt_mm: float = 0
-    """The spread of each frame's shift, beyond any sway. It differs from visit to visit too."""
+    """The spread of each frame's shift, beyond any sway. So does this."""
 
     @classmethod
     def drawn(cls, rng: np.random.Generator, severity: float = 1) -> Self:
@@ -54,6 +59,7 @@ class Degradation:
             black_ground=rng.uniform() < 0.06,
             lamp_error=sometimes(0.2, rng.uniform(0.1, 0.45)),
             make_up=sometimes(0.15, rng.uniform(0.02, 0.12)),
+            sheen=sometimes(0.35, rng.uniform(0.2, 2)),
             jolt_mm=sometimes(0.08 * severity, rng.uniform(1, 5)),
         )
 
@@ -61,7 +67,7 @@ class Degradation:
         """The sample's capture with these faults."""
         capture = sample.capture
         assert capture.ambient is not None and capture.camera
-        frames = [capture.ambient, *capture.frames]
+        frames = self._oiled(rng, sample) if self.sheen else [capture.ambient, *capture.frames]
         if self.make_up:
             blotches = np.exp(-abs(rng.normal(0, self.make_up, [rng.integers(12, 40)] * 2)), dtype=np.float32)
             paint = resized(blotches, capture.shape[::-1]).reshape(*capture.shape, *[1] * (frames[0].ndim - 2))
@@ -81,6 +87,18 @@ class Degradation:
             errors = np.exp(rng.normal(0, self.lamp_error, len(lit)))
             lights = replace(lights, strengths=errors if rng.uniform() < 0.5 else None)
         return replace(capture, frames=np.array(lit), ambient=ambient, lights=lights)
+
+    def _oiled(self, rng: np.random.Generator, sample: Sample) -> list[Array]:
+        """Real skin, and dark skin most, is often glossier than the simulator's. The dark frame comes first."""
+        capture, lights = sample.capture, sample.rig.true_lights
+        shading, skin = shading_of(replace(capture, lights=lights)), sample.materials == Material.FACE
+        normals = unit(blurred(plain_normals(shading, sample.rig.distance_mm).normals, rng.uniform(0.5, 1.5)))
+        sharpness, oil = rng.uniform(6, 40), skin * resized(rng.uniform(0.4, 1.2, (14, 14)), capture.shape[::-1])
+        light = [capture.response.light(frame) for frame in (capture.ambient, *capture.frames)]
+        for total, added, direction in zip(light[1:], shading.images, lights.directions, strict=True):
+            usual, lobe = added[skin].mean(), np.exp(sharpness * (normals @ unit(direction + np.eye(3)[2]) - 1))
+            np.atleast_3d(total)[:] += (self.sheen * oil * lobe * np.clip(4 * added, 0, usual))[..., None]
+        return [record(total[None], np.array([1 / (1 + 0.6 * self.sheen)]), capture.response, rng) for total in light]
 
     def _jolted(self, rng: np.random.Generator, frame: Array, pixels_per_mm: float) -> Array:
         size = frame.shape[1::-1]

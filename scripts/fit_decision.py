@@ -25,7 +25,7 @@ from training_set import PEOPLE_AT_A_SITE, SITES, save, visits_at
 from trilume.core import examine, in_parallel, read_capture
 from trilume.core.arrays import Array
 from trilume.core.recognition.methods.default.cohort import cue_sums
-from trilume.core.recognition.methods.default.comparisons import ALL_CUES, comparisons_of, marks_score
+from trilume.core.recognition.methods.default.comparisons import ALL_CUES, comparisons_of, marks_score, sample_for_marks
 from trilume.core.recognition.methods.default.likelihood_ratio import (
     Weighing,
     ratio_terms,
@@ -72,7 +72,7 @@ def site_of(number: int) -> Site:
         people.append([])
         for k, sample in enumerate(visits):
             own = Degradation.drawn(rng, 1.5)
-            faults = replace(camera, make_up=own.make_up, jolt_mm=own.jolt_mm) if number % 3 else own
+            faults = replace(camera, make_up=own.make_up, sheen=own.sheen, jolt_mm=own.jolt_mm) if number % 3 else own
             examined = examine(faults.applied(rng, sample))
             # An operator may enrol a poor capture, but one is never searched for.
             taken = examined.face and not examined.covered and (k < 2 or not examined.verdict)
@@ -104,8 +104,9 @@ def searches(site: Site, seed: int, sizes: tuple[int, ...] = GALLERIES) -> Itera
         for person, probe in ((i, one) for i, visits in enumerate(site) for one in visits[2:] if one):
             parts, _, conditions = comparisons_of(probe, people, cohort)
             cues, means = cue_sums(parts), slice(counts.sum(), None)
-            singles = np.split(cues[: means.start].sum(1), counts.cumsum()[:-1])
-            nearest = [list(own.values())[sums.argmax()] for own, sums in zip(people.values(), singles, strict=True)]
+            singles = (np.split(rows[: means.start], counts.cumsum()[:-1]) for rows in (cues.sum(1), conditions))
+            picks = map(sample_for_marks, *singles)
+            nearest = [list(own.values())[pick] for own, pick in zip(people.values(), picks, strict=True)]
             scores = np.column_stack([cues[means], [marks(probe, one) for one in nearest]])
             yield Trials(scores, conditions[means], np.array(list(people)) == person)
 

@@ -35,8 +35,8 @@ ASTRAY = 0.1, 0.3, 0.3, 60, 70, 0.45
 Findings = dict[str, list]
 
 
-def evidence_at(capture: Capture, pose: Pose | None, roughly: bool = True) -> list[Array]:
-    return [relief_of(surface_around(capture, pose), roughly).evidence] if pose else []
+def evidence_at(capture: Capture, pose: Pose | None) -> list[Array]:
+    return [relief_of(surface_around(capture, pose)).evidence] if pose else []
 
 
 def findings_on(seed: int) -> Findings:
@@ -52,7 +52,7 @@ def findings_on(seed: int) -> Findings:
     astray = [one.pose for one in reliefs_in(truth.capture)[:3]] + [corrected(truth.pose, rng.normal(0, ASTRAY))]
     for pose in astray:
         if are_apart(pose, truth.pose) and is_mostly_inside(pose, truth.capture.shape):
-            found["other thing"] += evidence_at(truth.capture, pose, False)
+            found["other thing"] += evidence_at(truth.capture, pose)
     # A live face whose relief is not found: its lamps are mixed up, or it moved.
     spoilt = truth.degraded(rng, replace(Degradation.drawn(rng), jolt_mm=rng.uniform(0, 8)))
     found["spoilt face"] += evidence_at(
@@ -64,7 +64,7 @@ def findings_on(seed: int) -> Findings:
         seen = evidence_at(held, pictured_in(held))
         found["print"] += seen
         found["other thing"] += seen + evidence_at(
-            held, next((one.pose for one in reliefs_in(held) if one.faceness > 0), None), False
+            held, next((one.pose for one in reliefs_in(held) if one.faceness > 0), None)
         )
     return found
 

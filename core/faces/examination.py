@@ -156,10 +156,10 @@ def _judged(source: Source, face: Face, *faults: str | None, **known: Any) -> Ex
     return Examination(source, face, "retake" if reason else None, reason, **known)
 
 
-def relief_of(surface: FaceSurface, roughly: bool = False) -> Relief:
-    """The pose in a surface made exact, and the relief there. `roughly` is for one that was found in a picture."""
+def relief_of(surface: FaceSurface) -> Relief:
+    """The pose in a surface made exact, and the relief there."""
     image = relief_image(surface.normals)
-    start = descended(*smoothed_for(COARSE, image, surface.pose), COARSE) if roughly else surface.pose
+    start = descended(*smoothed_for(COARSE, image, surface.pose), COARSE)
     around, pose = smoothed_for(FINE, image, start.through(surface.pose.camera))
     pose = descended(around, pose, FINE)
     return replace(relief_at(around, pose), pose=pose.through(surface.pose.camera))
@@ -179,7 +179,7 @@ def _capture(capture: Capture) -> Examination:
     # There may still be the look of a face: a spoof, or a face that was badly captured.
     if not (seen := pictured_in(capture)):
         return Examination(capture, None, "retake", _NO_FACE)
-    if is_live(relief := relief_of(surface := surface_around(capture, seen), roughly=True)):
+    if is_live(relief := relief_of(surface := surface_around(capture, seen))):
         return _live(capture, surface, relief.pose, seen.camera, None)
     fault = fault_in(capture, seen.box) if answers_lamps(capture, seen.box) else None
     if not fault and (reason := spoof_reason(capture, seen.box, relief)):

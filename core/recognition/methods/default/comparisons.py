@@ -9,7 +9,7 @@ from trilume.core.arrays import Array
 from trilume.core.recognition.methods.default.cohort import Cohort, Rows, cue_sums
 from trilume.core.recognition.methods.default.marks import shared_marks
 from trilume.core.recognition.methods.default.prior import impostors
-from trilume.core.recognition.methods.default.quality import conditions_of
+from trilume.core.recognition.methods.default.quality import SHARED_YAW, conditions_of
 from trilume.core.recognition.methods.default.regions import CUES, unit_parts
 from trilume.core.recognition.methods.default.template import Template
 
@@ -52,6 +52,15 @@ def comparisons_of(probe: Template, people: People, cohort: Cohort, appearance: 
     defects, pooled = with_means(np.array([one.defects for one in samples])), np.r_[np.ones(len(samples)), pooled]
     conditions = conditions_of(np.array(probe.defects), defects, pooled, cohort.people)
     return Comparisons(cohort.standardised(own, enrolled)[0], np.column_stack([common, common[:, 0]]), conditions)
+
+
+def sample_for_marks(totals: Array, conditions: Array) -> int:
+    """Which of one person's samples: the most alike, but if possible not one that is turned as the probe is.
+
+    Two faces of like shape that are turned alike are shaded alike on one side only, which passes for shared marks.
+    """
+    apart = np.isfinite(totals) & (conditions[:, SHARED_YAW] < 0.5)
+    return int(np.where(apart if apart.any() else True, totals, -np.inf).argmax())
 
 
 def marks_score(probe: Template, enrolled: Template) -> float:

@@ -7,7 +7,13 @@ import numpy as np
 
 from trilume.core.arrays import Array
 from trilume.core.recognition.methods.default.cohort import Cohort, cue_sums
-from trilume.core.recognition.methods.default.comparisons import ALL_CUES, People, comparisons_of, marks_score
+from trilume.core.recognition.methods.default.comparisons import (
+    ALL_CUES,
+    People,
+    comparisons_of,
+    marks_score,
+    sample_for_marks,
+)
 from trilume.core.recognition.methods.default.likelihood_ratio import log_likelihood_ratio, weighing_of
 from trilume.core.recognition.methods.default.regions import CUE_OF_PART
 from trilume.core.recognition.methods.default.template import Template
@@ -93,12 +99,13 @@ def similarities(probe: Template, people: People, cohort: Cohort, without: froze
             continue
         # Where shape can be compared it has to be, or a photo among someone's captures would get round the veto.
         eligible = usable[span, 0] == usable[pooled, 0]
-        best, tries = int(np.where(eligible, totals[span], -np.inf).argmax()), int(eligible.sum())
+        own = np.where(eligible, totals[span], -np.inf)
+        best, tries = int(own.argmax()), int(eligible.sum())
         row = span.start + best
         # Among captures the mean decides: a look-alike comes closest to one that is turned and shaded as they are.
         if "pooling" not in without and (usable[pooled, 0] or totals[pooled] >= _best_of(totals[row], tries)):
             row, tries = pooled, 1
-        rows[person] = span.start + best, row
+        rows[person] = span, own, row
         vetoed = bool(usable[row, 0] and _best_of(shapes[row], tries) < FUSION.veto)
         scores, sample = np.append(parts[row], 0), list(samples)[best]
         found.append(Similarity(person, sample, weights[row], scores, chance[row], tries, vetoed, separation[row]))
@@ -107,7 +114,9 @@ def similarities(probe: Template, people: People, cohort: Cohort, without: froze
     for i, one in enumerate(found[: FUSION.marks_compared]):
         if one.weights[-1] and one.z > least:
             # Marks are compared with one sample, so it is that sample's conditions that say what strangers would score.
-            marks, (single, row) = marks_score(probe, people[one.person_id][one.sample_id]), rows[one.person_id]
+            span, own, row = rows[one.person_id]
+            chosen = sample_for_marks(own, conditions[span])
+            marks, single = marks_score(probe, list(people[one.person_id].values())[chosen]), span.start + chosen
             marks = shifts[row, -1] + spreads[row, -1] * (marks - shifts[single, -1]) / spreads[single, -1]
             found[i] = replace(one, parts=np.append(one.parts[:-1], marks))
     return sorted(found, key=lambda one: -one.z)

@@ -29,6 +29,8 @@ class Defects(NamedTuple):
 
 
 CONDITIONS = 3 * len(Defects._fields) + 4
+SHARED_YAW = 2 * len(Defects._fields)
+"""The place of the condition that is 1 where both faces are turned 30 degrees the same way."""
 FEWNESS = CONDITIONS - 3
 """The place of the condition that is 1 in a gallery of one, and falls to 0 as the cohort grows."""
 
