@@ -6,7 +6,9 @@ which it accepts 0.5% of those searches, chosen on the very same data, and the p
 
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import permutations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,7 +42,7 @@ MODES = {
     ", no networks": DefaultMethod(without=frozenset({"appearance"})),
     ", shape alone": DefaultMethod("shape"),
 }
-FIRST_GENERATED, FIRST_PUT_ASIDE = 300_000, 63
+FIRST_GENERATED = 300_000
 
 
 class Seen(NamedTuple):
@@ -104,6 +106,25 @@ def compared(name: str, enrolled: Sequence[Seen], probes: Sequence[Seen], tones:
             yield Row(work, abs(missed[0] - missed[1]), unit="points", at_most=2)
 
 
+def read_linear(person: Path) -> list[Capture]:
+    return [read_capture(person / name, response="linear") for name in "ab"]
+
+
+def painted_rows(people: Sequence[Sequence[Capture]]) -> Iterator[Row]:
+    """Each person's second capture, with the skin of each other's laid over it, against that other's first."""
+    members, named = [template_of(examine(first)) for first, _ in people], np.zeros(2)
+    everyone, least = InMemory(members, range(len(members))), threshold(Settings().false_accept_rate, len(members))
+    for (member, (_, skin)), (_, (_, wearer)) in permutations(enumerate(people), 2):
+        frames = wearer.frames * (skin.frames.mean(0) + 2) / (wearer.frames.mean(0) + 2)
+        if not (examined := examine(replace(wearer, frames=frames.clip(0, 255).astype(np.uint8)))).verdict:
+            for i, gallery in enumerate([InMemory([members[member]], [member]), everyone]):
+                matches = MODES[""].compare(template_of(examined), list(gallery.people), gallery)
+                named[i] += decide(matches, least, [member])[0] == "match"
+    pairs = len(people) * (len(people) - 1)
+    for count, case in zip(named, ("one enrolled", "all enrolled"), strict=True):
+        yield Row(f"yale, painted strangers, {case}: {count:.0f} of {pairs}", 100 * count / pairs, unit="%", at_most=1)
+
+
 def skin_tones(enrolled: Sequence[Seen]) -> Array:
     """Each person's skin against the whites of their eyes, which does not depend on the exposure."""
     faces = {one.person: one.examined.face for one in reversed(enrolled)}
@@ -118,17 +139,18 @@ def rows(quick: bool) -> Iterator[Row]:
         chosen = sorted(folder.iterdir())[people][few]
         return [look(i, read(person / name)) for i, person in enumerate(chosen) for name in names]
 
-    pie = partial(inputs, data / "pie" / "captures", read_capture, people=slice(FIRST_PUT_ASIDE, None))
+    pie = partial(inputs, data / "pie" / "captures", read_capture)
     enrolled = pie("a")
     # All were taken at one exposure, so the albedo is the skin's tone.
     tones = np.array([skin_albedo(one.examined.face) if one.examined.face else np.nan for one in enrolled])
-    yield from compared("pie, the half put aside", enrolled, pie("bcd"), tones)
+    yield from compared("pie", enrolled, pie("bcd"), tones)
 
     rig = {"camera": read_camera(data / "lobby" / "camera.yml"), "lamps_mm": read_lamps(data / "lobby" / "lamps.txt")}
     lobby = partial(inputs, data / "lobby" / "captures", partial(read_capture, **rig))
     yield from compared("lobby", poses := lobby(["enrol1", "enrol2", "enrol3"]), lobby(VISITS), skin_tones(poses))
     york = partial(inputs, data / "york" / "captures", partial(read_capture, response="linear"))
     yield from compared("york", york("b"), york("a"))
+    yield from painted_rows([read_linear(person) for person in sorted(data.glob("yale/captures/*"))[few]])
     portraits = partial(inputs, data / "portraits", read_photo, people=slice(100, None))
     yield from compared("portraits, second half", portraits(["1.jpg"]), portraits(["2.jpg", "3.jpg"]))
 

@@ -9,7 +9,7 @@ from harness import Row, in_turn
 from trilume.core.arrays import Box
 from trilume.core.captures.shading import shading_of
 from trilume.core.devices.simulated.captures import render_capture
-from trilume.core.reconstruction.normals.solver import plain_normals, solve_normals
+from trilume.core.reconstruction.normals.solver import plain_normals, quick_normals
 
 
 def rows(quick: bool) -> Iterator[Row]:
@@ -22,4 +22,6 @@ def rows(quick: bool) -> Iterator[Row]:
         ours, baseline = in_turn(partial(plain_normals, shading), product, repeats=41 if side < 1000 else 7)
         yield Row(f"Plain normals, {side}x{side}", ours, baseline, "one float32 matrix product", at_most=2)
     face = head.view(Box(53, 43, 150, 170))
-    yield Row("Normals through gloss and shadow, 150x170", *in_turn(partial(solve_normals, face)))
+    yield Row(
+        "Normals for recognition, 150x170", *in_turn(partial(quick_normals, face, np.ones(face.shape, bool), 560))
+    )

@@ -19,6 +19,8 @@ class CaptureLimits:
     unanswered: float = 0.06
     daylight: float = 0.25
     """Both are the lamps' light as a share of the room's."""
+    dimmed: float = 0.1
+    """No lamp takes light away. A lit frame that has this share less than the dark one shows a change in the room's."""
     fewest_levels: int = 12
     dark: float = 0.004
     clipped: float = 0.4
@@ -60,6 +62,8 @@ def fault_in(capture: Capture, box: Box) -> str | None:
         return "The camera sent the same picture twice. Unplug it and plug it in again."
     if levels.clipped > LIMITS.clipped:
         return "The picture is too bright. Move back a little, or dim the lamps."
+    if levels.added.min() < -LIMITS.dimmed * levels.room - LIMITS.dark:
+        return "The dark frame is brighter than a lit one. Keep the room's light steady, or calibrate the timing."
     if levels.added.max() < LIMITS.daylight * levels.room:
         return "There is too much daylight. Draw the curtains, dim the room, or come closer to the lamps."
     if levels.added.max() < LIMITS.dark or levels.steps < LIMITS.fewest_levels:

@@ -83,6 +83,13 @@ def test_pictures_of_faces_are_spoofs(scene):
     assert (examined.verdict, examined.face, examined.live) == ("spoof", None, False)
 
 
+@pytest.mark.parametrize("seed", range(1, 13))
+def test_a_rippled_glossy_print_in_an_unsteady_hand_is_no_live_face(seed):
+    capture = render_scene(Print(seed, ripple_mm=2, gloss=0.05))
+    frames = [np.roll(frame, shift, (0, 1)) for frame, shift in zip(capture.frames, (-1, 0, 1), strict=True)]
+    assert not examine(replace(capture, frames=np.array(frames))).live
+
+
 def test_a_live_face_under_mixed_up_lamps_is_a_retake_not_a_spoof():
     capture = render_capture(1)
     examined = examine(replace(capture, frames=capture.frames[[0, 2, 1]]))

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from trilume.core import Gallery, Recogniser, read_capture, read_photo
+from trilume.core import Gallery, Recogniser, examine, read_capture, read_photo
 
 
 @pytest.fixture(scope="module")
@@ -43,3 +43,9 @@ def test_reframed_photos_lit_from_the_side_name_members_and_no_stranger(yale, da
     paths = [data / "yale" / "photos" / person.name / f"{person.name}_P00A+060E+20.png" for person in people]
     photos = [read_photo(path, response="linear") for path in paths]
     assert names(recogniser, [replace(p, pixels=reframed(p.pixels, i)) for i, p in enumerate(photos)]) == expected
+
+
+@pytest.mark.parametrize("capture", ["m133/d", "m153/c", "m181/b", "m195/d", "m207/d"])
+def test_still_faces_with_glossy_skin_or_glasses_need_no_retake(data, capture):
+    examined = examine(data / "pie" / "captures" / capture)
+    assert (examined.live, examined.reason) == (True, None)

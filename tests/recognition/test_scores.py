@@ -7,6 +7,7 @@ from trilume.core.faces.model.relighting import lit
 from trilume.core.filters import blurred
 from trilume.core.recognition.decision import Match, decide
 from trilume.core.recognition.impostor_calibration import score_of, threshold
+from trilume.core.recognition.methods.default.comparisons import sample_for_marks
 from trilume.core.recognition.methods.default.likelihood_ratio import weighing_of
 from trilume.core.recognition.methods.default.marks import grain, shared_marks
 from trilume.core.recognition.methods.default.quality import Defects, conditions_of
@@ -60,6 +61,13 @@ def test_a_defect_of_both_faces_never_raises_what_a_cue_alone_scores(defect, peo
         return weights[0, cue] * (5 - shifts[0, cue])
 
     assert all(score(1, cue) <= score(0, cue) + 1e-6 for cue in range(4))
+
+
+@pytest.mark.parametrize(("yaws", "chosen"), [([0, 0, 0], 1), ([0, 1, -1], 2), ([1, 1, 1], 1)])
+def test_marks_are_compared_with_a_sample_that_is_not_turned_as_the_probe_is(yaws, chosen):
+    samples = np.array([Defects(yaw=yaw) for yaw in yaws])
+    conditions = conditions_of(np.array(Defects(yaw=1)), samples, np.ones(3), 10)
+    assert sample_for_marks(np.array([3.0, 5, 4]), conditions) == chosen
 
 
 def test_only_marks_that_are_not_symmetric_count():

@@ -13,14 +13,14 @@ from trilume.core.errors import InputError
 from trilume.core.reconstruction.lighting import light_vectors, working_distance_mm
 from trilume.core.reconstruction.normals import solver, tiles
 from trilume.core.reconstruction.normals.model_fit.refinement import refined
-from trilume.core.reconstruction.normals.solver import plain_normals, solve_normals
+from trilume.core.reconstruction.normals.solver import plain_normals, quick_normals, solve_normals
 from trilume.core.reconstruction.normals.stripes import destriped
 
 
 def best_normals(shading):
     """As `reconstruct` finds them."""
     mask = np.ones(shading.shape, bool)
-    return refined(solve_normals(shading, mask, thorough=True), shading, mask, None)
+    return refined(solve_normals(shading, mask), shading, mask, None)
 
 
 def error(solved, hills, where=...):
@@ -151,8 +151,7 @@ def test_any_frames_give_unit_normals_and_no_confidence_outside_the_mask(
     rng = np.random.default_rng(rows * columns)
     shading = hills.shading(rng.uniform(*span, (count, rows, columns)), hills.lights(count))
     mask = rng.random((rows, columns)) < share
-    masked = solve_normals(shading, mask, thorough=thorough)
-    masked = refined(masked, shading, mask, None) if thorough else masked
+    masked = refined(solve_normals(shading, mask), shading, mask, None) if thorough else quick_normals(shading, mask, 1)
     for solved in plain_normals(shading), masked:
         assert np.linalg.norm(solved.normals, axis=-1) == pytest.approx(1, abs=1e-3)
         assert np.isfinite(solved.albedo).all()

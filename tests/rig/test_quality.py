@@ -25,6 +25,7 @@ def scaled(capture, gain):
         (lambda: scaled(render_capture(1), 2.0), "too bright"),
         (lambda: render_capture(1, faults=Faults(daylight=6)), "too much daylight"),
         (lambda: render_capture(1, faults=Faults(dead_lamp=1)), "Lamp 2 gave no light"),
+        (lambda: replace(render_capture(1), ambient=render_capture(1).frames.max(0)), "dark frame is brighter"),
         (lambda: replace(render_capture(1), frames=render_capture(1).frames[[0, 1, 1]]), "same picture twice"),
     ],
 )

@@ -30,7 +30,9 @@ class NetworkSearch:
     upright_score: float = 0.92
     """YuNet puts upright landmarks on a face however it lies, and only its score tells: below this, turns are tried."""
     clearly_better: float = 0.015
-    rolls_deg: tuple[int, ...] = -32, 0, 32
+    rolls_deg: tuple[int, ...] = 0, -32, 32
+    sure_faceness: float = 0.7
+    """Once descent from one of those rolls ends at this, the others are not tried."""
     level_deg: float = 9
     """A smaller roll does YuNet's landmarks no harm."""
 
@@ -107,7 +109,10 @@ def _unrolled(picture: Array, found: list[Landmarks]) -> list[Landmarks]:
     crop = aligned_crop(picture, wide)
     image = logarithm(Response().linearise(crop))
     rough = pose_of(LANDMARKS_PX.mean(0) + (LANDMARKS_PX - LANDMARKS_PX.mean(0)) / _WIDER, lens_of(None, image.shape))
-    tried = [settled_in(image, _rolled(rough, degrees)) for degrees in SEARCH.rolls_deg]
+    tried: list[tuple[float, Pose]] = []
+    for degrees in SEARCH.rolls_deg:
+        if not tried or tried[-1][0] < SEARCH.sure_faceness:
+            tried.append(settled_in(image, _rolled(rough, degrees)))
     roll_deg = max(tried, key=lambda pair: pair[0])[1].roll_deg
     if abs(roll_deg) < SEARCH.level_deg:
         return found

@@ -53,8 +53,8 @@ def detect_face(light: Array, camera: Camera | None = None, near: Pose | None = 
     found = [settled(spot.pose(small_lens)) for spot in spots_in(small, scale)]
     if found and (best := settled(max(found, key=lambda pair: pair[0])[1]))[0] > LIMITS.sure:
         return best[1]
-    # Slower, and rougher in pose, but it copes with a face that is half in deep shadow.
-    detections = from_intensity.detections_in(picture)
+    # Slower, and rougher in pose, but it copes with a face that is half in deep shadow, as YuNet does.
+    detections = [] if has_models() else from_intensity.detections_in(picture)
     return detections[0].pose if detections and detections[0].likeness > from_intensity.LIMITS.clear else None
 
 

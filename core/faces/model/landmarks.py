@@ -7,8 +7,9 @@ import numpy as np
 from trilume.core.arrays import Array
 from trilume.core.faces.model.mean_head import mean_head
 
-# The eyes, the tip of the nose and the corners of the mouth, read off the mean head.
-_FRONT_VIEW_MM = (-32, 0), (32, 0), (0, -36), (-25, -68), (25, -68)
+# The eyes, the tip of the nose and the corners of the mouth: midway between where they are on the mean
+# head and where YuNet puts them on rendered heads. A capture is then cut for SFace much as a photo of that person is.
+_FRONT_VIEW_MM = (-31, 1), (31, 1), (0, -33), (-25, -63), (25, -63)
 
 
 @cache

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from trilume.core.arrays import Array
+from trilume.core.caching import cached_attribute
 from trilume.core.recognition.methods.default.cohort import Cohort, cue_sums
 from trilume.core.recognition.methods.default.comparisons import (
     ALL_CUES,
@@ -69,7 +70,7 @@ class Similarity:
         """The similarity before the veto and any relighting."""
         return _best_of(float(self.contributions.sum()) - self.chance, self.tries)
 
-    @property
+    @cached_attribute
     def z(self) -> float:
         """In standard deviations of strangers' similarities."""
         z = self.by_cues + (self.relighting or 0)
