@@ -20,8 +20,8 @@ from trilume.core.reconstruction.normals.network import (
     usual_brightness,
 )
 
-_MOST_VALUES = 400_000
-"""Pixels times lights in one tile, which bounds the memory that the network takes to about 150 MB."""
+_MOST_VALUES = 240_000
+"""Pixels times lights in one tile, which bounds the memory that the network takes to about 90 MB."""
 _LEAST_SIDE, _OVERLAP = 112, 16
 _LIGHT_STEP = 8
 """The light is worked out at every so many pixels, and interpolated."""
@@ -75,7 +75,7 @@ def whole_answer(
         else:
             maps[2][box.slices] += weight
         progress(done, len(tiles))
-    release_network()  # Full tiles have grown its buffers to 100 MB.
+    release_network()  # Full tiles have grown its buffers to 60 MB.
     mean = np.average(findings, 0, shares) if shares else np.zeros(2 + len(lamps))
     return Answer(maps, brightness, mean[2:], mean[:2])
 
