@@ -6,20 +6,26 @@ Usage: python scripts/fit_pose.py
 import numpy as np
 from fit_alignment import fitted, tries_of
 from surfaces import DETECTION_ERRORS, solved
-from training_set import ALIGNMENT_PEOPLE, save
+from training_set import LDA_PEOPLE, save
 
-from trilume.core.faces.alignment.supervised_descent import FINE, relief_image
-
-STARTS = 3
+from trilume.core.faces.alignment.supervised_descent import (
+    COARSE,
+    FINE,
+    correction,
+    descended,
+    relief_image,
+    smoothed_for,
+)
 
 
 def main() -> None:
     rng, tries = np.random.default_rng(0), []
-    for visit in solved(ALIGNMENT_PEOPLE):
-        errors = rng.normal(0, DETECTION_ERRORS, (STARTS, 6)) * rng.choice(
-            [0.7, 1.2, 2.5], (STARTS, 1), p=[0.3, 0.5, 0.2]
-        )
-        tries += tries_of(rng, FINE, relief_image(visit.surface.normals), visit.true, errors)
+    for visit in solved(LDA_PEOPLE):
+        image, true = relief_image(visit.surface.normals), visit.true
+        # Examination comes from the coarse stages. The second start makes the fit hold where those end badly.
+        near = descended(*smoothed_for(COARSE, image, visit.surface.pose), COARSE)
+        errors = [correction(true, near), rng.normal(0, DETECTION_ERRORS) * rng.uniform(0.7, 2)]
+        tries += tries_of(rng, FINE, image, true, np.array(errors))
     save("pose", fitted(FINE, tries)[0])
 
 

@@ -19,9 +19,9 @@ from trilume.core.arrays import Array, unit
 from trilume.core.batch import in_parallel
 from trilume.core.faces.alignment.frontalise import Face, frontalise
 from trilume.core.faces.alignment.supervised_descent import corrected
-from trilume.core.faces.checks.integrability import twist_fault, twist_of
 from trilume.core.faces.checks.occlusion import mask_features
-from trilume.core.faces.examination import relief_of
+from trilume.core.faces.checks.stillness import stillness_fault
+from trilume.core.faces.face_surface import relief_of
 from trilume.core.faces.model.grid import normals_of
 from trilume.core.faces.networks.sface import embedding_of
 from trilume.core.filters import blurred
@@ -51,7 +51,7 @@ def visit_of(one: Solved) -> Visit:
     error = np.random.default_rng([one.seed, int(one.portrait.sum())]).normal(0, POSE_ERRORS)
     face = frontalise(normals, corrected(relief_of(one.surface).pose, error))
     embedding = embedding_of(one.portrait) if one.seed in LDA_PEOPLE[:EMBEDDED_PEOPLE] else None
-    return Visit(one.seed, face, one.wearing, bool(twist_fault(twist_of(normals))), embedding)
+    return Visit(one.seed, face, one.wearing, bool(stillness_fault(one.surface.signs)), embedding)
 
 
 def lda(samples: Array, labels: Array, count: int) -> Array:

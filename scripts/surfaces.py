@@ -13,7 +13,7 @@ from trilume.core.batch import in_parallel
 from trilume.core.faces.alignment.portrait import landmarks_at, portrait_of
 from trilume.core.faces.alignment.pose import Pose
 from trilume.core.faces.alignment.supervised_descent import corrected
-from trilume.core.faces.examination import FaceSurface, surface_around
+from trilume.core.faces.face_surface import FaceSurface, surface_around
 from trilume.core.reconstruction.normals.network import network_checksum
 
 SEVERITY = 0.7

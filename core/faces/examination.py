@@ -3,42 +3,29 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from trilume.core.arrays import Array, Box
+from trilume.core.arrays import Array
 from trilume.core.captures.camera import Camera
 from trilume.core.captures.capture import Capture, Photo, Source
-from trilume.core.captures.cropping import cropped, with_distortion
 from trilume.core.captures.files.folder import as_source
 from trilume.core.captures.quality import answers_lamps, fault_in, motion_fault
-from trilume.core.captures.shading import Shading, light_of, shading_of
+from trilume.core.captures.shading import light_of
 from trilume.core.faces.alignment.frontalise import Face, frontalise, pictured_face
 from trilume.core.faces.alignment.portrait import landmarks_at, picture_of, portrait_of
 from trilume.core.faces.alignment.pose import Pose, lens_of
-from trilume.core.faces.alignment.supervised_descent import (
-    COARSE,
-    FINE,
-    balanced,
-    descended,
-    relief_image,
-    smoothed_for,
-)
 from trilume.core.faces.checks.clarity import Clarity, clarity_fault, clarity_of
 from trilume.core.faces.checks.framing import darkness_fault, framing_fault, is_mostly_inside, nearest_of
-from trilume.core.faces.checks.integrability import twist_fault, twist_of
 from trilume.core.faces.checks.liveness import is_live, spoof_reason
 from trilume.core.faces.checks.occlusion import covering_fault
+from trilume.core.faces.checks.stillness import stillness_fault
 from trilume.core.faces.detection import from_intensity, from_network
 from trilume.core.faces.detection.from_normals import SEARCH, reliefs_in
 from trilume.core.faces.detection.preview import detect_face
-from trilume.core.faces.detection.relief import Relief, relief_at
-from trilume.core.faces.model.grid import STEP_MM
+from trilume.core.faces.face_surface import FaceSurface, relief_of, surface_around
 from trilume.core.faces.networks.files import has_models
-from trilume.core.reconstruction.normals.solver import Normals, quick_normals
-from trilume.core.reconstruction.normals.stripes import destriped
-from trilume.core.reconstruction.registration import aligned, motion_between
 from trilume.core.reprs import short_repr
 
 T = TypeVar("T")
@@ -122,47 +109,9 @@ def examine(probe: Probe) -> Examination:
     return _capture(source) if isinstance(source, Capture) else _photo(source)
 
 
-class FaceSurface(NamedTuple):
-    """The surroundings of a face, at up to one pixel for each step of the frontal grid."""
-
-    normals: Normals
-    pose: Pose
-    """As seen in `normals`."""
-    shifts_px: Array
-    """(frames, 2): where the face lay in each whole frame, right and down from its mean place."""
-
-
-def registered_around(capture: Capture, pose: Pose) -> tuple[Shading, Pose, Array]:
-    """The frames round a face and in line on it, the pose in them, and the `shifts_px` that were undone."""
-    box = with_distortion(pose.surround, capture.camera).within(capture.shape)
-    scale = min(1 / STEP_MM / pose.pixels_per_mm, 1)
-    around = destriped(shading_of(cropped(capture, box))).view(Box(0, 0, box.width, box.height), scale)
-    near = pose.through(pose.camera.view(box, around.shape[::-1]))
-    if motion := motion_between(around, near.mask(around.shape), near.height_map(around.shape)):
-        return aligned(around, motion), near, motion.amounts[:, :2] / scale
-    return around, near, np.zeros((len(capture.frames), 2))
-
-
-def surface_around(capture: Capture, pose: Pose) -> FaceSurface:
-    """Register the frames on a face and solve its normals."""
-    around, near, shifts = registered_around(capture, pose)
-    mask = near.mask(around.shape)
-    around = balanced(around, mask) if around.lights.strengths is None else around
-    return FaceSurface(quick_normals(around, mask, near.distance_mm), near, shifts)
-
-
 def _judged(source: Source, face: Face, *faults: str | None, **known: Any) -> Examination:
     reason = " ".join(filter(None, faults)) or None
     return Examination(source, face, "retake" if reason else None, reason, **known)
-
-
-def relief_of(surface: FaceSurface) -> Relief:
-    """The pose in a surface made exact, and the relief there."""
-    image = relief_image(surface.normals)
-    start = descended(*smoothed_for(COARSE, image, surface.pose), COARSE)
-    around, pose = smoothed_for(FINE, image, start.through(surface.pose.camera))
-    pose = descended(around, pose, FINE)
-    return replace(relief_at(around, pose), pose=pose.through(surface.pose.camera))
 
 
 def pictured_in(capture: Capture) -> Pose | None:
@@ -192,10 +141,10 @@ def _live(capture: Capture, surface: FaceSurface, pose: Pose, camera: Camera, cr
     face = replace(face, pose=pose.through(camera))
     poor, covering = fault_in(capture, face.pose.box), covering_fault(face)
     landmarks = landmarks_at(face.pose, capture) + surface.shifts_px[:, None]
-    clarity, twist = clarity_of(crop := portrait_of(capture, landmarks)), twist_of(surface.normals)
+    clarity, twist = clarity_of(crop := portrait_of(capture, landmarks)), float(surface.signs[0])
     moved = motion_fault(float(np.linalg.norm(surface.shifts_px, axis=1).max()), face.pose.box.width)
     # Each of these spoils what the later ones are judged by, so only the first is sure to be true.
-    cause = poor or clarity_fault(clarity) or covering or moved or twist_fault(twist)
+    cause = poor or clarity_fault(clarity) or covering or moved or stillness_fault(surface.signs)
     known = {"landmarks_px": landmarks, "covered": bool(covering), "clarity": clarity, "twist": twist, "crop": crop}
     return _judged(capture, face, crowded, cause, framing_fault(face), **known)
 

@@ -9,23 +9,18 @@ from trilume.core.arrays import Box
 from trilume.core.captures.capture import Capture
 from trilume.core.captures.quality import answers_lamps
 from trilume.core.faces.detection.relief import Relief
-from trilume.core.faces.model.fitted import fitted_arrays
+from trilume.core.faces.model.fitted import log_odds
 
 
 def is_live(relief: Relief) -> bool:
     """Whether the network's normals have the shape of a face, and not that of a print or of anything else."""
-    return _log_odds(relief, "live") > 0
+    return log_odds("gates", "live", relief.evidence) > 0
 
 
 def spoof_reason(capture: Capture, box: Box, relief: Relief) -> str | None:
     """Why what looks like a face in `box` is only a picture of one, or None if that cannot be said."""
     if not answers_lamps(capture, box):
         return "The face does not answer the lamps, like a picture on a screen."
-    if _log_odds(relief, "flat") > 0:
+    if log_odds("gates", "flat", relief.evidence) > 0:
         return "The face is flat, like a printed photo."
     return None
-
-
-def _log_odds(relief: Relief, question: str) -> float:
-    weights = fitted_arrays("gates").arrays[question]
-    return float(weights[:-1] @ relief.evidence + weights[-1])

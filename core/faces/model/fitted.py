@@ -24,3 +24,9 @@ def fitted_arrays(name: str) -> FittedArrays:
     content = (files("trilume.assets") / f"{name}.npz").read_bytes()
     with np.load(BytesIO(content)) as stored:
         return FittedArrays({key: stored[key].astype(np.float32) for key in stored.files}, zlib.crc32(content))
+
+
+def log_odds(name: str, question: str, evidence: Array) -> float:
+    """The answer of a logistic regression in `assets/NAME.npz`, whose last weight is its constant."""
+    weights = fitted_arrays(name).arrays[question]
+    return float(weights[:-1] @ evidence + weights[-1])

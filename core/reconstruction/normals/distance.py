@@ -18,7 +18,9 @@ from trilume.core.reconstruction.normals.sampling import lit_by_most, shrunk_to,
 from trilume.core.reconstruction.normals.solver import Normals, plain_normals, solve_normals
 from trilume.core.reconstruction.normals.strengths import with_guessed_strengths
 
-_LIGHTS, _PIXELS = 6, 5000
+_LIGHTS = 6
+_PIXELS, _PIXELS_TO_JUDGE = 5000, 14_000
+"""A rough relief needs few pixels. Judging the distance by the albedo needs more."""
 _DETAILED = 0.4
 """The share of the most detailed place's detail that makes a place part of the subject."""
 _LOG_FACTORS = np.linspace(-0.8, 0.8, 17)
@@ -33,8 +35,9 @@ def distance_map(shading: Shading, mask: Array, subject_mm: float | None = None)
     """
     if shading.lights.positions_mm is None or shading.camera is None:
         return None
-    small, inside = shrunk_to(with_fewer_lights(shading, _LIGHTS), mask, _PIXELS)
-    known, relief = subject_mm is not None, np.ones(small.shape, np.float32)
+    known = subject_mm is not None
+    small, inside = shrunk_to(with_fewer_lights(shading, _LIGHTS), mask, _PIXELS if known else _PIXELS_TO_JUDGE)
+    relief = np.ones(small.shape, np.float32)
     subject_mm = subject_mm or working_distance_mm(shading.lights)
     for _ in range((1 if known else 2) if inside.any() else 0):
         solved = solve_normals(small, inside, subject_mm * relief)

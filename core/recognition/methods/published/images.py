@@ -11,7 +11,8 @@ from trilume.core.captures.shading import light_of, shading_of
 from trilume.core.errors import InputError
 from trilume.core.faces.alignment.frontalise import Face
 from trilume.core.faces.alignment.pose import Pose
-from trilume.core.faces.examination import Examination, surface_around
+from trilume.core.faces.examination import Examination
+from trilume.core.faces.face_surface import surface_around
 from trilume.core.faces.model.grid import COLUMNS, ROWS, STEP_MM, mean_face
 from trilume.core.filters import resized
 

@@ -9,7 +9,7 @@ class Parameters:
     of DiLiGenT's ball and cat and of a real grey ball. An error is the standard deviation of a prior.
     """
 
-    pixels: int = 4000
+    pixels: int = 6000
     """The frames are halved until the mask has no more."""
     fewest_pixels: int = 150
     lit: float = 0.7
