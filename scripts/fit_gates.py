@@ -26,7 +26,7 @@ from trilume.core.faces.examination import pictured_in
 from trilume.core.faces.face_surface import relief_of, surface_around
 
 PEOPLE = ALIGNMENT_PEOPLE[:700]
-FALSE_FACE_COST, FALSE_SPOOF_COST = 10, 5
+FALSE_FACE_COST, FALSE_SPOOF_COST = 10, 25
 """How many times worse than asking for a retake it is to take a print for a face, and a face for a print."""
 FALSE_MOVE_COST = 2
 """And how many times worse it is to turn a still head away than to search for one that moved."""
