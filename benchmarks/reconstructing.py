@@ -12,7 +12,7 @@ from megapixels import write_capture
 
 # Each version runs this: the median processor time of one call, once its kernels are compiled.
 _TIMED = """
-import statistics, sys, time, cv2, trilume
+import statistics, sys, time, cv2, trilume.core as trilume
 cv2.setNumThreads(1)
 repeats, folder, *rig = sys.argv[1:]
 capture, times = trilume.read_capture(folder, **dict(zip(("camera", "lamps_mm"), (

@@ -21,12 +21,13 @@ from trilume.core.captures.capture import Capture
 from trilume.core.faces.alignment.pose import Pose
 from trilume.core.faces.alignment.supervised_descent import corrected
 from trilume.core.faces.checks.framing import are_apart, is_mostly_inside
+from trilume.core.faces.checks.liveness import signs_of_flatness
 from trilume.core.faces.detection.from_normals import reliefs_in
 from trilume.core.faces.examination import pictured_in
 from trilume.core.faces.face_surface import relief_of, surface_around
 
 PEOPLE = ALIGNMENT_PEOPLE[:700]
-FALSE_FACE_COST, FALSE_SPOOF_COST = 10, 25
+FALSE_FACE_COST = FALSE_SPOOF_COST = 10
 """How many times worse than asking for a retake it is to take a print for a face, and a face for a print."""
 FALSE_MOVE_COST = 2
 """And how many times worse it is to turn a still head away than to search for one that moved."""
@@ -37,6 +38,11 @@ Findings = dict[str, list]
 
 def evidence_at(capture: Capture, pose: Pose | None) -> list[Array]:
     return [relief_of(surface_around(capture, pose)).evidence] if pose else []
+
+
+def flatness_of(capture: Capture) -> list[Array]:
+    seen = pictured_in(capture)
+    return [signs_of_flatness(capture, seen, relief_of(surface_around(capture, seen)))] if seen else []
 
 
 def signs_after_a_jump(rng: np.random.Generator, visit: Truth) -> list[Array]:
@@ -54,12 +60,12 @@ def findings_on(seed: int) -> Findings:
     rng, found = np.random.default_rng([seed, 18]), defaultdict(list)
     for visit in solved([seed]):
         if visit.faults.jolt_mm < 3:
-            found["face"].append(evidence := relief_of(visit.surface).evidence)
-            found["no print"].append(evidence)
+            found["face"].append(relief_of(visit.surface).evidence)
         if not (visit.faults.jolt_mm or visit.faults.blur_mm > 2 or {"mask", "sunglasses"} & set(visit.wearing)):
             found["still head"].append(visit.surface.signs)
     for visit in truths([seed], harsh=True):
         found["moved head"] += signs_after_a_jump(rng, visit.degraded(rng, Degradation.drawn(rng, 0.5)))
+        found["no print"] += flatness_of(visit.degraded(rng, Degradation.drawn(rng)).capture)
     truth = next(truths([seed]))
     astray = [one.pose for one in reliefs_in(truth.capture)[:3]] + [corrected(truth.pose, rng.normal(0, ASTRAY))]
     for pose in astray:
@@ -67,17 +73,13 @@ def findings_on(seed: int) -> Findings:
             found["other thing"] += evidence_at(truth.capture, pose)
     # A live face whose relief is not found: its lamps are mixed up, or it moved.
     spoilt = truth.degraded(rng, replace(Degradation.drawn(rng), jolt_mm=rng.uniform(0, 8)))
-    found["no print"] += evidence_at(
-        replace(spoilt.capture, frames=rng.permutation(spoilt.capture.frames)), spoilt.pose
-    )
+    found["no print"] += flatness_of(replace(spoilt.capture, frames=rng.permutation(spoilt.capture.frames)))
     paper = CACHE.cache(print_of)(seed)
     for jolt_mm in 0, rng.uniform(0, 3):
         held = replace(Degradation.drawn(rng, 0.7), jolt_mm=jolt_mm).applied(rng, paper)
-        seen = evidence_at(held, pictured_in(held))
-        found["print"] += seen
-        found["other thing"] += seen + evidence_at(
-            held, next((one.pose for one in reliefs_in(held) if one.faceness > 0), None)
-        )
+        found["print"] += flatness_of(held)
+        for pose in pictured_in(held), next((one.pose for one in reliefs_in(held) if one.faceness > 0), None):
+            found["other thing"] += evidence_at(held, pose)
     return found
 
 

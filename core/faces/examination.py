@@ -131,7 +131,7 @@ def _capture(capture: Capture) -> Examination:
     if is_live(relief := relief_of(surface := surface_around(capture, seen))):
         return _live(capture, surface, relief.pose, seen.camera, None)
     fault = fault_in(capture, seen.box) if answers_lamps(capture, seen.box) else None
-    if not fault and (reason := spoof_reason(capture, seen.box, relief)):
+    if not fault and (reason := spoof_reason(capture, seen, relief)):
         return Examination(capture, None, "spoof", reason)
     return Examination(capture, None, "retake", fault or _NO_SURFACE)
 

@@ -21,9 +21,13 @@ from trilume.core.faces.alignment.supervised_descent import (
 from trilume.core.faces.checks.stillness import signs_of_movement
 from trilume.core.faces.detection.relief import Relief, relief_at
 from trilume.core.faces.model.grid import STEP_MM
-from trilume.core.reconstruction.normals.solver import Normals, quick_normals
+from trilume.core.reconstruction.normals.solver import Normals, plain_normals, quick_normals
 from trilume.core.reconstruction.normals.stripes import destriped
 from trilume.core.reconstruction.registration import aligned, motion_between
+
+# The network sees a face at about 2 mm to the pixel, which takes a third of the time of the full size. A turned face
+# is foreshortened and half hidden, and needs more: these are the pixels along the longer side, and the turn between.
+_SIDE, _TURNED_SIDE, _TURNED_DEG = 80, 128, 18
 
 
 class FaceSurface(NamedTuple):
@@ -54,7 +58,8 @@ def surface_around(capture: Capture, pose: Pose) -> FaceSurface:
     around, near, shifts = registered_around(capture, pose)
     mask = near.mask(around.shape)
     around = balanced(around, mask) if around.lights.strengths is None else around
-    solved = quick_normals(around, mask, near.distance_mm)
+    turned = np.hypot(near.yaw_deg, near.pitch_deg) > _TURNED_DEG
+    solved = quick_normals(around, mask, near.distance_mm, _TURNED_SIDE if turned else _SIDE)
     return FaceSurface(solved, near, shifts, signs_of_movement(around, solved, mask))
 
 
@@ -65,3 +70,10 @@ def relief_of(surface: FaceSurface) -> Relief:
     around, pose = smoothed_for(FINE, image, start.through(surface.pose.camera))
     pose = descended(around, pose, FINE)
     return replace(relief_at(around, pose), pose=pose.through(surface.pose.camera))
+
+
+def plain_relief(capture: Capture, pose: Pose) -> Relief:
+    """The relief that least squares finds at a pose. Unlike the network, it imagines none where it sees a face."""
+    around, near, _ = registered_around(capture, pose)
+    plain = plain_normals(balanced(around, near.mask(around.shape)), near.distance_mm)
+    return relief_at(*smoothed_for(FINE, relief_image(plain), near))

@@ -5,10 +5,14 @@ by itself and does not answer the lamps. A sculpted mask has both, and is not ca
 `scripts/fit_gates.py` fits both boundaries.
 """
 
-from trilume.core.arrays import Box
+import numpy as np
+
+from trilume.core.arrays import Array
 from trilume.core.captures.capture import Capture
 from trilume.core.captures.quality import answers_lamps
+from trilume.core.faces.alignment.pose import Pose
 from trilume.core.faces.detection.relief import Relief
+from trilume.core.faces.face_surface import plain_relief
 from trilume.core.faces.model.fitted import log_odds
 
 
@@ -17,10 +21,15 @@ def is_live(relief: Relief) -> bool:
     return log_odds("gates", "live", relief.evidence) > 0
 
 
-def spoof_reason(capture: Capture, box: Box, relief: Relief) -> str | None:
-    """Why what looks like a face in `box` is only a picture of one, or None if that cannot be said."""
-    if not answers_lamps(capture, box):
+def signs_of_flatness(capture: Capture, seen: Pose, relief: Relief) -> Array:
+    """The evidence of the network's `relief`, and that of least squares where the face is `seen`."""
+    return np.append(relief.evidence, plain_relief(capture, seen).evidence)
+
+
+def spoof_reason(capture: Capture, seen: Pose, relief: Relief) -> str | None:
+    """Why what is `seen` as a face is only a picture of one, or None if that cannot be said."""
+    if not answers_lamps(capture, seen.box):
         return "The face does not answer the lamps, like a picture on a screen."
-    if log_odds("gates", "flat", relief.evidence) > 0:
+    if log_odds("gates", "flat", signs_of_flatness(capture, seen, relief)) > 0:
         return "The face is flat, like a printed photo."
     return None

@@ -28,8 +28,6 @@ class _Parameters:
     """It sees a subject of up to this size whole, and a larger one at down to half its width."""
     most_values: int = 1_800_000
     """It sees no more pixels times lights than these. Finer detail comes from least squares."""
-    quick_side: int = 80
-    """For recognition it sees a face at about 2 mm to the pixel, which costs a third of the time and little else."""
     half_sure_deg: float = 11
     """The expected error at which confidence is one half."""
 
@@ -66,9 +64,9 @@ def solve_normals(
     return _with_detail(solved, seen, shading, mask)
 
 
-def quick_normals(shading: Shading, mask: Array, distance_mm: float) -> Normals:
-    """The same for a face that fills the frames, from one pass over a small copy. The lamps' strengths are given."""
-    seen, inside = shrunk_by(shading, mask, PARAMETERS.quick_side / max(shading.shape))
+def quick_normals(shading: Shading, mask: Array, distance_mm: float, side: int = 80) -> Normals:
+    """The same from one pass over a copy whose longer `side` has so many pixels. The lamps' strengths are given."""
+    seen, inside = shrunk_by(shading, mask, side / max(shading.shape))
     solved = normals_of(whole_answer(seen, inside, distance_mm, Known(strengths=True)), seen, inside)
     return _with_detail(solved, seen, shading, mask)
 
