@@ -32,11 +32,14 @@ def test_the_pose_is_recovered(seen, yaw, pitch, roll):
 
 
 def test_a_turned_face_comes_out_like_the_same_face_seen_from_the_front(seen):
-    front, turned, other = seen(1).face, seen(1, 30).face, seen(2).face
-    both = (front.confidence > 0.5) & (turned.confidence > 0.5)
-    assert np.median(degrees_between(front.normals, turned.normals)[both]) < 5
-    same, different = (np.nanmean(abs(shape_difference_mm(front, face))) for face in (turned, other))
-    assert same < 0.6 * different
+    apart_deg = []
+    for seed in range(1, 5):
+        front, turned, other = seen(seed).face, seen(seed, 30).face, seen(seed + 1).face
+        both = (front.confidence > 0.5) & (turned.confidence > 0.5)
+        apart_deg.append(np.median(degrees_between(front.normals, turned.normals)[both]))
+        same, different = (np.nanmean(abs(shape_difference_mm(front, face))) for face in (turned, other))
+        assert same < 0.6 * different
+    assert np.mean(apart_deg) < 4.5
 
 
 def test_what_the_nose_hides_has_no_confidence(seen):
