@@ -6,7 +6,7 @@ Usage: python scripts/fit_pose.py
 import numpy as np
 from fit_alignment import fitted, tries_of
 from surfaces import DETECTION_ERRORS, solved
-from training_set import LDA_PEOPLE, save
+from training_set import POSE_PEOPLE, save
 
 from trilume.core.faces.alignment.supervised_descent import (
     COARSE,
@@ -23,7 +23,7 @@ RIDGE = 0.8
 
 def main() -> None:
     rng, tries = np.random.default_rng(0), []
-    for visit in solved(LDA_PEOPLE):
+    for visit in solved(POSE_PEOPLE):
         image, true = relief_image(visit.surface.normals), visit.true
         # Examination comes from the coarse stages. The second start makes the fit hold where those end badly.
         near = descended(*smoothed_for(COARSE, image, visit.surface.pose), COARSE)

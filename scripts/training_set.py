@@ -29,7 +29,8 @@ from trilume.core.faces.model.mean_head import mean_head
 # The demo, the tests and the benchmarks use seeds below these, so they meet people whom no model has seen.
 FIRST_SEED = 1_000_000
 ALIGNMENT_PEOPLE = range(FIRST_SEED, FIRST_SEED + 1100)
-LDA_PEOPLE = range(FIRST_SEED, FIRST_SEED + 2000)
+POSE_PEOPLE = range(FIRST_SEED, FIRST_SEED + 2000)
+LDA_PEOPLE = [*POSE_PEOPLE, *range(FIRST_SEED + 5000, FIRST_SEED + 7000)]
 CALIBRATION_PEOPLE = range(FIRST_SEED + 2000, FIRST_SEED + 2300)
 NORMAL_PEOPLE = range(2 * FIRST_SEED, 2 * FIRST_SEED + 20_000)
 VISITS = 4

@@ -15,8 +15,8 @@ from trilume.core.recognition.keys import Keys
 from trilume.core.recognition.methods.default.method import DefaultMethod
 from trilume.core.recognition.methods.default.signature import KEY_LENGTH
 
-RECORDED_KIND = "key/5-5f7b7886"
-RECORDED_KEY = [0.113, -0.082, -0.113, 0.109, -0.078, -0.07, -0.09, 0.051, -0.098, -0.078, -0.102, 0.047]
+RECORDED_KIND = "key/5-481eea31"
+RECORDED_KEY = [0.113, -0.102, -0.113, 0.102, -0.09, 0.07, -0.106, -0.039, -0.082, 0.063, -0.098, 0.07]
 
 
 def named(decision):
