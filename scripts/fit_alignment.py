@@ -78,9 +78,7 @@ def regression(features: Array, changes: Array, mirrored: Array = MIRRORED_CHANG
     return np.column_stack([weights, mean_change - weights @ mean])
 
 
-def fitted(
-    stages: tuple[Stage, ...], tries: list[tuple[Array, Pose, Pose]], ridge: float = RIDGE
-) -> tuple[dict[str, Array], Array]:
+def fitted(stages: tuple[Stage, ...], tries: list[tuple[Array, Pose, Pose]]) -> tuple[dict[str, Array], Array]:
     """Each stage from the errors that the one before left; also the errors at the end."""
     arrays, (images, poses, wanted) = {}, zip(*tries, strict=True)
     for stage in stages:
@@ -88,7 +86,7 @@ def fitted(
         changes = np.array(list(map(correction, poses, wanted)))
         # The few that are lost must not set the fit for all the others.
         changes = changes.clip(*np.percentile(changes, [0.5, 99.5], axis=0))
-        weights = arrays[stage.name] = regression(features, changes, ridge=ridge)
+        weights = arrays[stage.name] = regression(features, changes)
         poses = list(map(corrected, poses, features.reshape(len(poses), -1) @ weights[:, :-1].T + weights[:, -1]))
         errors = np.array(list(map(correction, poses, wanted)))
         print(stage.name, "median errors", np.median(abs(errors), 0).round(3), flush=True)

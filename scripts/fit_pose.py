@@ -17,9 +17,6 @@ from trilume.core.faces.alignment.supervised_descent import (
     smoothed_for,
 )
 
-RIDGE = 0.8
-"""More than suits the renders. With it, a real face's pose differs less from rig to rig."""
-
 
 def main() -> None:
     rng, tries = np.random.default_rng(0), []
@@ -29,7 +26,7 @@ def main() -> None:
         near = descended(*smoothed_for(COARSE, image, visit.surface.pose), COARSE)
         errors = [correction(true, near), rng.normal(0, DETECTION_ERRORS) * rng.uniform(0.7, 2)]
         tries += tries_of(rng, FINE, image, true, np.array(errors))
-    save("pose", fitted(FINE, tries, RIDGE)[0])
+    save("pose", fitted(FINE, tries)[0])
 
 
 if __name__ == "__main__":

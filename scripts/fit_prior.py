@@ -30,9 +30,7 @@ from trilume.core.recognition.methods.default.regions import REGIONS, values_in
 from trilume.core.recognition.methods.published.subspaces import class_centres
 
 # Real faces are aligned less exactly than rendered ones, by about this much.
-POSE_ERRORS = 0.026, 0.016, 0.005, 0.26, 0.45, 0.008
-# Most of all they seem to nod, in the way that leaves eyes and mouth where they are. This error has long tails.
-NOD = np.array([0.025, 0, 0, 0, 0.3, -0.005])
+POSE_ERRORS = 0.02, 0.012, 0.004, 0.2, 0.35, 0.006
 # Renders vary in fewer ways than real captures, so the within-person scatter is shrunk towards a sphere by this much.
 SHRINKAGE = 0.2
 # At 1 a discriminant counts by how well it repeats. Real faces have more in the weak ones than renders do.
@@ -50,8 +48,7 @@ class Visit(NamedTuple):
 
 def visit_of(one: Solved) -> Visit:
     normals = one.surface.normals
-    rng = np.random.default_rng([one.seed, int(one.portrait.sum())])
-    error = rng.normal(0, POSE_ERRORS) + rng.laplace() * NOD
+    error = np.random.default_rng([one.seed, int(one.portrait.sum())]).normal(0, POSE_ERRORS)
     face = frontalise(normals, corrected(relief_of(one.surface).pose, error))
     embedding = embedding_of(one.portrait) if one.seed in LDA_PEOPLE[:EMBEDDED_PEOPLE] else None
     return Visit(one.seed, face, one.wearing, bool(stillness_fault(one.surface.signs)), embedding)

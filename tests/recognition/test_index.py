@@ -15,8 +15,8 @@ from trilume.core.recognition.keys import Keys
 from trilume.core.recognition.methods.default.method import DefaultMethod
 from trilume.core.recognition.methods.default.signature import KEY_LENGTH
 
-RECORDED_KIND = "key/5-481eea31"
-RECORDED_KEY = [0.113, -0.102, -0.113, 0.102, -0.09, 0.07, -0.106, -0.039, -0.082, 0.063, -0.098, 0.07]
+RECORDED_KIND = "key/5-c6b43b4c"
+RECORDED_KEY = [0.109, -0.098, -0.113, -0.109, -0.094, 0.055, -0.102, -0.027, -0.051, -0.086, -0.082, -0.047]
 
 
 def named(decision):

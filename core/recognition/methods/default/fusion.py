@@ -26,9 +26,9 @@ CUE_OF_SCORE = np.append(CUE_OF_PART, len(ALL_CUES) - 1)
 class FusionParameters:
     """Choices of policy and of speed. Similarities are in standard deviations of strangers'."""
 
-    veto: float = 3
-    """A live face whose shape alone is less alike than this is not that person, whatever it looks like. It is all
-    that stops someone who is painted as a member, of whom about 1 in 100 reaches it."""
+    veto: float = 3.1
+    """A live face whose shape alone is less alike than this is not that person, whatever it looks like. On a
+    normal curve 1 stranger in 1,000 reaches it. It is all that stops someone who is painted as a member."""
     vetoed_at_most: float = 3.8
     """Short of what a name needs, so that a vetoed score does not look like a pass."""
     marks_compared: int = 3
