@@ -16,7 +16,7 @@ from trilume.core.recognition.methods.default.method import DefaultMethod
 from trilume.core.recognition.methods.default.signature import KEY_LENGTH
 
 RECORDED_KIND = "key/5-c6b43b4c"
-RECORDED_KEY = [0.109, -0.098, -0.113, -0.109, -0.094, 0.055, -0.102, -0.027, -0.051, -0.086, -0.082, -0.047]
+RECORDED_KEY = [0.109, -0.098, -0.113, -0.109, -0.094, 0.055, -0.101, -0.027, -0.051, -0.086, -0.082, -0.047]
 
 
 def named(decision):

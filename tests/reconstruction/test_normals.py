@@ -157,3 +157,12 @@ def test_any_frames_give_unit_normals_and_no_confidence_outside_the_mask(
         assert np.isfinite(solved.albedo).all()
         assert ((solved.confidence >= 0) & (solved.confidence <= 1)).all()
     assert not masked.confidence[~mask].any()
+
+
+def test_albedo_from_a_small_copy_does_not_flare_beside_a_black_ground(hills):
+    rows, columns = np.indices(hills.albedo.shape)
+    subject = np.hypot(rows - 55, columns - 70) < 45
+    shading = hills.shading(hills.images(hills.lights(), noise=0) * subject, hills.lights())
+    albedo = quick_normals(shading, np.ones(subject.shape, bool), 500, side=60).albedo
+    assert albedo.max() < 2 * hills.albedo.max()
+    assert np.median(albedo[subject] / hills.albedo[subject]) == pytest.approx(1, abs=0.1)

@@ -100,5 +100,6 @@ def _with_detail(solved: Normals, small: Shading, whole: Shading, mask: Array) -
     detail *= confidence[..., None]
     normals += detail
     normals /= np.sqrt(np.einsum("rci,rci->rc", normals, normals) + np.float32(1e-12))[..., None]
-    albedo = fine.albedo * resized(solved.albedo / np.maximum(coarse.albedo, 1e-6), size)
+    # Both are enlarged first: beside a black ground their ratio is huge, and would spread into the subject.
+    albedo = resized(solved.albedo, size) * (fine.albedo + 1e-6) / (resized(coarse.albedo, size) + 1e-6)
     return Normals(normals, albedo, confidence, solved.jumps)
