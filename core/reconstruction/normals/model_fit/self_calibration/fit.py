@@ -43,22 +43,24 @@ def self_calibrated(evidence: Evidence, measured: bool, curved: float) -> tuple[
     values, gains = np.zeros(len(errors)), slice(0, 3 * count, 3)
     positive = np.zeros(len(errors), bool)
     fit.split(positive).lobes[:] = True
-    usual = errors[0]
+    usual, turn, common = errors[0], 0, len(values) - len(fit.regions)
     coarse = PixelModel(small.halved())
-    models = [coarse if coarse.usable.sum() >= 4 * p.fewest_pixels else fit] * p.coarse_rounds + [fit] * p.rounds
-    for turn, model in enumerate(models if curved and fit.usable.sum() >= p.fewest_pixels else ()):
-        # Lamps are mostly alike, and otherwise far from it: the prior has long tails.
-        if not measured:
-            errors[gains] = curved * p.unknown_gain_error if turn < 2 else np.hypot(usual, values[gains].std())
-        free = len(values) if turn >= 3 else len(values) - len(fit.regions)
-        stiffness, pull = model.normal_equations(fit.split(values), free, apart**2)
-        stiffness += np.diag(errors[:free] ** -2.0)
-        pull += values[:free] / errors[:free] ** 2
-        target = _least(stiffness, pull - stiffness @ values[:free], positive[:free])
-        step = target - values[:free]
-        values[:free] += step / max(np.abs(step[: len(values) - len(fit.regions)]).max() / p.longest_step, 1)
-        values = np.clip(values, -4 * errors, 8 * errors)
-        if np.abs(values).max() < p.settled:
+    stages = [(coarse if coarse.usable.sum() >= 4 * p.fewest_pixels else fit, p.coarse_rounds), (fit, p.rounds)]
+    for model, rounds in stages if curved and fit.usable.sum() >= p.fewest_pixels else ():
+        for _ in range(rounds):
+            # Lamps are mostly alike, and otherwise far from it: the prior has long tails.
+            if not measured:
+                errors[gains] = curved * p.unknown_gain_error if turn < 2 else np.hypot(usual, values[gains].std())
+            free, turn = len(values) if turn >= 3 else common, turn + 1
+            stiffness, pull = model.normal_equations(fit.split(values), free, apart**2)
+            stiffness += np.diag(errors[:free] ** -2.0)
+            pull += values[:free] / errors[:free] ** 2
+            step = _least(stiffness, pull - stiffness @ values[:free], positive[:free]) - values[:free]
+            values[:free] += step / max(np.abs(step[:common]).max() / p.longest_step, 1)
+            values = np.clip(values, -4 * errors, 8 * errors)
+            if np.abs(step).max() < p.settled:
+                break
+        if fit.split(values).lobes.sum() < p.settled:
             break
     found = fit.split(values)
     lobes = found.lobes

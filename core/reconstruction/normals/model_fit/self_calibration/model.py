@@ -48,6 +48,10 @@ class PixelModel:
         self.distance = evidence.distance_mm[box.slices]
         self.centre = np.array([0, 0, -self.distance.mean()])
         self.regions = self._regions(np.arange(box.height), np.arange(box.width))
+        offset = unit(evidence.lamps[:, :3] - self.centre)
+        sideways = unit(np.cross(offset, np.eye(3)[np.abs(offset).argmin(1)]))
+        self.turns = np.stack([sideways, np.cross(offset, sideways)], 1)
+        """For each lamp, two directions square to its own."""
         self.scaled: Array | None = None
 
     def split(self, values: Array) -> Unknowns:
@@ -62,7 +66,7 @@ class PixelModel:
     def lamps(self, unknowns: Unknowns) -> Array:
         """The `lighting.lamp_table`."""
         lamps, (gain, first, second) = self.evidence.lamps, unknowns.lamps.reshape(-1, 3).T[..., None]
-        offset, (sideways, upwards) = lamps[:, :3] - self.centre, self._turns()
+        offset, (sideways, upwards) = lamps[:, :3] - self.centre, self.turns.swapaxes(0, 1)
         reach = np.linalg.norm(offset, axis=1, keepdims=True)
         places = self.centre + reach * unit(offset / reach + first * sideways + second * upwards)
         return np.hstack([places, lamps[:, 3:4], lamps[:, 4:] * np.exp(gain - gain.mean())]).astype(np.float32)
@@ -96,7 +100,7 @@ class PixelModel:
         # How each frame's value changes with each unknown, and last with all the gloss.
         count = len(shown)
         changes = np.zeros((3 * count + 2 + len(LOBES), *shown.shape), np.float32)
-        for j, turns in enumerate(np.stack(self._turns(), 1).astype(np.float32)):
+        for j, turns in enumerate(self.turns.astype(np.float32)):
             halfway = lights[1][j]
             across = (normals - dot(normals, halfway) * halfway) / np.maximum(2 * dot(halfway, self.view), 0.1)
             changes[3 * j, j] = shown[j]
@@ -154,12 +158,6 @@ class PixelModel:
         shown = brightness * (dot(towards, self.scaled) + bounce * albedo + np.tensordot(heights, each, 1))
         slopes = towards + bounce * normals + (steep / albedo)[:, None] * (halfway - mirror[:, None] * normals)
         return shown, brightness[:, None] * slopes, each, steep
-
-    def _turns(self) -> tuple[Array, Array]:
-        """Two directions square to each lamp's."""
-        offset = unit(self.evidence.lamps[:, :3] - self.centre)
-        sideways = unit(np.cross(offset, np.eye(3)[np.abs(offset).argmin(1)]))
-        return sideways, np.cross(offset, sideways)
 
     def _regions(self, rows: Array, columns: Array) -> Array:
         """Overlapping bells over the box, at these of its pixels."""

@@ -19,7 +19,7 @@ class Parameters:
     """At half that size, where rounds are cheap and highlights mild, and then at that size."""
     longest_step: float = 0.15
     settled: float = 0.003
-    """If the lamps and the gloss have all moved by less than this, there is nothing to find, and the fit ends."""
+    """A shorter step than this ends the rounds at one size. Less gloss than this needs no rounds at the larger."""
 
     gain_error: float = 0.012
     unknown_gain_error: float = 0.3
