@@ -1,10 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from trilume.core import InputError, Settings, WaveletPca, examine, render_capture
+from trilume.core.faces.model.grid import mean_face
 from trilume.core.recognition.methods.published.classifiers import NearestCentre, NearestFeatureLine
+from trilume.core.recognition.methods.published.images import frontal_image
 from trilume.core.recognition.methods.published.subspaces import lda, pca
 from trilume.core.recognition.methods.published.weighted_subbands import WeightedSubbands
 from trilume.core.recognition.methods.wavelets import subbands
@@ -79,3 +83,9 @@ def test_with_the_pose_left_in_a_turned_head_is_nearest_its_own_depth_image():
     assert np.ptp(images[0][0]) == pytest.approx(25, abs=12), "a nose's height, in mm"
     model.fit(images[0], np.arange(3))
     assert [model.score(image).argmax() for image in images[1]] == [0, 1, 2]
+
+
+def test_what_lies_beside_a_face_is_no_part_of_its_frontal_picture():
+    face = examine(render_capture(1)).face
+    before_a_wall = replace(face, albedo=np.where(mean_face().region > 0, face.albedo, 5))
+    assert frontal_image(before_a_wall, depth=False) == pytest.approx(frontal_image(face, depth=False), abs=1e-5)

@@ -35,11 +35,12 @@ class ScannedFace(Examination):
 
 
 def frontal_image(face: Face, depth: bool) -> Array:
-    """(128, 128): height in mm, faded to the mean face's at the rim, or else the middle of the albedo."""
+    """(128, 128): height in mm, or else the middle of the albedo. Each fades to a mean at the rim of the face."""
     mean = mean_face()
     if depth:
         return resized(mean.height_mm + (-face.depth_mm - mean.height_mm) * mean.region, (SIDE, SIDE))
-    return resized(face.albedo[12:108, 10:-10], (SIDE, SIDE))
+    level = np.average(face.albedo, weights=mean.region)
+    return resized((level + (face.albedo - level) * mean.region)[12:108, 10:-10], (SIDE, SIDE))
 
 
 def posed_depth(sample: Examination) -> Array:
