@@ -82,3 +82,18 @@ def test_a_number_is_read_through_a_columns_format(read):
     assert {
         number for number, *_ in read("\n".join(f"{cell};x" for cell in ("number", *cells)).replace("r;x", "r;name"))
     } == {"1001"}
+
+
+@pytest.mark.parametrize(
+    ("notes", "objects"),
+    [
+        ("no|No.|FALSE|declined|Refused|withdrawn|not given|no consent|No - withdrawn 3 May|No, 3 May 2031", True),
+        ("form 7, revoked|didn't sign|opted out|pending|none|✗", True),
+        ("yes|active|form no. 7|No. 12|no objection|signed in November|noted by mail|given 3 May", False),
+    ],
+)
+def test_a_refusal_in_any_words_is_not_noted_as_consent(tmp_path, notes, objects):
+    notes = notes.split("|")
+    (path := tmp_path / "list.csv").write_text("\n".join(["name;consent", *(f"Ada;{note}" for note in notes)]), "utf-8")
+    read = [(each.objects, each.consent) for each in read_sheet(path).entries]
+    assert read == [(objects, "" if objects else note) for note in notes]

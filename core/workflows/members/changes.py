@@ -69,7 +69,7 @@ def changes_from(
             notes += (f"Line {entry.line}: {change.who} {note}." for note in _doubts(change, sheet, register, claimed))
         except InputError as error:
             problems.append(f"line {entry.line}: {error}")
-    if problems:
+    if problems := problems or list(_misplaced_faces(changes, people)):
         raise SheetError(sheet.path, problems)
     return changes, notes
 
@@ -126,6 +126,23 @@ def _change(entry: Entry, person: Person | None) -> Change:
     return Change(person, name, membership, entry.consent, entry)
 
 
+def _misplaced_faces(changes: Sequence[Change], people: Sequence[Person]) -> Iterator[str]:
+    """Rows that would give an enrolled face what seems to be another person's name, as a renumbered sheet does."""
+    named_anew = [each for each in changes if not each.before or loose_name(each.before.name) != loose_name(each.name)]
+    confirmed = {each.before.id for each in set(changes).difference(named_anew) if each.before}
+    arriving = {loose_name(each.name) for each in named_anew}
+    # Unless a member's own row confirms their name, the same name on another row may be theirs.
+    unconfirmed = {loose_name(person.name) for person in people if person.id not in confirmed}
+    for change in named_anew:
+        if change.before and change.before.samples and change.entry:
+            old, new = loose_name(change.before.name), loose_name(change.name)
+            if old in arriving or new in unconfirmed or set(old.split()).isdisjoint(new.split()):
+                yield (
+                    f"line {change.entry.line}: the face of {change.who} would be called {change.name}; correct the "
+                    "number or, if it is right, first rename or remove that member in the gallery"
+                )
+
+
 def _doubts(change: Change, sheet: Sheet, register: Register[Person], claimed: set[int]) -> Iterator[str]:
     before, entry = change.before, change.entry
     assert entry
@@ -133,8 +150,6 @@ def _doubts(change: Change, sheet: Sheet, register: Register[Person], claimed: s
         if any(each.id not in claimed for each in register.named(change.name)):
             yield "is added beside someone of that name with another number; merge them if they are one"
         return
-    if before.samples and set(loose_name(before.name).split()).isdisjoint(loose_name(change.name).split()):
-        yield f"has a face on record, which is then called {change.name}; if that is someone else, remove them first"
     if before.samples and entry.objects:
         yield "does not consent, but has a face on record; delete their samples"
     if before.membership.suspended and entry.suspended is None and "suspended" in sheet.columns:

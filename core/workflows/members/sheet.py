@@ -32,8 +32,15 @@ _HEADINGS = {
     "photo": "photo picture photofile",
 }
 _COLUMNS = {heading: column for column, headings in _HEADINGS.items() for heading in headings.split()}
-_YES = {"yes", "y", "true", "1", "x", "✓", "✔", "suspended", "ja", "wahr", "oui", "vrai", "sí", "si", "verdadero"}
-_NO = {"no", "n", "false", "0", "active", "nein", "falsch", "non", "faux", "falso"}
+_YES = {"yes", "y", "true", "1", "x", "✓", "✔", "ja", "wahr", "oui", "vrai", "sí", "si", "verdadero"}
+_NO = {"no", "n", "false", "0", "nein", "falsch", "non", "faux", "falso"}
+_SUSPENDED = dict.fromkeys([*_YES, "suspended"], True) | dict.fromkeys([*_NO, "active"], False)
+# A note that may be a refusal counts as one. In "form no. 7" and "no objection", "no" is none.
+_REFUSAL = re.compile(
+    r"\bno\b(?!\W*\d| objection)|^no\W+\d+\W+\w|n['\u2019]t\b|[✗✘❌]"
+    r"|\b(not|none|never|without|nein|non|objects|objected|denied|pending|awaiting|unsigned|opt\w*.out)\b"
+    r"|\b(declin|refus|reject|withdr[ae]w|revok|retract|cancel)"
+)
 _NO_END = {"never", "none", "no end"}
 _EMPTY = {"", "-", "\u2013", "\u2014", "n/a"}
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|#+)")
@@ -65,7 +72,7 @@ class Entry:
     suspended: bool | None = None
     consent: str = ""
     objects: bool = False
-    """Their consent is `no`, so no photo of them is enrolled."""
+    """Their consent is refused, withdrawn or still to come, so no photo of them is enrolled."""
     photo: str | None = None
 
 
@@ -184,16 +191,17 @@ def _entry(line: int, cells: dict[str, str], order: DateOrder | None) -> Entry:
     if not (name or number):
         raise InputError("has neither a number nor a name")
     suspended = cells.get("suspended", "").casefold()
-    if suspended and suspended not in _YES | _NO:
+    if suspended and suspended not in _SUSPENDED:
         raise InputError(f"suspended is '{cells['suspended']}'; write yes or no")
-    endless, objects = ends.casefold() in _NO_END, consent.casefold() in _NO
+    endless = ends.casefold() in _NO_END
+    objects = consent.casefold() in _NO or bool(_REFUSAL.search(consent.casefold()))
     return Entry(
         line,
         number,
         clean_name(" ".join(name.split())) if name else None,
         day_in(ends, order) if ends and not endless else None,
         endless,
-        suspended in _YES if suspended else None,
+        _SUSPENDED.get(suspended),
         "" if objects else clean_note(consent),
         objects,
         cells.get("photo"),
