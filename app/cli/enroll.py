@@ -98,8 +98,11 @@ def enroll(
         clerk = _Clerk(stack, gallery_path, terms)
         if tree:
             refuse_person_as_tree(tree, reader)
-        elif name and inputs and not clerk.knows(name):
-            refuse_input_as_name(name, inputs)
+        elif name and not clerk.knows(name):
+            if not namesake:
+                clerk.refuse_number_as_name(name)
+            if inputs:
+                refuse_input_as_name(name, inputs)
         if live:
             clerk.check(applicants[0].name)
             guided = _at_the_rig(profile, poses)
@@ -147,6 +150,12 @@ class _Clerk:
 
     def knows(self, name: str) -> bool:
         return bool(self.importer and self.importer.recogniser.gallery.named(name))
+
+    def refuse_number_as_name(self, name: str) -> None:
+        if self.importer and (holder := self.importer.recogniser.gallery.numbered(name)):
+            raise InputError(
+                f"{name} is the member number of {holder.name}; give their name, or --namesake for a new person"
+            )
 
     def check(self, name: str) -> None:
         """Raise now what would otherwise waste a sitting."""

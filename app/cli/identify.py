@@ -94,7 +94,7 @@ def _recognise(
             # Deriving a key from a passphrase is slow on purpose, and leaves the other cores free.
             meanwhile.submit(import_module, "numba")
             gallery = stack.enter_context(options.open_gallery(gallery_path))
-        if claimed is not None and not gallery.named(claimed):
+        if claimed is not None and not gallery.called(claimed):
             raise InputError(f"nobody called '{claimed}' is enrolled")
         from trilume.core.workflows import Identifier
 

@@ -66,6 +66,10 @@ class People(History):
         rows = self.database.rows(f"{_PEOPLE} WHERE number = ? COLLATE NOCASE", _sought(number)[1])
         return _person(rows[0]) if rows else None
 
+    def called(self, name: str) -> list[Person]:
+        """Everyone of this name or, where nobody has it, whoever has it as their member number."""
+        return self.named(name) or list(filter(None, [self.numbered(name)]))
+
     def with_uid(self, uid: str) -> Person | None:
         """Whoever has this permanent id, or the record that had it was merged into."""
         query = f"{_PEOPLE} WHERE uid = ?1 OR id = (SELECT person_id FROM aliases WHERE uid = ?1)"

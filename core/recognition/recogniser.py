@@ -101,8 +101,8 @@ class Recogniser:
         return self._decided(examine(probe), settings, None, record)
 
     def verify(self, name: str, probe: Probe, settings: Settings = _DEFAULT, *, record: bool = True) -> Decision:
-        """Say whether this is the person of that name. It is not if someone else enrolled fits better."""
-        claimed = [person.id for person in self.gallery.named(name)]
+        """Say whether this is the person of that name or member number. It is not if someone else fits better."""
+        claimed = [person.id for person in self.gallery.called(name)]
         if not claimed:
             raise InputError(f"nobody called {name} is enrolled")
         return self._decided(examine(probe), settings, claimed, record)

@@ -96,3 +96,30 @@ def test_photos_find_their_members_and_captures_come_later(files, models, sheet,
 
     run("gallery", "remove", "Ada", "--sample", run("gallery", "samples", "Ada", "--json").answers[0]["id"])
     assert sheet(text, "--photos", "ids").stdout.splitlines()[:-1] == ["Dee (4): photo 4.png"]
+
+
+@pytest.fixture
+def family(files, sheet, run):
+    run("enroll", "Ada King", "tree/Ada/front", "--number", 1)
+    sheet("number,name\n2,Bo King", "--yes")
+
+
+@pytest.mark.parametrize(
+    "rows", ["1,Bo King\n2,Ada King", "1,Bo King", "1,Al King\n2,Bo King\n3,Ada King", "1,Cy Young\n2,Bo King"]
+)
+def test_a_renumbered_sheet_gives_no_face_another_name(family, sheet, run, rows):
+    result = sheet(f"number,name\n{rows}", "--yes")
+    assert result.exit_code == 2 and "line 2: the face of Ada King (1) would be called" in result.stderr
+    assert listed(run, "name", "number") == [("Ada King", "1"), ("Bo King", "2")]
+
+
+@pytest.mark.parametrize("name", ["Ada Lovelace", "Bo King"])
+def test_a_member_with_a_face_can_change_their_name(family, sheet, run, name):
+    assert sheet(f"number,name\n1,{name}\n2,Bo King", "--yes").exit_code == 0
+    assert set(listed(run, "name", "samples")) == {(name, 1), ("Bo King", 0)}
+
+
+def test_a_member_number_is_verified_and_never_becomes_a_name(family, run):
+    assert run("verify", "1", "tree/Ada/left", "--json").answers[0]["person"] == "Ada King"
+    result = run("enroll", "2", "tree/Bo/front")
+    assert result.exit_code == 2 and "member number of Bo King" in result.stderr

@@ -40,8 +40,7 @@ def chosen_id(opened: Gallery, name: str | None, person_id: int | None) -> int |
 
 def person_called(opened: Gallery, name: str, person_id: int | None, option: str = "--id") -> Person:
     """The one person of this name or, where nobody has that name, of this member number."""
-    holders = opened.named(name) or filter(None, [opened.numbered(name)])
-    found = [person for person in holders if person_id in (None, person.id)]
+    found = [person for person in opened.called(name) if person_id in (None, person.id)]
     if not found:
         raise InputError(f"nobody called {name} is enrolled" + (f" with id {person_id}" if person_id else ""))
     if len(found) > 1:
