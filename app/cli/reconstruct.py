@@ -214,7 +214,9 @@ def _read(
         outline = ball and _reduced(ball, reduce)
         lighting = read_with_ball(path, outline=outline, reduce=reduce, **reader.options)
     except NoLightsError as error:
-        raise InputError(f"{error}; give the lights with --lights, or mark the ball with --ball") from error
+        raise InputError(
+            f"{error}; give the lights in a .lp file or with --lights, or mark the ball with --ball"
+        ) from error
     reader.announce(lighting.capture.response.name)
     for note in lighting.notes:
         output.note(note)

@@ -40,7 +40,7 @@ _NO_SURFACE = (
 _NO_FACE_IN_PHOTO = "No face was found in the photo."
 _UNCLEAR_PHOTO = "The face is hard to make out. Use a sharp photo that shows all of it from the front."
 _DRAWING = "This is a drawing or a placeholder, not a photo of a face."
-_NOT_UPRIGHT = "The photo seems to lie on its side or head. Turn it upright."
+_NOT_UPRIGHT = "No upright face can be made out. If the photo lies on its side or head, turn it."
 _NEEDS_MODELS = "Ordinary portraits need the optional face networks, which are not installed."
 
 
@@ -109,7 +109,7 @@ def examine(probe: Probe) -> Examination:
     return _capture(source) if isinstance(source, Capture) else _photo(source)
 
 
-def _judged(source: Source, face: Face, *faults: str | None, **known: Any) -> Examination:
+def _judged(source: Source, face: Face | None, *faults: str | None, **known: Any) -> Examination:
     reason = " ".join(filter(None, faults)) or None
     return Examination(source, face, "retake" if reason else None, reason, **known)
 
@@ -161,10 +161,10 @@ def _photo(photo: Photo) -> Examination:
     limits = from_intensity.LIMITS
     hint = None if networks else _NEEDS_MODELS
     if not detections or detections[0].likeness < limits.faint:
-        return Examination(photo, None, "retake", " ".join(filter(None, [_NO_FACE_IN_PHOTO, hint])))
+        return _judged(photo, None, _NO_FACE_IN_PHOTO, hint)
     pose, crowded = nearest_of([detections[0].pose, *(d.pose for d in detections[1:] if d.likeness > limits.rival)])
     if detections[0].likeness < limits.rival and from_intensity.is_clearer_turned(light, detections[0]):
-        return Examination(photo, None, "retake", _NOT_UPRIGHT)
+        return _judged(photo, None, _NOT_UPRIGHT, hint)
     faults = (_UNCLEAR_PHOTO, hint) if detections[0].likeness < limits.usable else (crowded,)
     return _judged_photo(photo, pictured_face(light, pose), *faults, detections=detections)
 

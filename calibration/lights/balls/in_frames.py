@@ -126,7 +126,7 @@ def read_bare_frames(
     """A folder's images in natural order, with the options of `read_capture`."""
     (paths, ambient, mask), lens = loose_files(Path(folder)), as_camera(camera)
     if not 3 <= len(paths) <= MAX_FRAMES:
-        raise NoLightsError(f"{folder}: holds {len(paths)} images and no .lp file; a capture has 3 to {MAX_FRAMES}")
+        raise NoLightsError(f"{folder}: holds {len(paths)} images; a capture has 3 to {MAX_FRAMES}")
     if lamps_mm is not None and len(lamps_mm) != len(paths):
         raise InputError(f"{folder}: holds {len(paths)} images, but {len(lamps_mm)} lamp positions were given")
     pixels, images = read_stack([*paths, ambient] if ambient else paths, reduce)
@@ -247,7 +247,7 @@ def _found(bare: BareFrames) -> list[_Reading]:
                     balls.append(reading)
     if balls and not _is_eye(bare, balls[0].outline):
         return balls
-    raise NoLightsError(f"{bare.folder}: holds no .lp file, and no shiny ball was found in its frames")
+    raise NoLightsError(f"{bare.folder}: no shiny ball was found in its frames")
 
 
 def _round_things(bare: BareFrames) -> Iterator[Outline]:
