@@ -104,16 +104,14 @@ def family(files, sheet, run):
     sheet("number,name\n2,Bo King", "--yes")
 
 
-@pytest.mark.parametrize(
-    "rows", ["1,Bo King\n2,Ada King", "1,Bo King", "1,Al King\n2,Bo King\n3,Ada King", "1,Cy Young\n2,Bo King"]
-)
+@pytest.mark.parametrize("rows", ["1,Bo King\n2,Ada King", "1,Bo King", "1,Al King\n2,Bo King\n3,Ada King"])
 def test_a_renumbered_sheet_gives_no_face_another_name(family, sheet, run, rows):
     result = sheet(f"number,name\n{rows}", "--yes")
     assert result.exit_code == 2 and "line 2: the face of Ada King (1) would be called" in result.stderr
     assert listed(run, "name", "number") == [("Ada King", "1"), ("Bo King", "2")]
 
 
-@pytest.mark.parametrize("name", ["Ada Lovelace", "Bo King"])
+@pytest.mark.parametrize("name", ["Ada Lovelace", "Bo King", "Augusta"])
 def test_a_member_with_a_face_can_change_their_name(family, sheet, run, name):
     assert sheet(f"number,name\n1,{name}\n2,Bo King", "--yes").exit_code == 0
     assert set(listed(run, "name", "samples")) == {(name, 1), ("Bo King", 0)}

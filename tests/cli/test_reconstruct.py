@@ -116,7 +116,7 @@ def test_bare_frames_take_their_lights_from_elsewhere(tmp_path, run, lights):
     write_lp(tmp_path / "lights.lp", ["top", "left", "right"], capture.lights.directions)
     profile = replace(SimulatedRig().true_profile(), lights=capture.lights, camera=None, response=capture.response)
     write_profile(tmp_path / "rig.toml", profile)
-    assert "no .lp file" in run("reconstruct", tmp_path / "frames", "-o", tmp_path / "out").stderr
+    assert "in a .lp file" in run("reconstruct", tmp_path / "frames", "-o", tmp_path / "out").stderr
     result = run("reconstruct", tmp_path / "frames", "-o", tmp_path / "out", "--lights", tmp_path / lights)
     assert (result.exit_code, "doubtful" in result.stderr) == (0, False)
     assert np.nanmedian(degrees_between(np.load(tmp_path / "out/normals.npy"), reconstruct(capture).normals)) < 3

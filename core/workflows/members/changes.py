@@ -134,13 +134,13 @@ def _misplaced_faces(changes: Sequence[Change], people: Sequence[Person]) -> Ite
     # Unless a member's own row confirms their name, the same name on another row may be theirs.
     unconfirmed = {loose_name(person.name) for person in people if person.id not in confirmed}
     for change in named_anew:
-        if change.before and change.before.samples and change.entry:
-            old, new = loose_name(change.before.name), loose_name(change.name)
-            if old in arriving or new in unconfirmed or set(old.split()).isdisjoint(new.split()):
-                yield (
-                    f"line {change.entry.line}: the face of {change.who} would be called {change.name}; correct the "
-                    "number or, if it is right, first rename or remove that member in the gallery"
-                )
+        if not (change.before and change.before.samples and change.entry):
+            continue
+        if loose_name(change.before.name) in arriving or loose_name(change.name) in unconfirmed:
+            yield (
+                f"line {change.entry.line}: the face of {change.who} would be called {change.name}, and names seem to "
+                "have moved between numbers; correct the numbers, or first rename that member in the gallery"
+            )
 
 
 def _doubts(change: Change, sheet: Sheet, register: Register[Person], claimed: set[int]) -> Iterator[str]:
@@ -150,6 +150,8 @@ def _doubts(change: Change, sheet: Sheet, register: Register[Person], claimed: s
         if any(each.id not in claimed for each in register.named(change.name)):
             yield "is added beside someone of that name with another number; merge them if they are one"
         return
+    if before.samples and set(loose_name(before.name).split()).isdisjoint(loose_name(change.name).split()):
+        yield f"has a face on record, which is then called {change.name}; if that is someone else, remove them first"
     if before.samples and entry.objects:
         yield "does not consent, but has a face on record; delete their samples"
     if before.membership.suspended and entry.suspended is None and "suspended" in sheet.columns:
