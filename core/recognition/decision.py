@@ -24,6 +24,10 @@ class TieLimits:
 
 
 TIES = TieLimits()
+_TWO_PHOTOS = (
+    "The nearest person is enrolled from photos alone. "
+    "A photo names them only if the optional face networks are installed and can make out both faces."
+)
 
 
 class Match(NamedTuple):
@@ -34,6 +38,8 @@ class Match(NamedTuple):
     sample_id: int
     vetoed: bool = False
     """The live face's shape is not theirs."""
+    ranks_only: bool = False
+    """The score is from laying one photo over another, in which small, blurred or copied strangers look alike."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +83,8 @@ def decide(
     """
     if not passing(matches[:1], threshold):
         return "unknown", None
+    if matches[0].ranks_only:
+        return "unknown", _TWO_PHOTOS
     rival = min(matches[0].score - TIES.least_lead, impostor_calibration.threshold(TIES.beyond_chance, people))
     if passing(matches[1:], rival):
         return "unknown", "Two enrolled people fit this face equally well."

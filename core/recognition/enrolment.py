@@ -29,7 +29,7 @@ class Enrolment:
     refusals: tuple[str | None, ...]
     """For each sample, every reason why it was left out, or None."""
     resembles: tuple[str, ...] = ()
-    """Other enrolled people who would be named for one of the samples."""
+    """Other enrolled people whom one of the samples matches."""
     unlike: tuple[bool, ...] = ()
     """For each sample, whether it seems to show someone else."""
 

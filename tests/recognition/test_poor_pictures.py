@@ -72,7 +72,19 @@ def test_a_turned_photo_is_described_as_the_upright_one(portraits, degrees):
 
 @pytest.mark.parametrize("quarters", [1, 2, 3])
 def test_without_the_networks_a_turned_photo_is_refused(seen, quarters):
-    assert examine(Photo(np.rot90(seen(1).source.frames[0], quarters).copy())).verdict == "retake"
+    examined = examine(Photo(np.rot90(seen(1).source.frames[0], quarters).copy()))
+    assert examined.verdict == "retake" and "networks" in examined.reason
+
+
+def test_without_the_networks_a_photo_ranks_enrolled_photos_but_names_only_from_a_capture(seen, recogniser):
+    for name, seed in ("Ada", 1), ("Bo", 2):
+        assert recogniser.enroll(name, [Photo(seen(seed).source.frames[0])]).person
+    probe = Photo(seen(1, take=1).source.frames[0])
+    decision = recogniser.identify(probe)
+    assert (decision.verdict, decision.candidates[0].person) == ("unknown", "Ada") and "networks" in decision.reason
+    assert recogniser.verify("Ada", probe).verdict == "unknown"
+    assert recogniser.enroll("Ada", [seen(1)]).person
+    assert recogniser.identify(probe).match.person == "Ada"
 
 
 def test_a_path_is_examined_and_the_result_prints_briefly(tmp_path):

@@ -88,10 +88,10 @@ def test_a_photo_is_matched_to_captures_under_any_lamp_but_is_not_live(enrolled,
     assert enrolled.identify(photo_of(20, lamp)).verdict == "unknown"
 
 
-def test_people_enrolled_from_photos_are_known_in_photos_and_captures(recogniser, seen):
+def test_people_enrolled_from_photos_are_ranked_in_photos_and_known_in_captures(recogniser, seen):
     for name, seed in {"Ada": 1, "Bo": 2}.items():
         recogniser.enroll(name, [photo_of(seed, 0)])
-    assert named(recogniser.identify(photo_of(1, 1))) == "Ada"
+    assert recogniser.identify(photo_of(1, 1)).candidates[0].person == "Ada"
     assert named(recogniser.identify(seen(2))) == "Bo"
     assert named(recogniser.identify(seen(3))) is None
 

@@ -59,6 +59,8 @@ class Similarity:
     separation: float = 0
     relighting: float | None = None
     """What laying the face over a photo added, where that was tried."""
+    ranks_only: bool = False
+    """As in `Match`."""
 
     @property
     def contributions(self) -> Array:

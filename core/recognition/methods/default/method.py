@@ -77,7 +77,7 @@ class DefaultMethod(Method):
     def compare(self, probe: FreshTemplate, person_ids: Sequence[int], enrolled: Enrolled) -> list[Match]:
         """`score` for some people of a gallery of any size, the likeliest first, less any who cannot be compared."""
         found = self.similarities(probe, person_ids, enrolled)
-        return [Match(score_of(one.z), one.person_id, one.sample_id, one.vetoed) for one in found]
+        return [Match(score_of(one.z), one.person_id, one.sample_id, one.vetoed, one.ranks_only) for one in found]
 
     def similarities(self, probe: FreshTemplate, person_ids: Sequence[int], enrolled: Enrolled) -> list[Similarity]:
         """What lies behind `compare`."""
@@ -89,7 +89,8 @@ class DefaultMethod(Method):
                     z = max(z, one.z, (z + one.z) / math.sqrt(2 + 2 * PHOTOS.correlation)) - PHOTOS.best_of_three
                 else:
                     one = Similarity(person, sample, np.zeros(len(ALL_CUES)), np.zeros(len(CUE_OF_SCORE)))
-                found[person] = replace(one, sample_id=sample, relighting=z - one.z)
+                two_photos = not (probe.signature or relit[person][sample].signature)
+                found[person] = replace(one, sample_id=sample, relighting=z - one.z, ranks_only=two_photos)
         return sorted(found.values(), key=lambda one: -one.z)
 
     def _worth_relighting(self, probe: FreshTemplate, people: People, found: dict[int, Similarity]) -> list[int]:
