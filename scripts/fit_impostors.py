@@ -1,4 +1,4 @@
-"""Fit assets/impostors.npz: how strangers score, in 25 numbers.
+"""Fit assets/impostors.npz: how strangers score, in 27 numbers.
 
 Usage: python scripts/fit_impostors.py DATA
 
@@ -7,7 +7,7 @@ and the tests count how many of the others are named. It needs the networks, and
 """
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from pathlib import Path
 
@@ -22,6 +22,7 @@ from trilume.core.recognition.methods.default.regions import unit_parts
 from trilume.core.recognition.methods.default.template import FreshTemplate, template_of
 
 GENERATED_A_RIG = 30
+Pairs = list[tuple[FreshTemplate, FreshTemplate]]
 
 
 def templates(sources: Iterator) -> list[FreshTemplate]:
@@ -54,8 +55,17 @@ def stranger_scores(group: Sequence[FreshTemplate]) -> tuple[Array, Array]:
     return plain.mean(0), scores - scores.mean(0)
 
 
-def picture_scores(data: Path) -> list[list[float]]:
-    """Relit strangers against photos: real ones under every light, and generated ones."""
+def overlay_scale(sets: Iterable[Pairs]) -> Array:
+    """The highest mean and the widest spread, among these sets, of what is left of a resemblance after chance."""
+    scores = [
+        [probe.picture.resemblance(other.face) - probe.picture.chance(other.face) for probe, other in pairs]
+        for pairs in sets
+    ]
+    return np.array([max(map(np.mean, scores)), max(map(np.std, scores))])
+
+
+def photos_and_captures(data: Path) -> Iterator[Pairs]:
+    """Photos, each with some strangers' captures: real ones under every light, and then generated ones."""
     people = first_half(data / "yale" / "captures")
     real = templates(read_capture(person / "a", response="linear") for person in people)
     paths = [sorted((data / "yale" / "photos" / person.name).iterdir())[i % 6 :: 6] for i, person in enumerate(people)]
@@ -65,33 +75,31 @@ def picture_scores(data: Path) -> list[list[float]]:
     ]
     generated = [template_of(examine(first)) for first, _ in visits]
     stills = [[Photo(frame, second.camera, second.response) for frame in second.frames[:2]] for _, second in visits]
-    return [
-        [
-            probe.picture.resemblance(other.face) - probe.picture.chance(other.face)
+    for faces, pictures in (real, photos), (generated, stills):
+        yield [
+            (photo, faces[(a + 1 + (i * 4 + step) % (len(faces) - 1)) % len(faces)])
             for a, own in enumerate(pictures)
-            for i, probe in enumerate(templates(own))
-            for other in (faces[(a + 1 + (i * 4 + step) % (len(faces) - 1)) % len(faces)] for step in range(4))
+            for i, photo in enumerate(templates(own))
+            for step in range(4)
         ]
-        for faces, pictures in ((real, photos), (generated, stills))
-    ]
 
 
-def main(strangers: Iterator[Sequence[FreshTemplate]], pictures: list[list[float]]) -> None:
+def main(strangers: Iterator[Sequence[FreshTemplate]], pictures: list[Pairs]) -> None:
     offsets, scores = zip(*map(stranger_scores, strangers), strict=True)
     spreads = np.array([own.std(0) for own in scores])
     correlations = np.percentile([np.corrcoef(own.T) for own in scores if own.std(0).all()], 85, 0)
     print("offsets", np.round(offsets, 2), "spreads", spreads.round(3), "correlations", correlations.round(2), sep="\n")
-    print("pictures", [(len(own), np.mean(own), np.std(own), np.max(own)) for own in pictures])
     # Most rigs are kinder than these figures; the groups are small, so the very widest is partly luck.
     arrays = {
         "offsets": np.percentile(offsets, 75, 0),
         "spreads": np.percentile(spreads, 85, 0),
         "correlations": correlations.clip(0),
-        "picture": np.array([max(map(np.mean, pictures)), max(map(np.std, pictures))]),
+        "picture": overlay_scale(pictures),
+        "enrolled_photo": overlay_scale([(capture, photo) for photo, capture in pairs] for pairs in pictures),
     }
     print(arrays)
     save("impostors", arrays)
 
 
 if __name__ == "__main__":
-    main(groups(Path(sys.argv[1])), picture_scores(Path(sys.argv[1])))
+    main(groups(Path(sys.argv[1])), list(photos_and_captures(Path(sys.argv[1]))))

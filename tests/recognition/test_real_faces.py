@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 from trilume.core import Gallery, Recogniser, examine, read_capture, read_photo
+from trilume.core.recognition.methods.default.method import DefaultMethod, InMemory
+from trilume.core.recognition.methods.default.template import template_of
 
 
 @pytest.fixture(scope="module")
@@ -49,3 +51,18 @@ def test_reframed_photos_lit_from_the_side_name_members_and_no_stranger(yale, da
 def test_still_faces_with_glossy_skin_or_glasses_need_no_retake(data, capture):
     examined = examine(data / "pie" / "captures" / capture)
     assert (examined.live, examined.reason) == (True, None)
+
+
+def test_without_the_networks_strangers_score_no_wider_against_an_enrolled_photo_than_is_assumed(data):
+    # The second half of yale, to which nothing is fitted.
+    people = sorted((data / "yale" / "captures").iterdir())[12:]
+    probes = [template_of(examine(read_capture(person / "a", response="linear"))) for person in people]
+    scores = []
+    for i, person in enumerate(people):
+        for lamp in "A+000E+00", "A+035E+15", "A-035E+15":
+            photo = read_photo(
+                data / "yale" / "photos" / person.name / f"{person.name}_P00{lamp}.png", response="linear"
+            )
+            alone = InMemory([template_of(examine(photo))], [0])
+            scores += [DefaultMethod().similarities(probes[i - step], [0], alone)[0].z for step in range(1, 6)]
+    assert np.sqrt(np.mean(np.square(scores))) < 1.1

@@ -35,29 +35,38 @@ class Overlaid(NamedTuple):
     sample_id: int
 
 
+class _Try(NamedTuple):
+    resemblance: float
+    person_id: int
+    sample_id: int
+
+
 def overlaid(picture: ProbePicture, people: People, at_least: int) -> list[Overlaid]:
     """The people in the order given, until someone is beyond doubt; in standard deviations of strangers' scores."""
-    best: dict[int, Overlaid] = {}
+    best: dict[int, _Try] = {}
     faces: dict[int, Face] = {}
     chance = cache(lambda sample: picture.chance(faces[sample]))
-    centre, spread = impostors()["picture"].tolist()
 
     def compare(person: int, sample: int, patch: FacePatch | None) -> None:
-        one = Overlaid((picture.resemblance(faces[sample], patch) - centre) / spread, person, sample)
+        one = _Try(picture.resemblance(faces[sample], patch), person, sample)
         best[person] = max(one, best.get(person, one))
+
+    def z(one: _Try, common: float) -> float:
+        # A photo keeps its own shading, which cannot be relit away, so strangers' resemblances to it spread wider.
+        centre, spread = impostors()["picture" if faces[one.sample_id].measured else "enrolled_photo"].tolist()
+        return float((one.resemblance - common - centre) / spread)
 
     def by_chance() -> float:
         leader, *others = sorted(best.values(), reverse=True)
         # One mirror image can be unlucky; the middling candidate is a second measure of chance.
-        middling = others[len(others) // 2].z + centre / spread if len(others) > 2 else 0
-        return max(chance(leader.sample_id) / spread, middling)
+        return max(chance(leader.sample_id), others[len(others) // 2].resemblance if len(others) > 2 else 0)
 
     def is_settled() -> bool:
         if not best or len(best) < min(max(RELIT.at_least, at_least), len(people)):
             return False
         # Chance seldom adds to a resemblance, so the first test spares measuring it.
-        leader = max(best.values()).z
-        return leader > RELIT.beyond_doubt and leader - by_chance() > RELIT.beyond_doubt
+        leader = max(best.values())
+        return z(leader, 0) > RELIT.beyond_doubt and z(leader, by_chance()) > RELIT.beyond_doubt
 
     for patch, person in product(picture.patches, people):
         if is_settled():
@@ -69,7 +78,7 @@ def overlaid(picture: ProbePicture, people: People, at_least: int) -> list[Overl
         if not is_settled():
             compare(one.person_id, one.sample_id, None)
     common = by_chance() if best else 0
-    return [one._replace(z=one.z - common) for one in best.values()]
+    return [Overlaid(z(one, common), one.person_id, one.sample_id) for one in best.values()]
 
 
 def _faces_for(picture: ProbePicture, samples: Mapping[int, Template]) -> list[tuple[int, Face]]:
